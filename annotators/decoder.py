@@ -1,0 +1,234 @@
+"""Viterbi and forward-backward over each token's candidate states. Every tagger decodes here.
+
+A hypothesis is a candidate, and in a second-order chain also the candidate before it. Scores are
+probabilities, rescaled at each token.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from casline.pipeline.kernels import Array, inline, kernel, ranges, starts_of
+
+from .chain import Chain, fill_row
+
+_TINY = 1e-200
+_CANDIDATE, _STATE, _BEFORE, _FROM, _UNTIL = range(5)
+
+
+class Lattice(NamedTuple):
+    """Token t's candidates are `first[t]` up to `last[t]`. Candidate 0 is the boundary."""
+
+    first: Array
+    last: Array
+    states: Array
+    emissions: Array
+    entries: Array
+    """Each candidate's row in `left` and `right`."""
+    left: Array = np.ones((1, 1), np.float32)
+    """Factors for the group of the state before."""
+    right: Array = np.ones((1, 1), np.float32)
+    group_of: Array | None = None
+
+    def candidates(self) -> Array:
+        """Token by token, in the order that posteriors have."""
+        return ranges(self.first, self.last - self.first)
+
+    def reversed(self) -> "Lattice":
+        first, last = self.first[::-1].copy(), self.last[::-1].copy()
+        return self._replace(first=first, last=last, left=self.right, right=self.left)
+
+
+@inline
+def _row(before: int, state: int, chain: Any, ring: Any) -> Any:
+    """Where `ring` has the class probabilities after two states."""
+    second_order, class_of, bigram, _, sparse = chain
+    row_of, context_of, rows = ring
+    if not second_order:
+        return state
+    context = before * len(class_of) + state
+    row = np.int64(row_of[context])
+    if row == 0 or context_of[row] != context:
+        row = context_of[0] = context_of[0] % (len(rows) - 1) + 1
+        row_of[context], context_of[row] = row, context
+        fill_row(rows[row], before, state, class_of, bigram, sparse)
+    return row
+
+
+@kernel
+def _decode(
+    lattice: Any, chain: Any, ring: Any, starts: Array, beam: float, work: Any, results: Any
+) -> int:
+    """Returns how many sentences were done before the hypotheses or the edges ran out of room."""
+    first, last, states, emissions, entries, left, right, group_of = lattice
+    second_order, class_of, bigram, split, sparse = chain
+    row_of, context_of, rows = ring
+    nodes, score, beta, bounds, scales, cell, best, groups = work
+    summing, chosen, offsets, posteriors, likelihoods, edges, flows, used = results
+    for sentence in range(len(starts) - 1):
+        begin, length = starts[sentence], starts[sentence + 1] - starts[sentence]
+        nodes[0, _CANDIDATE] = nodes[0, _STATE] = nodes[0, _BEFORE] = 0
+        score[0], bounds[0], bounds[1] = 1.0, 0, 1
+        for step in range(length + 1):
+            low, high = (first[begin + step], last[begin + step]) if step < length else (0, 1)
+            width, node, size = high - low, bounds[step], bounds[step + 1]
+            merging = step == length or not second_order
+            count, top = 0, _TINY
+            while node < size:  # one group: the hypotheses that end in the same candidate
+                source, state = nodes[node, _CANDIDATE], nodes[node, _STATE]
+                groups[count], at = node, count * width
+                for k in range(width):
+                    cell[at + k] = -1.0 if not summing else 0.0
+                while node < size and nodes[node, _CANDIDATE] == source:
+                    row = state
+                    if second_order:
+                        context = nodes[node, _BEFORE] * len(class_of) + state
+                        row = row_of[context]
+                        if row == 0 or context_of[row] != context:
+                            row = _row(nodes[node, _BEFORE], state, chain, ring)
+                    for k in range(width):
+                        value = score[node] * rows[row, class_of[states[low + k]]]
+                        if summing:
+                            cell[at + k] += value
+                        elif value > cell[at + k]:
+                            cell[at + k], best[at + k] = value, node
+                    node += 1
+                for k in range(width):
+                    target = states[low + k]
+                    value = cell[at + k] * emissions[low + k] * split[state, target]
+                    value *= left[entries[low + k], group_of[state]]
+                    value *= right[entries[source], group_of[target]]
+                    if not merging or count == 0:
+                        cell[at + k] = value
+                    elif summing:
+                        value = cell[k] = cell[k] + value
+                    elif value > cell[k]:
+                        cell[k], best[k] = value, best[at + k]
+                    top = max(top, value)
+                count += 1
+            count = 1 if merging else count
+            groups[count] = size
+            if size + count * width > len(score):
+                return sentence
+            floor, scale = top / beam if top > _TINY else 0.0, 1 / top
+            for k in range(width):
+                for group in range(count):
+                    if cell[group * width + k] >= floor:
+                        score[size] = max(cell[group * width + k] * scale, _TINY)
+                        nodes[size, _CANDIDATE], nodes[size, _STATE] = low + k, states[low + k]
+                        nodes[size, _BEFORE] = nodes[groups[group], _STATE]
+                        nodes[size, _FROM] = groups[group] if summing else best[group * width + k]
+                        nodes[size, _UNTIL] = groups[group + 1]
+                        size += 1
+            bounds[step + 2], scales[step] = size, scale
+        if summing:
+            if not _backward(lattice, chain, ring, sentence, begin, length, work, results):
+                return sentence
+        else:
+            node = bounds[length + 1]
+            for token in range(begin + length - 1, begin - 1, -1):
+                node = nodes[node, _FROM]
+                chosen[token] = nodes[node, _STATE]
+    return len(starts) - 1
+
+
+@kernel
+def _backward(
+    lattice: Any,
+    chain: Any,
+    ring: Any,
+    sentence: int,
+    begin: int,
+    length: int,
+    work: Any,
+    results: Any,
+) -> bool:
+    first, _, _, emissions, entries, left, right, group_of = lattice
+    _, class_of, _, split, _ = chain
+    rows = ring[2]
+    nodes, score, beta, bounds, scales = work[:5]
+    offsets, posteriors, likelihoods, edges, flows, used = results[2:]
+    for node in range(bounds[length + 1]):
+        beta[node] = 0.0
+    beta[bounds[length + 1]], likelihoods[sentence], count = 1.0, 0.0, used[0]
+    for step in range(length, -1, -1):
+        likelihoods[sentence] -= np.log(scales[step])
+        for node in range(bounds[step + 1], bounds[step + 2]):
+            candidate, target = nodes[node, _CANDIDATE], nodes[node, _STATE]
+            for source in range(nodes[node, _FROM], nodes[node, _UNTIL]):
+                state, before = nodes[source, _STATE], nodes[source, _BEFORE]
+                value = beta[node] * scales[step] * emissions[candidate] * split[state, target]
+                value *= rows[_row(before, state, chain, ring), class_of[target]]
+                value *= left[entries[candidate], group_of[state]]
+                value *= right[entries[nodes[source, _CANDIDATE]], group_of[target]]
+                beta[source] += value
+                if len(flows):
+                    if count == len(flows):
+                        return False
+                    edges[count, 0], edges[count, 1], edges[count, 2] = before, state, target
+                    flows[count] = value * score[source]
+                    count += 1
+    for step in range(length):
+        shift = offsets[begin + step] - first[begin + step]
+        for node in range(bounds[step + 1], bounds[step + 2]):
+            posteriors[shift + nodes[node, _CANDIDATE]] += score[node] * beta[node]
+    used[0] = count
+    return True
+
+
+class Posteriors(NamedTuple):
+    probabilities: Array
+    """Of each of `Lattice.candidates`."""
+    log_likelihood: float
+    edges: Array
+    """If asked for: triples of states, and in `flows` how often each is expected."""
+    flows: Array
+
+
+def _run(
+    lattice: Lattice, chain: Chain, starts: Array, beam: float, summing: bool, with_edges: bool
+) -> tuple[Array, Posteriors]:
+    groups = (
+        np.zeros(len(chain.class_of), np.int64) if lattice.group_of is None else lattice.group_of
+    )
+    arrays = (*lattice[:-1], groups)
+    tables = (chain.second_order, chain.class_of, chain.bigram, chain.split, chain.sparse)
+    widths = lattice.last - lattice.first
+    widest, longest = int(widths.max(initial=1)), int(np.diff(starts).max(initial=0))
+    offsets = starts_of(widths if summing else widths[:0])
+    chosen, posteriors = np.empty(len(widths), np.int64), np.zeros(offsets[-1])
+    likelihoods, used = np.zeros(len(starts) - 1), np.zeros(1, np.int64)
+    edges, flows = np.empty((0, 3), np.int64), np.empty(0)
+    done, room = 0, 8 * longest + 4096
+    while done < len(starts) - 1:
+        if with_edges:
+            more = max(len(flows), 16 * len(widths))
+            edges, flows = (
+                np.resize(edges, (len(flows) + more, 3)),
+                np.resize(flows, len(flows) + more),
+            )
+        work = (
+            np.empty((room, 5), np.int64),
+            np.empty(room),
+            np.empty(room),
+            np.empty(longest + 3, np.int64),
+            np.empty(longest + 1),
+            np.empty(widest * widest),
+            np.empty(widest * widest, np.int64),
+            np.empty(widest + 1, np.int64),
+        )
+        results = (summing, chosen, offsets, posteriors, likelihoods[done:], edges, flows, used)
+        done += _decode(arrays, tables, chain.rows(), starts[done:], beam, work, results)
+        room *= 2
+    return chosen, Posteriors(posteriors, likelihoods.sum(), edges[: used[0]], flows[: used[0]])
+
+
+def viterbi(lattice: Lattice, chain: Chain, starts: Array, beam: float = np.inf) -> Array:
+    """Each token's state on the best path. Hypotheses `beam` times below the best are dropped."""
+    return _run(lattice, chain, starts, float(beam), False, False)[0]
+
+
+def forward_backward(
+    lattice: Lattice, chain: Chain, starts: Array, beam: float = np.inf, with_edges: bool = False
+) -> Posteriors:
+    return _run(lattice, chain, starts, float(beam), True, with_edges)[1]

@@ -1,0 +1,1 @@
+"""The hidden Markov model: counting, estimating and re-estimating it."""

@@ -1,0 +1,38 @@
+"""The lemmatizer."""
+
+import numpy as np
+from pydantic import Field
+
+from casline.pipeline import Annotator, Context, Document
+from casline.pipeline.columns import Column, Table
+from casline.pipeline.index import Index
+
+from .lemmas import Lemmas
+from .words import plain_words
+
+
+class Lemmatizer(Annotator):
+    """Gives each token the lemma for its tag, from a dictionary or by learned edit rules."""
+
+    model: str | None = Field(None, description="A model file. By default the pipeline's.")
+    requires = ("token", "pos")
+    provides = ("lemma",)
+    fills_gaps = True
+    joinable = True
+
+    def load(self, context: Context) -> None:
+        self._lemmas = context.model("lemmas", self.model).build("lemmas", Lemmas)
+
+    def process(self, document: Document) -> None:
+        tokens, lemmas = document.tokens, self._lemmas
+        if not len(tokens) or tokens.is_filled("lemma"):
+            return
+        pos, upos, words = tokens.column("pos"), tokens.column("upos"), document.words
+        pairs, firsts = Index().add((pos.codes + 1) << 32 | (upos.codes + 1))
+        distinct = zip(pos.take(firsts).texts(), upos.take(firsts).texts())
+        tags = np.array([lemmas.tag_number(*pair) for pair in distinct])[pairs]
+        index, table = words.table.memo(lemmas, lambda: (Index(), Table()))
+        codes, firsts = index.add(words.codes << 20 | tags)
+        strings = Column(words.codes[firsts], plain_words(words.table)).texts()
+        table.values += map(lemmas.lemma, strings, tags[firsts].tolist())
+        tokens.fill("lemma", Column(codes, table))

@@ -1,0 +1,228 @@
+"""Tokenizer rules as data, and what they make of one chunk of text."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import regex
+from pydantic import Field, field_validator
+
+from casline.pipeline import CaslineError, Context
+from casline.pipeline.characters import BLANKS, INVISIBLE
+from casline.pipeline.errors import located
+from casline.pipeline.settings import Strict, parse_yaml, validate
+
+Span = tuple[int, int]
+BEFORE_NUMBER, AT_END = " 0", " \n"
+"""Appended to a chunk whose last period depends on what follows."""
+OPENERS, CLOSERS = "\"'([{“‘«„", "\"')]}”’»,;:.!?"
+_LETTERS = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u00ad\u200c-\u200f\u2060]*"
+_WORD = rf"{_LETTERS}(?:(?:[-‐‑'’_·]|(?<=\p{{Lu}})&(?=\p{{Lu}})){_LETTERS})*"
+_GRAPHEME = regex.compile(r"\p{Regional_Indicator}{2}|\X")
+_JOINS = regex.compile(
+    r"[\p{M}\p{Grapheme_Extend}\u200d\U0001F1E6-\U0001F1FF\U0001F3FB-\U0001F3FF]"
+)
+_HYPHEN = regex.compile("[-‐‑]")
+
+
+class Rules(Strict):
+    description: str = ""
+    extends: str | None = None
+    splitting: Literal["rules", "none", "uima"] | None = None
+    patterns: list[str] = Field(default=[])
+    split_hyphens: bool | None = None
+    hyphen_prefixes: list[str] = Field(default=[])
+    prefixes: list[str] = Field(default=[])
+    suffixes: list[str] = Field(default=[])
+    exceptions: list[str] = Field(default=[])
+    titles: list[str] = Field(default=[])
+    abbreviations: list[str] = Field(default=[])
+    before_numbers: list[str] = Field(default=[])
+    sentence_starters: list[str] = Field(default=[])
+    non_final: list[str] = Field(default=[])
+
+    @field_validator("patterns")
+    @classmethod
+    def _compiles(cls, patterns: list[str]) -> list[str]:
+        for pattern in patterns:
+            try:
+                regex.compile(pattern)
+            except regex.error as error:
+                raise ValueError(f"the pattern {pattern!r} is faulty: {error}") from None
+        return patterns
+
+    def over(self, base: "Rules") -> "Rules":
+        """These rules, tried before the base's."""
+        merged: dict[str, Any] = {}
+        for name, own in self:
+            other = getattr(base, name)
+            merged[name] = own + other if isinstance(own, list) else other if own is None else own
+        return Rules.model_construct(**merged)
+
+
+def load_rules(
+    name: str, context: Context, folder: Path | None, seen: tuple[Path, ...] = ()
+) -> Rules:
+    path = context.resources.find(name, folder, "rules")
+    if path in seen:
+        raise CaslineError(f"{path} extends itself. Remove the 'extends'.")
+    if path not in context.shared:
+        content = parse_yaml(context.resources.text(path), path)
+        rules = validate(Rules, content, content.place)
+        if rules.extends:
+            with located(content.places["extends"]):
+                rules = rules.over(load_rules(rules.extends, context, path.parent, (*seen, path)))
+        context.shared[path] = rules
+    found: Rules = context.shared[path]
+    return found
+
+
+def graphemes(text: str) -> list[Span]:
+    return [found.span() for found in _GRAPHEME.finditer(text)]
+
+
+def fold(word: str) -> str:
+    """Lower case and straight apostrophes, at the same length."""
+    lowered = word.lower() if word.isascii() else word.replace("İ", "I").lower().replace("’", "'")
+    return lowered if len(lowered) == len(word) else word
+
+
+class Splitter:
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.exceptions = {
+            fold(entry.replace(" ", "")): [len(part) for part in entry.split()]
+            for entry in reversed(rules.exceptions)
+        }
+        listed = [*rules.titles, *rules.abbreviations]
+        self.abbreviations = {
+            *listed,
+            *map(str.upper, listed),
+            *(a[0].upper() + a[1:] for a in listed),
+        }
+        self.before_numbers = set(map(fold, rules.before_numbers))
+        self.prefixes = tuple(sorted(map(fold, rules.prefixes), key=len, reverse=True))
+        self.suffixes = tuple(sorted(map(fold, rules.suffixes), key=len, reverse=True))
+        self.hyphen_prefixes = set(map(fold, rules.hyphen_prefixes))
+        self._dotted = {fold(word)[:-1] for word in self.abbreviations | self.before_numbers}
+        # A clitic that has no apostrophe could hide in a word of plain letters.
+        self._plain_is_whole = not any(map(str.isalpha, self.prefixes + self.suffixes))
+
+    @cached_property
+    def _scanner(self) -> Any:
+        return regex.compile(
+            "|".join([*(f"(?:{p})" for p in self.rules.patterns), f"(?P<word>{_WORD})", "."]),
+            regex.S,
+        )
+
+    def is_whole(self, chunk: str) -> bool:
+        """A quick yes for most chunks."""
+        return chunk.isalpha() and self._plain_is_whole and chunk.lower() not in self.exceptions
+
+    def split(self, chunk: str) -> list[Span]:
+        """The tokens of a chunk, which may end in `BEFORE_NUMBER` or `AT_END`."""
+        chunk, gap, after = chunk.partition(" ")
+        word, size = chunk[:-1], len(chunk)
+        if (
+            chunk[-1] in ",.;:?!)"
+            and size > 2
+            and self.is_whole(word)
+            and word.lower() not in self._dotted
+        ):
+            return [(0, size - 1), (size - 1, size)]
+        spans = [(0, size)] if self.rules.splitting == "none" else self._scan(chunk, gap + after)
+        return spans if chunk.isascii() else _mended(chunk, spans)
+
+    def depends_on_next(self, chunk: str, spans: list[Span]) -> bool:
+        if not chunk.endswith(".") or not spans or self.rules.splitting == "none":
+            return False
+        begin, end = spans[-1]
+        if end - begin > 1:
+            return chunk[end - 2].isalpha()
+        return len(spans) > 1 and fold(chunk[spans[-2][0] :]) in self.before_numbers
+
+    def _scan(self, chunk: str, after: str) -> list[Span]:
+        spans: list[Span] = []
+        at = 0
+        lead = len(chunk) - len(chunk.lstrip(OPENERS))
+        cores = (
+            {0: chunk, lead: chunk[lead:].rstrip(CLOSERS)} if lead else {0: chunk.rstrip(CLOSERS)}
+        )
+        while at < len(chunk):
+            lengths = self.exceptions.get(fold(cores[at])) if at in cores else None
+            if lengths and chunk[at : at + sum(lengths) + 1] not in self.abbreviations:
+                at = _extend(spans, at, lengths)
+                continue
+            found = self._scanner.match(chunk, at)
+            end = max(found.end(), at + 1)
+            if found.start("word") < 0:
+                spans.append((at, end))
+            else:
+                _extend(spans, at, self._parts(fold(chunk[at:end])))
+                begin = spans[-1][0]
+                if chunk[end : end + 1] == "." and chunk[end + 1 : end + 2] != ".":
+                    dotted, rest = chunk[begin : end + 1], chunk[end + 1 : end + 2] or after[1:]
+                    is_initial = end - begin == 1 and dotted.isupper() and dotted != "I."
+                    numbered = rest.isdigit() and fold(dotted) in self.before_numbers
+                    if dotted in self.abbreviations or is_initial or numbered:
+                        end += 1
+                        spans[-1] = begin, end
+            at = end
+        begin, end = spans[-1]
+        if after == AT_END and end - begin > 1 and chunk[-1] == "." and chunk[-2].isalpha():
+            spans[-1:] = (begin, end - 1), (end - 1, end)  # the period ends the sentence too
+        return spans
+
+    def _parts(self, word: str) -> list[int]:
+        """The lengths of a word's tokens."""
+        front: list[int] = []
+        back: list[int] = []
+        while word not in self.exceptions and len(front) + len(back) < 6:
+            if word.startswith(self.prefixes) and word not in self.prefixes:
+                front.append(next(len(p) for p in self.prefixes if word.startswith(p)))
+                word = word[front[-1] :]
+            elif word.endswith(self.suffixes) and word not in self.suffixes:
+                back.insert(0, next(len(s) for s in self.suffixes if word.endswith(s)))
+                word = word[: -back[0]]
+            else:
+                break
+        middle = self.exceptions.get(word) or [len(word)]
+        if self.rules.split_hyphens and word not in self.exceptions and _HYPHEN.search(word):
+            first, *others = _HYPHEN.split(word)
+            middle, previous = [len(first)], first
+            for part in others:
+                if previous in self.hyphen_prefixes:
+                    middle[-1] += 1 + len(part)
+                else:
+                    middle += [1, len(part)]
+                previous = part
+        return [length for length in (*front, *middle, *back) if length]
+
+
+def _extend(spans: list[Span], at: int, lengths: list[int]) -> int:
+    for length in lengths:
+        spans.append((at, at + length))
+        at += length
+    return at
+
+
+def _mended(chunk: str, spans: list[Span]) -> list[Span]:
+    """Joins what belongs to one visible character, and trims invisible ones from the edges."""
+    if _JOINS.search(chunk):
+        starts = {begin for begin, _ in graphemes(chunk)}
+        joined: list[Span] = []
+        for begin, end in spans:
+            after_blank = begin == 0 or (
+                chunk[begin - 1] in INVISIBLE and chunk[begin - 1] != "\u200d"
+            )
+            if begin in starts or after_blank:
+                joined.append((begin, end))
+            else:
+                joined[-1] = joined[-1][0], end
+        spans = joined
+    trimmed = []
+    for begin, end in spans:
+        text = chunk[begin:end].lstrip(BLANKS)
+        if text:
+            trimmed.append((end - len(text), end - len(text) + len(text.rstrip(BLANKS))))
+    return trimmed

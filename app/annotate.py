@@ -1,0 +1,152 @@
+"""`casline run` and `casline convert`."""
+
+import contextlib
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import typer
+
+from casline.pipeline import CaslineError, Pipeline
+from casline.pipeline.corpus.record import Record
+from casline.pipeline.corpus.run import run_corpus
+from casline.pipeline.corpus.store import STATE, StoreError
+
+from . import options as o
+from .terminal import progress, say
+
+_FAILURES_SHOWN = 20
+
+
+def run(
+    inputs: o.Inputs = None,
+    output: o.Folder = None,
+    pipeline: o.PipelineName = None,
+    model: o.Models = None,
+    language: o.Language = None,
+    to: o.To = None,
+    types: o.Types = None,
+    replace: o.Replace = None,
+    confidence: o.Confidence = False,
+    format: o.From = None,
+    encoding: o.Encoding = None,
+    read_types: o.ReadTypes = None,
+    type_system: o.TypeSystem = None,
+    view: o.View = None,
+    columns: o.Columns = None,
+    text_field: o.TextField = None,
+    id_field: o.IdField = None,
+    pack: o.Pack = None,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+    timeout: o.Timeout = 600,
+    force: o.Force = False,
+) -> None:
+    """Annotate documents. The same command resumes an interrupted run."""
+    given = dict(locals())
+    loaded = Pipeline.load(
+        pipeline, model=model or (), language=language, types=types, replace=o.listed(replace)
+    )
+    _process(loaded.with_probabilities() if confidence or to == "html" else loaded, given)
+
+
+def convert(
+    inputs: o.Inputs = None,
+    output: o.Folder = None,
+    to: o.To = None,
+    language: o.Language = None,
+    types: o.Types = None,
+    format: o.From = None,
+    encoding: o.Encoding = None,
+    read_types: o.ReadTypes = None,
+    type_system: o.TypeSystem = None,
+    view: o.View = None,
+    columns: o.Columns = None,
+    text_field: o.TextField = None,
+    id_field: o.IdField = None,
+    pack: o.Pack = None,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+    timeout: o.Timeout = 600,
+    force: o.Force = False,
+) -> None:
+    """Convert documents to another format or type map, with no annotators."""
+    given = dict(locals())
+    _process(Pipeline.of(language=language, types=types), given)
+
+
+_PASSED_ON = ["format", "encoding", "type_system", "view", "text_field", "id_field"]
+_PASSED_ON += ["pack", "workers", "scheduler", "timeout", "force"]
+
+
+def _process(pipeline: Pipeline, given: dict[str, Any]) -> None:
+    output = given["output"]
+    if not given["inputs"] and sys.stdin.isatty():
+        raise CaslineError("no input. Name files or folders, or pipe text in.")
+    try:
+        with progress("annotating") as show:
+            record = run_corpus(
+                pipeline,
+                given["inputs"] or ["-"],
+                output,
+                to=given["to"] or ("xmi" if output else "table"),
+                types=given["read_types"],
+                columns=o.listed(given["columns"]),
+                progress=_reporter(show) if output else None,
+                **{name: given[name] for name in _PASSED_ON},
+            )
+    except StoreError as error:
+        say(f"casline: error: {error}")
+        raise typer.Exit(1) from None
+    except KeyboardInterrupt:
+        say("casline: interrupted" + (". The same command resumes." if output else ""))
+        raise typer.Exit(130) from None
+    _summarize(record, output)
+
+
+def _reporter(show: Callable[[float | None, str], None]) -> Callable[..., None]:
+    totals: list[int] = []
+    counting: list[threading.Thread] = []
+
+    def report(record: Record, done: float, count_all: Callable[[], int]) -> None:
+        def count() -> None:
+            with contextlib.suppress(Exception):  # the run itself reports unreadable inputs
+                totals.append(count_all())
+
+        if record.seconds > 0.8 and not counting:
+            counting.append(threading.Thread(target=count, daemon=True))
+            counting[0].start()
+        documents = record.written + record.unchanged + len(record.failures)
+        rate = record.tokens / max(record.seconds, 1e-3)
+        share = min(done / totals[0], 1) if totals and totals[0] > 0 else None
+        show(share, f"{documents:,} documents, {rate:,.0f} tokens/s")
+
+    return report
+
+
+def _summarize(record: Record, output: str | None) -> None:
+    for note, count in record.notes.items():
+        if count > 3:
+            say(f"casline: {count:,} documents in all: {note}")
+    shown = record.failures[:_FAILURES_SHOWN] if output else record.failures
+    for failure in shown:
+        say(f"casline: failed: {failure['input']}: {failure['error']}")
+    if len(shown) < len(record.failures):
+        say(f"casline: {output}/{STATE}/run.json lists all the failures")
+    counts = {
+        "written": record.written,
+        "unchanged": record.unchanged,
+        "failed": len(record.failures),
+        "other files skipped": record.skipped,
+    }
+    if not (record.written or record.unchanged or record.failures):
+        raise CaslineError(
+            f"found no documents ({record.skipped} other files). "
+            "Check the path, or name the files' format with --from."
+        )
+    if output or record.skipped:
+        parts = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+        say(f"casline: {parts}; {record.tokens:,} tokens in {record.seconds:.1f} s")
+    if record.failures:
+        raise typer.Exit(1)

@@ -1,0 +1,146 @@
+"""`casline check` and `casline list`."""
+
+import inspect
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+from pydantic import BaseModel
+from typer import Argument
+
+from casline.pipeline import CaslineError, Model, Pipeline
+from casline.pipeline.discovery import installed_annotators
+from casline.pipeline.errors import suggest
+from casline.pipeline.files import built_in
+from casline.pipeline.formats import FORMATS, records
+from casline.pipeline.settings import parse_yaml
+
+from . import options as o
+from .terminal import print_table
+
+_DATA = {
+    "pipelines": "Pipelines (-p)",
+    "typemaps": "Type maps (--types)",
+    "tagmaps": "Tag maps",
+    "rules": "Tokenizer rules",
+}
+
+
+def check(
+    descriptor: Annotated[str | None, Argument(metavar="[NAME]", help="The same as -p.")] = None,
+    pipeline: o.PipelineName = None,
+    model: o.Models = None,
+    language: o.Language = None,
+    types: o.Types = None,
+) -> None:
+    """Load and check a pipeline, without reading a document."""
+    loaded = Pipeline.load(
+        pipeline or descriptor, model=model or (), language=language, types=types
+    )
+    steps = zip(loaded.steps, loaded.annotators)
+    print_table(
+        [
+            ["step", "needs", "provides"],
+            *([s.name, ", ".join(a.needs()), ", ".join(a.gives())] for s, a in steps),
+        ]
+    )
+    print(
+        f"The pipeline is in order. Language: {loaded.language or 'any'}. Types: {loaded.settings()['types']}."
+    )
+
+
+def summary_of(described: type) -> str:
+    return (inspect.getdoc(described) or "").partition("\n")[0]
+
+
+def parameters_of(settings: type[BaseModel]) -> list[list[str]]:
+    """Name, default and help."""
+    rows = []
+    for name, field in settings.model_fields.items():
+        default = (
+            "(required)"
+            if field.is_required()
+            else ""
+            if field.default in (None, {})
+            else field.default
+        )
+        choices = " | ".join(
+            choice for choice in get_args(field.annotation) if isinstance(choice, str)
+        )
+        help = f"{field.description or ''} {choices and f'One of: {choices}.'}".strip()
+        rows.append(
+            [name, str(default).lower() if isinstance(default, bool) else str(default), help]
+        )
+    return rows
+
+
+def list_parts(
+    name: Annotated[
+        str | None, Argument(help="An annotator, a tagger or a model, to describe.")
+    ] = None,
+) -> None:
+    """List the annotators, taggers, pipelines, models, formats and maps."""
+    from casline.annotators.taggers import TAGGERS, tagger_class
+
+    annotators = installed_annotators()
+    if name is None:
+        print_table(
+            [
+                ["Annotators", ""],
+                *([key, summary_of(point.load())] for key, point in sorted(annotators.items())),
+            ]
+        )
+        print_table(
+            [
+                ["Taggers (--tagger)", ", ".join(TAGGERS)],
+                ["Models (--model)", ", ".join(built_in("models"))],
+            ]
+        )
+        for folder, title in _DATA.items():
+            files = {
+                key: parse_yaml(path.read_text("utf-8"), path)
+                for key, path in built_in(folder).items()
+            }
+            print_table(
+                [[title, ""], *([key, content["description"]] for key, content in files.items())]
+            )
+        rows = [
+            [
+                f.name,
+                "in" * bool(f.read or f.name in records.READERS),
+                "out" * bool(f.write),
+                f.description,
+            ]
+            for f in FORMATS.values()
+        ]
+        print_table([["Formats (--from, --to)", "", "", ""], *rows])
+    elif name in annotators or name in TAGGERS:
+        found: Any = annotators[name].load() if name in annotators else tagger_class(name)
+        print(summary_of(found) + "\n")
+        print_table(
+            [["parameter", "default", ""], *parameters_of(getattr(found, "Settings", found))]
+        )
+    elif name in built_in("models") or Path(name).is_file():
+        _describe_model(Model.load(name))
+    else:
+        raise CaslineError(
+            f"nothing is called '{name}'. {suggest(name, [*annotators, *TAGGERS, *built_in('models')])}"
+        )
+
+
+def _describe_model(model: Model) -> None:
+    from casline.annotators.taggers import load_tagger
+
+    print_table(
+        [
+            ["language", model.language or "unknown"],
+            ["parts", ", ".join(model.parts)],
+            *(["credits", line] for line in model.credits.splitlines()),
+        ]
+    )
+    for part in [part for part, content in model.parts.items() if "tagger" in content]:
+        tagger = model.build(part, load_tagger)
+        tags = sorted({label[0] for label in tagger.labels})
+        print(
+            f"{part}: {model.parts[part]['tagger']}, {len(tagger.words):,} words, {len(tags):,} tags"
+        )
+        print_table([[" ".join(tags)], *([line] for line in tagger.describe().splitlines())])

@@ -1,0 +1,28 @@
+"""The `casline` command. Exit status: 0 all done, 1 some documents failed, 2 nothing could start."""
+
+import gc
+import os
+import signal
+import sys
+
+
+def main() -> None:
+    # A BLAS thread pool costs start-up time, and would rule out forking workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        gc.disable()  # importing makes no garbage, and collecting meanwhile adds a fifth to it
+        from .commands import run_command
+
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
+        run_command()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        gc.freeze()  # spares the interpreter a last collection
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""`casline serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from casline.pipeline import Pipeline
+from casline.pipeline.errors import require
+
+from . import options as o
+
+
+def serve(
+    pipeline: o.PipelineName = None,
+    model: o.Models = None,
+    language: o.Language = None,
+    types: o.Types = None,
+    host: Annotated[
+        str, Option(help="Any address but the loopback one needs a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, metavar="N")] = 5000,
+    token: Annotated[
+        str | None,
+        Option(
+            envvar="CASLINE_TOKEN",
+            help="Clients send it as a bearer token, or start the path with it.",
+        ),
+    ] = None,
+    state: Annotated[
+        Path, Option(metavar="DIR", help="Where the models learned for INCEpTION are kept.")
+    ] = Path("casline-state"),
+) -> None:
+    """Serve a page, an HTTP API and an INCEpTION recommender."""
+    require("fastapi", "server")
+    require("uvicorn", "server")
+    from .server.listen import listen
+
+    loaded = Pipeline.load(pipeline, model=model or (), language=language, types=types)
+    listen(loaded, host, port, token, state)

@@ -1,0 +1,1 @@
+"""Data: pipelines, parameter files, tokenizer rules, type maps, tag maps and models."""

@@ -1,0 +1,2 @@
+description: Text that is already tokenized; cuts only at white space
+splitting: none

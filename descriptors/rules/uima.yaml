@@ -1,0 +1,2 @@
+description: The spans of Java UIMA's WhitespaceTokenizer
+splitting: uima

@@ -1,0 +1,2 @@
+description: Brown Corpus tags without their modifiers, as UIMA's TagMappingBrown gives them
+strip: '\+.*|(?<=[^-])-.*|(?<=.)\*'

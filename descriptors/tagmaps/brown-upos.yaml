@@ -1,0 +1,50 @@
+description: Brown Corpus tags to universal tags
+ignore_case: true
+# Title, headline and citation marks, negation, and all but the first tag of a contraction.
+strip: '-(tl|hl|nc)|\+.*|(?<=[a-z])\*'
+default: X
+tags:
+  "*": PART
+  ".": PUNCT
+  ",": PUNCT
+  ":": PUNCT
+  "(": PUNCT
+  ")": PUNCT
+  "'": PUNCT
+  "''": PUNCT
+  "``": PUNCT
+  "--": PUNCT
+  nil: X
+prefixes:
+  jj: ADJ
+  ap: ADJ
+  od: ADJ
+  in: ADP
+  rp: ADP
+  rb: ADV
+  rn: ADV
+  ql: ADV
+  wrb: ADV
+  wql: ADV
+  abl: ADV
+  be: AUX
+  do: AUX
+  hv: AUX
+  md: AUX
+  cc: CCONJ
+  ab: DET
+  at: DET
+  dt: DET
+  wdt: DET
+  uh: INTJ
+  nn: NOUN
+  nr: NOUN
+  cd: NUM
+  to: PART
+  ex: PRON
+  pn: PRON
+  pp: PRON
+  wp: PRON
+  np: PROPN
+  cs: SCONJ
+  vb: VERB

@@ -1,0 +1,1 @@
+"""Scores, cross-validation, comparison of taggers, agreement, and their reports."""

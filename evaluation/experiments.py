@@ -1,0 +1,195 @@
+"""Training and scoring on parts of a corpus: folds, learning curves and comparisons."""
+
+import dataclasses
+import itertools
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from casline.annotators.hmm.baum_welch import reestimate
+from casline.annotators.training import hmm_of, train, with_hmm
+from casline.annotators.words import Sequences
+from casline.pipeline import CaslineError, Document, Model, Pipeline
+from casline.pipeline.columns import Column
+from casline.pipeline.kernels import Array, owners, starts_of
+
+from .statistics import paired_p_value, percent
+from .tagging import Results, annotate_tokens, bare, collect
+
+CURVE_SHARES = (0.03, 0.1, 0.3)
+Curve = list[tuple[int, float]]
+
+
+def sentence_count(documents: Sequence[Document]) -> int:
+    return sum(len(document.sentence_starts()) - 1 for document in documents)
+
+
+def token_count(documents: Sequence[Document]) -> int:
+    return sum(len(document.tokens) for document in documents)
+
+
+def subset(documents: Sequence[Document], chosen: Array) -> list[Document]:
+    """The documents with only the sentences that are true in `chosen`, counted across them all."""
+    parts, done = [], 0
+    for document in documents:
+        starts = document.sentence_starts()
+        own, done = chosen[done : done + len(starts) - 1], done + len(starts) - 1
+        if own.any():
+            part = document.copy()
+            tokens = part.layers["token"] = document.tokens.take(own[owners(starts)])
+            for name, layer in document.layers.items():
+                if name not in ("token", "zone"):
+                    first = np.searchsorted(tokens.end, layer.begin, "right")
+                    part.layers[name] = layer.take(first < np.searchsorted(tokens.begin, layer.end))
+            parts.append(part)
+    return parts
+
+
+def folds(
+    documents: Sequence[Document], count: int
+) -> Iterator[tuple[list[Document], list[Document]]]:
+    """Training and test parts. A fold is one stretch, since nearby sentences share their words."""
+    size = sentence_count(documents)
+    if not 2 <= count <= size:
+        raise CaslineError(f"cannot cut {size} sentence(s) into {count} folds. Use fewer, but 2.")
+    fold = np.arange(size) * count // size
+    for number in reversed(range(count)):
+        yield subset(documents, fold != number), subset(documents, fold == number)
+
+
+def cross_validate(
+    documents: Sequence[Document], count: int, load: Callable[[Model], Pipeline], **recipe: Any
+) -> tuple[Results, list[float]]:
+    """All the folds' results together, and each one's score."""
+    results, scores = Results(), []
+    for training, test in folds(documents, count):
+        before = len(results.lengths)
+        parts, wholes = collect(load(train(training, **recipe)), test, into=results).by_sentence()
+        scores.append(percent(parts[before:].sum(), wholes[before:].sum()) or 0.0)
+    return results, scores
+
+
+def learning_curve(
+    training: Sequence[Document], test: Sequence[Document], shares: Sequence[float], **recipe: Any
+) -> Curve:
+    """Scores after training on these shares of the sentences, in tokens."""
+    size, curve = sentence_count(training), []
+    rank = np.random.RandomState(0).permutation(size)
+    for share in shares:
+        part = subset(training, rank < share * size)
+        try:
+            model = train(part, **recipe)
+        except CaslineError:  # so small a part may hold no labels
+            continue
+        curve.append((token_count(part), collect(Pipeline.load(model=model), test).score()))
+    return curve
+
+
+def timing_curve(pipeline: Pipeline, documents: Sequence[Document]) -> Curve:
+    """Seconds to tag growing parts of the documents, by their tokens."""
+    size, curve = sentence_count(documents), []
+    for share in (0.125, 0.25, 0.5, 0.75, 1):
+        part = [bare(each) for each in subset(documents, np.arange(size) < share * size)]
+        started = time.perf_counter()
+        for document in part:
+            annotate_tokens(pipeline, document)
+        curve.append((token_count(part), time.perf_counter() - started))
+    return curve
+
+
+@dataclass
+class Entrant:
+    name: str
+    results: Results
+    tokens_per_second: int
+    model_bytes: int
+    training_seconds: float | None = None
+    curve: Curve = field(default_factory=list)
+
+
+def enter(name: str, model: Model, test: Sequence[Document], layer: str | None = None) -> Entrant:
+    """Speed is the tagger's alone, with its kernels loaded and its caches empty."""
+    steps = [s for s in model.annotators if s not in ("lemmatizer", "stemmer")]
+    pipeline = Pipeline.load(model=dataclasses.replace(model, annotators=steps))
+    pipeline.warm_up()
+    results = collect(pipeline, test, layer)
+    return Entrant(
+        name, results, round(len(results.words) / results.seconds), len(model.to_bytes())
+    )
+
+
+def train_and_enter(
+    training: Sequence[Document], test: Sequence[Document], with_curve: bool, **recipe: Any
+) -> Entrant:
+    started = time.perf_counter()
+    model = train(training, **recipe)
+    seconds = round(time.perf_counter() - started, 1)
+    entrant = enter(recipe["tagger"], model, test)
+    entrant.training_seconds = seconds
+    if with_curve:
+        entrant.curve = learning_curve(training, test, CURVE_SHARES, **recipe)
+        entrant.curve.append((token_count(training), entrant.results.score()))
+    return entrant
+
+
+def comparison(entrants: Sequence[Entrant]) -> dict[str, Any]:
+    ranked = sorted(entrants, key=lambda entrant: -entrant.results.score())
+    rows = []
+    for entrant in ranked:
+        results = entrant.results
+        right, labelled = (own[~np.array(results.known)] for own in results.right())
+        rows.append(
+            {
+                "tagger": entrant.name,
+                "score": results.score(),
+                "unknown": percent(right.sum(), labelled.sum()),
+                "tokens_per_second": entrant.tokens_per_second,
+                "training_seconds": entrant.training_seconds,
+                "model_bytes": entrant.model_bytes,
+                "curve": entrant.curve,
+            }
+        )
+    pairs = [
+        {"better": a.name, "worse": b.name, "p": round(p, 3), "significant": bool(p < 0.05)}
+        for a, b in itertools.combinations(ranked, 2)
+        for p in [paired_p_value(a.results.by_sentence(), b.results.by_sentence())]
+    ]
+    measure = "F1" if ranked[0].results.is_spans else "accuracy"
+    return {
+        "measure": f"{ranked[0].results.target} {measure}",
+        "taggers": rows,
+        "differences": pairs,
+    }
+
+
+def baum_welch(
+    model: Model,
+    texts: Sequence[Document],
+    iterations: int,
+    dev: Sequence[Document],
+    report: Callable[[int, float | None, float | None], None],
+) -> Model:
+    """The last iteration's model; or with `dev` data the best, which may be the first given."""
+    segmenter = Pipeline.of("whitespace_tokenizer", "sentence_splitter", model=model)
+    segmenter.process(texts)
+    words = [word for text in texts for word in text.words.texts()]
+    if not words:
+        raise CaslineError("the untagged corpus holds no words. Check the paths.")
+    lengths = np.concatenate([np.diff(text.sentence_starts()) for text in texts])
+    text = Sequences(Column.of_text(words), starts_of(lengths))
+
+    def scored(candidate: Model) -> float | None:
+        return collect(Pipeline.load(model=candidate), dev, "pos").score() if dev else None
+
+    best, best_score = model, scored(model)
+    report(0, None, best_score)
+    for number, (likelihood, tagger) in enumerate(reestimate(hmm_of(model), text, iterations), 1):
+        candidate = with_hmm(model, tagger)
+        score = scored(candidate)
+        report(number, likelihood, score)
+        if score is None or best_score is None or score > best_score:
+            best, best_score = candidate, score
+    return best

@@ -1,0 +1,43 @@
+"""Scores from raw text, equal to those of the official Universal Dependencies scorer."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from casline.pipeline import Document, Pipeline
+
+from .alignment import align, segments
+from .statistics import Counts
+
+_MEASURES = {"upos": "upos", "xpos": "pos", "lemmas": "lemma"}
+
+
+def raw_scores(pipeline: Pipeline, gold: Sequence[Document]) -> dict[str, Counts]:
+    """Annotates the bare text of each gold document, and scores the result."""
+    right: Counter[str] = Counter()
+    expected: Counter[str] = Counter()
+    found: Counter[str] = Counter()
+    for truth, guess in zip(gold, pipeline.pipe(Document(each.text) for each in gold)):
+        theirs, ours = segments(truth), segments(guess)
+        pairs = align(theirs.words, ours.words)
+        sizes = {
+            "tokens": (len(theirs.tokens & ours.tokens), len(theirs.tokens), len(ours.tokens)),
+            "sentences": (
+                len(theirs.sentences & ours.sentences),
+                len(theirs.sentences),
+                len(ours.sentences),
+            ),
+            "words": (len(pairs), len(theirs.words), len(ours.words)),
+        }
+        for name, role in _MEASURES.items():
+            if role in truth.tokens.features and role in guess.tokens.features:
+                a, b = truth.tokens.column(role).texts(), guess.tokens.column(role).texts()
+                # The official scorer accepts any lemma where the gold has none.
+                lenient = (None, "_") if role == "lemma" else ()
+                sizes[name] = (
+                    sum(a[g] == b[s] or a[g] in lenient for g, s in pairs),
+                    *sizes["words"][1:],
+                )
+        for name, numbers in sizes.items():
+            for counter, number in zip((right, expected, found), numbers):
+                counter[name] += number
+    return {name: Counts(right[name], expected[name], found[name]) for name in expected}

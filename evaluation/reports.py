@@ -1,0 +1,117 @@
+"""Self-contained pages, and CSV."""
+
+import base64
+import csv
+import io
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from casline.pipeline.errors import require
+from casline.pipeline.formats.page import render_template
+from casline.pipeline.kernels import owners, starts_of
+
+from .experiments import Curve
+from .tagging import Results
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_MATRIX_TAGS = 24
+
+
+def require_charts() -> Any:
+    return require("matplotlib.figure", "report")
+
+
+def _chart(series: Mapping[str, Sequence[tuple[float, float]]], x: str, y: str, log: bool) -> str:
+    """As a data URL. A series of one point is labelled where it lies."""
+    figure = require_charts().Figure(figsize=(6, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for name, points in series.items():
+        label = name.replace("$", r"\$")
+        axes.plot(*zip(*points), "o-", label=label)
+        if len(points) == 1:
+            axes.annotate(label, points[0], xytext=(0, 7), textcoords="offset points", ha="center")
+    axes.set(xlabel=x, ylabel=y, xscale="log" if log else "linear")
+    axes.margins(0.1)
+    axes.grid(alpha=0.3)
+    if len(series) > 1 and any(len(points) > 1 for points in series.values()):
+        axes.legend()
+    image = io.BytesIO()
+    figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+
+
+def _errors(results: Results, pairs: list[tuple[str, str]]) -> list[dict[str, Any]]:
+    rows: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for row, (gold, found) in enumerate(pairs):
+        if gold and gold != found:
+            rows[gold, found].append(row)
+    starts, words = starts_of(results.lengths), results.words
+    sentence = owners(starts)
+    return [
+        {
+            "gold": gold,
+            "found": found,
+            "count": len(own),
+            "examples": [
+                (
+                    " ".join(words[max(row - 6, starts[sentence[row]]) : row]),
+                    words[row],
+                    " ".join(words[row + 1 : min(row + 7, starts[sentence[row] + 1])]),
+                )
+                for row in own[:: max(len(own) // 3, 1)][:3]
+            ],
+        }
+        for (gold, found), own in sorted(rows.items(), key=lambda item: -len(item[1]))[:20]
+    ]
+
+
+def evaluation_page(
+    results: Results, summary: dict[str, Any], curve: Curve, curve_note: str, timing: Curve
+) -> bytes:
+    pairs = list(zip(results.gold[results.target], results.found[results.target]))
+    tags = [tag for tag, _ in Counter(g for g, _ in pairs if g).most_common(_MATRIX_TAGS)]
+    matrix = Counter((gold, found if found in tags else None) for gold, found in pairs)
+    measure = "F1" if results.is_spans else "accuracy"
+    return render_template(
+        _TEMPLATES / "evaluation.html",
+        summary=summary,
+        roles=[role for role in results.gold if role in summary],
+        measure=measure,
+        tags=tags,
+        matrix=matrix,
+        worst=max((n for (g, f), n in matrix.items() if g != f and g in tags), default=1),
+        errors=_errors(results, pairs),
+        curve=curve and _chart({"": curve}, "training tokens", f"{measure}, %", log=True),
+        curve_note=curve_note,
+        timing=_chart({"": timing}, "tokens", "seconds", log=False),
+    ).encode()
+
+
+def comparison_page(summary: dict[str, Any]) -> bytes:
+    rows, measure = summary["taggers"], f"{summary['measure']}, %"
+    points = {row["tagger"]: [(row["tokens_per_second"], row["score"])] for row in rows}
+    curves = {row["tagger"]: row["curve"] for row in rows if row["curve"]}
+    return render_template(
+        _TEMPLATES / "comparison.html",
+        summary=summary,
+        speed=_chart(points, "tokens a second", measure, log=True),
+        curves=curves and _chart(curves, "training tokens", measure, log=True),
+    ).encode()
+
+
+def agreement_page(summary: dict[str, Any]) -> bytes:
+    return render_template(_TEMPLATES / "agreement.html", summary=summary).encode()
+
+
+def disagreements_csv(summary: dict[str, Any]) -> bytes:
+    fields = ("document", "kind", "begin", "end", "before", "word", "after")
+    rows = [[*(row[name] for name in fields), *row["labels"]] for row in summary["disagreements"]]
+    out = io.StringIO()
+    for row in [[*fields, *summary["coders"]], *rows]:
+        # A spreadsheet would run a cell that starts like a formula.
+        csv.writer(out).writerow(
+            "'" * str(c).lstrip().startswith(tuple("=+-@")) + str(c) for c in row
+        )
+    return out.getvalue().encode("utf-8-sig")

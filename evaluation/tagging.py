@@ -1,0 +1,213 @@
+"""Scores on gold tokens."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from casline.annotators.pos import PosTagger
+from casline.annotators.spans import NameTagger
+from casline.annotators.words import plain
+from casline.pipeline import Annotator, CaslineError, Document, Layer, Pipeline
+from casline.pipeline.formats.rows import bio_labels, bio_spans
+from casline.pipeline.kernels import Array, owners, starts_of
+
+from .statistics import Counts, calibration, interval, percent
+
+_GENRE = re.compile(r"^# (?:(?:meta::)?genre = (\S+)|(?:newdoc id|sent_id) = ([A-Za-z.]+))", re.M)
+_TOKEN_ROLES = ("pos", "upos", "lemma")
+
+
+@dataclass
+class Results:
+    """Gold and predicted labels, token by token. Those of several runs add up."""
+
+    target: str = "pos"
+    words: list[str] = field(default_factory=list)
+    known: list[bool] = field(default_factory=list)
+    confidences: list[float] = field(default_factory=list)
+    lengths: list[int] = field(default_factory=list)
+    genres: list[str] = field(default_factory=list)
+    gold: dict[str, list[Any]] = field(default_factory=dict)
+    found: dict[str, list[Any]] = field(default_factory=dict)
+    seconds: float = 0
+
+    @property
+    def is_spans(self) -> bool:
+        return self.target not in _TOKEN_ROLES
+
+    def right(self, role: str | None = None) -> tuple[Array, Array]:
+        """For each token: whether it is right, and whether it has a gold label at all."""
+        gold, found = (
+            np.array(side[role or self.target], object) for side in (self.gold, self.found)
+        )
+        labelled = gold.astype(bool)
+        return (gold == found) & labelled, labelled
+
+    def spans(self) -> tuple[set[tuple[int, int, str]], ...]:
+        starts = starts_of(self.lengths)
+        return tuple(set(bio_spans(side[self.target], starts)) for side in (self.gold, self.found))
+
+    def by_sentence(self, role: str | None = None) -> tuple[Array, Array]:
+        """Parts and wholes whose sums' ratio is the score: accuracy, or F1 for spans."""
+        sentence = owners(starts_of(self.lengths))
+        if not self.is_spans:
+            parts, wholes = (
+                np.bincount(sentence, own, len(self.lengths)) for own in self.right(role)
+            )
+            return parts, wholes
+        gold, found = self.spans()
+        both, *sides = (
+            np.bincount(sentence[[span[0] for span in spans]], minlength=len(self.lengths))
+            for spans in (gold & found, gold, found)
+        )
+        return 2 * both, sides[0] + sides[1]
+
+    def score(self) -> float:
+        parts, wholes = self.by_sentence()
+        return percent(parts.sum(), wholes.sum()) or 0.0
+
+
+def main_annotator(pipeline: Pipeline, layer: str | None = None) -> tuple[str, Annotator | None]:
+    """What to score: the layer asked for, else the last span layer, else the tags."""
+    spans = {each.layer: each for each in pipeline.annotators if isinstance(each, NameTagger)}
+    layer = layer or next(reversed(spans), "pos")
+    taggers = [each for each in pipeline.annotators if isinstance(each, PosTagger)]
+    return layer, taggers[0] if layer == "pos" and taggers else spans.get(layer)
+
+
+def bare(document: Document, keep: Sequence[str] = ()) -> Document:
+    """Its tokens and sentences alone."""
+    copy, tokens = document.copy(), document.tokens
+    features = {role: tokens.features[role] for role in ("form", *keep) if role in tokens.features}
+    copy.layers = {"token": Layer(copy.text, tokens.begin, tokens.end, features)}
+    copy.layers["sentence"] = document.sentences
+    return copy
+
+
+def annotate_tokens(pipeline: Pipeline, document: Document) -> None:
+    """Runs every step but the segmenters."""
+    for annotator in pipeline.annotators:
+        if not {"token", "sentence"}.intersection(annotator.gives()):
+            annotator.process(document)
+
+
+def collect(
+    pipeline: Pipeline,
+    gold: Sequence[Document],
+    layer: str | None = None,
+    into: Results | None = None,
+) -> Results:
+    """Tags the gold tokens. A finder of spans is given the gold parts of speech, as is usual."""
+    results = into or Results()
+    target, annotator = main_annotator(pipeline, layer)
+    is_spans = target not in _TOKEN_ROLES
+    vocabulary = (
+        set(annotator.tagger.words) if isinstance(annotator, PosTagger | NameTagger) else set()
+    )
+    roles = [target] if is_spans else _TOKEN_ROLES
+    for truth in [document for document in gold if len(document.tokens)]:
+        guess = bare(truth, ["pos"] if is_spans else [])
+        unsure = guess.copy()
+        started = time.perf_counter()
+        annotate_tokens(pipeline, guess)
+        results.seconds += time.perf_counter() - started
+        feature = annotator.feature if isinstance(annotator, NameTagger) else "value"
+        for side, document in ((results.gold, truth), (results.found, guess)):
+            for role in roles:
+                labels = (
+                    bio_labels(document, role, feature)
+                    if is_spans
+                    else document.tokens.column(role).texts()
+                )
+                side.setdefault(role, []).extend(labels)
+        words = truth.words.texts()
+        results.words += words
+        results.known += [plain(word) in vocabulary for word in words]
+        results.lengths += np.diff(truth.sentence_starts()).tolist()
+        results.genres += _genres(truth)
+        if isinstance(annotator, PosTagger):
+            role = "pos" if "pos" in truth.tokens.features else "upos"
+            chosen = zip(annotator.lattice(unsure, role), guess.tokens.column(role).texts())
+            results.confidences += [dict(own).get(tag, 0.0) for own, tag in chosen]
+    scorable = [
+        r for r in roles if set(results.gold.get(r, ())) - {None, "O"} and any(results.found[r])
+    ]
+    if not scorable:
+        raise CaslineError(
+            f"nothing to score: the corpus and the pipeline share no '{target}' labels. "
+            "Check --layer, the model, and the corpus's format."
+        )
+    results.target = target if target in scorable else scorable[0]
+    return results
+
+
+def _genres(document: Document) -> list[str]:
+    """From a treebank's comments, else the document's folder."""
+    comments = dict(
+        zip(document.sentences.begin.tolist(), document.sentences.column("comments").texts())
+    )
+    genre, genres = document.name.rpartition("/")[0], []
+    for begin in document.tokens.begin[document.sentence_starts()[:-1]].tolist():
+        if found := _GENRE.findall(comments.get(begin) or ""):
+            genre = "".join(max(found))
+        genres.append(genre)
+    return genres
+
+
+def summarize(results: Results) -> dict[str, Any]:
+    summary: dict[str, Any] = {"tokens": len(results.words), "sentences": len(results.lengths)}
+    known = np.array(results.known)
+    for role in [r for r in results.gold if any(results.gold[r]) and any(results.found[r])]:
+        parts, wholes = results.by_sentence(role)
+        right, labelled = results.right(role)
+        scores: dict[str, Any] = {"accuracy": percent(right.sum(), labelled.sum())}
+        if results.is_spans:
+            gold, found = results.spans()
+            scores |= Counts(len(gold & found), len(gold), len(found)).scores()
+        summary[role] = scores | {
+            "interval": interval(parts, wholes),
+            "sentence_accuracy": percent(
+                ((parts == wholes) & (wholes > 0)).sum(), (wholes > 0).sum()
+            ),
+            "known": percent(right[known].sum(), labelled[known].sum()),
+            "unknown": percent(right[~known].sum(), labelled[~known].sum()),
+        }
+    summary |= {"target": results.target, "unknown_tokens": int((~known).sum())}
+    summary["tags"] = {tag: counts.scores() for tag, counts in by_tag(results).items()}
+    parts, wholes = results.by_sentence()
+    genres = np.array(results.genres)
+    if 1 < len(names := sorted(set(results.genres))) <= 40:
+        summary["genres"] = {
+            n: percent(parts[genres == n].sum(), wholes[genres == n].sum()) for n in names
+        }
+    if results.confidences and not results.is_spans and results.target != "lemma":
+        right, labelled = results.right()
+        summary["calibration"] = calibration(
+            np.array(results.confidences)[labelled], right[labelled]
+        )
+    return summary
+
+
+def by_tag(results: Results) -> dict[str, Counts]:
+    if results.is_spans:
+        gold, found = results.spans()
+        columns = [[value for *_, value in spans] for spans in (gold & found, gold, found)]
+    else:
+        pairs = [
+            pair
+            for pair in zip(results.gold[results.target], results.found[results.target])
+            if pair[0]
+        ]
+        columns = [
+            [g for g, f in pairs if g == f],
+            [g for g, _ in pairs],
+            [f for _, f in pairs if f],
+        ]
+    right, expected, given = map(Counter, columns)
+    tags = sorted({*expected, *given}, key=lambda tag: (-expected[tag], tag))
+    return {tag: Counts(right[tag], expected[tag], given[tag]) for tag in tags}

@@ -1,0 +1,107 @@
+"""The annotator contract."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from .characters import language_of
+from .document import Document
+from .errors import CaslineError
+from .files import Resources
+from .model import JAVA_MODEL_ADVICE, Model
+from .settings import Mapping, Strict, parse_yaml
+
+
+@dataclass
+class Context:
+    """What an annotator may load from, before the first document."""
+
+    resources: Resources = field(default_factory=Resources)
+    folder: Path | None = None
+    """Where relative paths start: the folder of the file that named the annotator."""
+    language: str | None = None
+    chosen_models: list[Model] = field(default_factory=list)
+    """From --model. These come before any that the descriptor names."""
+    default_model: Path | None = None
+    provided_later: Collection[str] = ()
+    shared: dict[object, Any] = field(default_factory=dict)
+    """What the steps of one pipeline have loaded, for the steps after them."""
+    languages: set[str] = field(default_factory=set)
+    """The languages of the models that were used."""
+
+    def path(self, name: str, kind: str = "") -> Path:
+        return self.resources.find(name, self.folder, kind)
+
+    def text(self, name: str) -> str:
+        """Files read this way reach remote workers, and a change in one redoes a resumed run."""
+        return self.resources.text(self.path(name))
+
+    def yaml(self, name: str, kind: str = "") -> tuple[Mapping, Path]:
+        path = self.path(name, kind)
+        return parse_yaml(self.resources.text(path), path), path
+
+    def find_model(self, part: str, name: str | None = None) -> Model | None:
+        """The model that holds a part: one from --model, else `name`, else the pipeline's."""
+        model = next((model for model in self.chosen_models if part in model.parts), None)
+        if model is None:
+            if name and name.lower().endswith(".dat"):
+                raise CaslineError(f"{name}: {JAVA_MODEL_ADVICE}")
+            path = self.path(name, "models") if name else self.default_model
+            if path is None:
+                return None
+            if path not in self.shared:
+                self.shared[path] = Model.from_bytes(self.resources.read(path), path)
+            model = self.shared[path]
+            chosen = {language_of(other.language) for other in self.chosen_models}
+            if not name and chosen and language_of(model.language) not in chosen:
+                return None
+        if part in model.parts and (language := language_of(model.language)):
+            self.languages.add(language)
+        return model
+
+    def model(self, part: str, name: str | None = None) -> Model:
+        """Like `find_model`, for an annotator that cannot work without one."""
+        model = self.find_model(part, name)
+        if model is None and not self.chosen_models and language_of(self.language) in (None, "en"):
+            model = self.find_model(part, "english-names" if part == "name" else "english")
+        if model is None:
+            raise CaslineError(
+                f"needs a model that holds '{part}'. Make one with casline train, "
+                "and name it with 'model:' or --model."
+            )
+        return model
+
+
+class Annotator(Strict):
+    """One step of a pipeline. Its fields are its parameters; keep other state in `_names`."""
+
+    requires: ClassVar[tuple[str, ...]] = ()
+    """The layers and token features that an earlier step, or the input, must provide."""
+    provides: ClassVar[tuple[str, ...]] = ()
+    fills_gaps: ClassVar[bool] = False
+    """Whether it completes a partial layer. Others skip a document that has what they provide."""
+    joinable: ClassVar[bool] = False
+    """Whether it looks no further than a zone, so that documents can be joined as zones of one."""
+
+    # Annotators own caches, which are keyed by identity.
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__
+
+    def load(self, context: Context) -> None:
+        """Reads models and files, once. Raise `CaslineError` for what the user must mend."""
+
+    def needs(self) -> tuple[str, ...]:
+        """`requires`, for an annotator whose parameters or model change it."""
+        return self.requires
+
+    def gives(self) -> tuple[str, ...]:
+        """`provides`, for an annotator whose parameters or model change it."""
+        return self.provides
+
+    def with_probabilities(self) -> "Annotator":
+        """A loaded annotator like this one that also writes how sure it is, if it can tell."""
+        return self
+
+    def process(self, document: Document) -> None:
+        raise NotImplementedError

@@ -1,0 +1,163 @@
+"""The structures that new rows and values become, for a batch of documents at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..characters import BLANKS, plane_table
+from ..columns import Column, Table
+from ..document import Document
+from ..kernels import Array, code_points, owners, ranges, starts_of
+from ..layer import Layer
+from .declare import declare, declare_link
+from .offsets import Offsets
+from .render import Field, render
+from .typemap import HEAD, LayerMap, Spelling, TypeMap
+from .typesystem import TypeSystem
+from .xml import Namespaces, escape
+
+_IS_BLANK = plane_table(BLANKS)
+
+
+@dataclass
+class Rows:
+    """One layer of the batch, ready to be written."""
+
+    spelling: LayerMap
+    layer: Layer
+    owner: Array
+    """The document of each row."""
+    units: Array
+    """Each row's begin and end in its own document."""
+    ids: dict[str, Array] = field(default_factory=dict)
+    """For the layer's type and each attached one, the id of each row's structure, or -1."""
+
+
+class Additions:
+    def __init__(self, documents: Sequence[Document], types: TypeMap, first_ids: Array) -> None:
+        self.documents, self.types = documents, types
+        self.first_ids, self.next_ids = first_ids, first_ids.copy()
+        self.pieces: list[list[memoryview]] = [[] for _ in documents]
+        self._text = "".join([document.text for document in documents])
+        self._points = documents[0].points if len(documents) == 1 else code_points(self._text)
+        self._offsets = Offsets(self._points)
+        self._starts = starts_of([len(document.text) for document in documents])
+        self._unit_starts = self._offsets.units(self._starts)
+        self.lengths = np.diff(self._unit_starts).tolist()
+
+    def gather(self, name: str, as_new: bool) -> Rows:
+        """One layer of all the documents. `as_new` forgets where its rows were read from."""
+        parts = [document.layers[name] for document in self.documents]
+        layer = Layer.concatenate(self._text, parts)
+        owner = owners(starts_of([len(part.begin) for part in parts]))
+        layer.begin += self._starts[owner]
+        layer.end += self._starts[owner]
+        if as_new:
+            layer.origins = None
+        if self.types.trim and name in self.types.layers:
+            kept = self._trim(layer, disjoint=name in ("token", "sentence"))
+            if not kept.all():
+                layer, owner = layer.take(kept), owner[kept]
+        units = self._offsets.units(np.stack([layer.begin, layer.end], axis=1))
+        units -= self._unit_starts[owner, None]
+        return Rows(self.types.spell(name, list(layer.features)), layer, owner, units)
+
+    def _trim(self, layer: Layer, disjoint: bool) -> Array:
+        """Takes blanks off new rows. Returns the rows that INCEpTION accepts."""
+        begin, end = layer.begin, layer.end
+        new = (
+            np.ones(len(layer), np.bool_) if layer.origins is None else ~layer.origins.astype(bool)
+        )
+        if not self._text:
+            return ~new
+        edges = self._points.take([begin, end - 1], mode="clip")
+        for row in np.flatnonzero(_IS_BLANK.take(edges, mode="clip").any(axis=0) & new).tolist():
+            text = self._text[begin[row] : end[row]].lstrip(BLANKS)
+            begin[row] = end[row] - len(text)
+            end[row] = begin[row] + len(text.rstrip(BLANKS))
+        if not disjoint:
+            return np.ones(len(layer), np.bool_)
+        reached = np.concatenate([[0], np.maximum.accumulate(end)[:-1]])
+        return np.asarray(~new | ((begin < end) & (begin >= reached[: len(begin)])))
+
+    def write(self, rows: Rows, sofa: str, namespaces: Namespaces, system: TypeSystem) -> None:
+        """Gives ids to the structures that rows still lack, renders them and declares them."""
+        main, layer = rows.spelling, rows.layer
+        parts = [p for p in main.attached if any(role in layer.features for role in p.features)]
+        new: dict[str, Array] = {}
+        for part in (main, *parts):
+            ids = rows.ids.setdefault(part.type, np.full(len(layer), -1))
+            wanted = ids < 0
+            if part is not main:
+                wanted &= np.any([layer.column(role).codes >= 0 for role in part.features], axis=0)
+            if part.governor:
+                wanted &= governors(rows) >= 0
+            new[part.type] = np.flatnonzero(wanted)
+            counts = np.bincount(rows.owner[wanted], minlength=len(self.documents))
+            ids[wanted] = ranges(self.next_ids, counts)
+            self.next_ids += counts
+        for part in (main, *parts):
+            chosen = new[part.type]
+            if len(chosen) or layer.origins is None:
+                declare(system, part, {role: c.table.kind for role, c in layer.features.items()})
+                if part.link:
+                    declare_link(system, main.type, part.link, part.type, True)
+                for name in filter(None, (part.governor, part.dependent)):
+                    declare_link(system, part.type, name, main.type, True)
+                fields = self._fields(rows, part, chosen, sofa, namespaces)
+                constants = "".join(f' {k}="{escape(v)}"' for k, v in part.constants.items())
+                counts = np.bincount(rows.owner[chosen], minlength=len(self.documents))
+                for pieces, piece in zip(self.pieces, _cut(fields, f"{constants}/>\n", counts)):
+                    pieces.append(piece)
+
+    def _fields(
+        self, rows: Rows, part: Spelling, chosen: Array, sofa: str, namespaces: Namespaces
+    ) -> list[Field]:
+        layer, main = rows.layer, rows.spelling
+        which = slice(None) if len(chosen) == len(layer) else chosen
+        opening = f"<{namespaces.tag(part.type)}"
+        fields: list[Field] = []
+        if part.subtype_by in layer.features:
+            tags = {value: namespaces.tag(name) for value, name in part.subtypes.items()}
+            column = layer.column(part.subtype_by or "").take(which)
+            names = Table([opening[1:], *(tags.get(v, opening[1:]) for v in column.table.values)])
+            fields.append(("<", Column(column.codes + 1, names), ""))
+            opening = ""
+        fields += [
+            (f'{opening} xmi:id="', rows.ids[part.type][which], ""),
+            (f'" sofa="{sofa}" begin="', rows.units[which, 0], ""),
+            ('" end="', rows.units[which, 1], '"'),
+        ]
+        values: dict[str, Array | Column] = {
+            name: layer.features[role].take(which)
+            for role, name in part.features.items()
+            if role in layer.features
+        }
+        if part is main:
+            linked = [other for other in main.attached if other.link and other.type in rows.ids]
+            values |= {other.link or "": rows.ids[other.type][which] for other in linked}
+        if part.governor and part.dependent:
+            values[part.governor] = governors(rows)[which]
+            values[part.dependent] = rows.ids[main.type][which]
+        return fields + [(f' {name}="', cells, '"') for name, cells in values.items()]
+
+    def members(self) -> list[memoryview]:
+        """For each document, the ids that were given out, each after a space."""
+        counts = self.next_ids - self.first_ids
+        return _cut([(" ", ranges(self.first_ids, counts), "")], "", counts)
+
+
+def governors(rows: Rows) -> Array:
+    """The id of each row's syntactic head, or -1."""
+    column, begin = rows.layer.column(HEAD), rows.layer.begin
+    distances = np.array([*map(int, column.table.values), 0], np.int64)[column.codes]
+    heads = np.searchsorted(begin, begin + distances).clip(max=len(begin) - 1)
+    found = (column.codes >= 0) & (begin[heads] == begin + distances)
+    return np.where(found, rows.ids[rows.spelling.type][heads], -1)
+
+
+def _cut(fields: list[Field], ending: str, counts: Array) -> list[memoryview]:
+    data, row_starts = render(fields, ending)
+    edges = row_starts[starts_of(counts)].tolist()
+    return [data[start:end] for start, end in zip(edges, edges[1:])]

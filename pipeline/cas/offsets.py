@@ -1,0 +1,21 @@
+"""Code points inside, UTF-16 units in a CAS."""
+
+from typing import cast
+
+import numpy as np
+
+from ..kernels import Array
+
+
+class Offsets:
+    def __init__(self, points: Array) -> None:
+        self._astral = np.flatnonzero(points > 0xFFFF)
+
+    def units(self, points: Array) -> Array:
+        return points + np.searchsorted(self._astral, points) if len(self._astral) else points
+
+    def points(self, units: Array, round_up: bool = False) -> Array:
+        """An offset between the halves of a character moves to its start, or to its end."""
+        second_halves = self._astral + np.arange(1, len(self._astral) + 1)
+        before = np.searchsorted(second_halves, units, "left" if round_up else "right")
+        return cast(Array, units - before)

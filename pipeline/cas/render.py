@@ -1,0 +1,109 @@
+"""The kernel that turns columns into lines of XMI."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from ..columns import Column
+from ..kernels import Array, inline, kernel, starts_of
+from .xml import escape
+
+Field = tuple[str, Array | Column, str]
+"""Text before, a number or string for each row, and text after. A row without one skips it."""
+_BLOCK = 16
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _copy_block(_: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
+    """One unaligned vector move. Numba has no spelling for it, and byte loops take twice as long."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        to, of = (
+            builder.gep(
+                context.make_array(signature.args[n])(context, builder, values[n]).data,
+                [values[n + 1]],
+            )
+            for n in (0, 2)
+        )
+        cgutils.raw_memcpy(builder, to, of, ir.Constant(ir.IntType(64), _BLOCK), 1)
+
+    return types.void(target, types.int64, source, types.int64), generate
+
+
+@inline
+def _put(out: Array, at: int, pool: Array, start: int, end: int) -> int:
+    """Copies whole blocks; both arrays have a block to spare at the end."""
+    done = 0
+    while done < end - start:
+        _copy_block(out, at + done, pool, start + done)
+        done += _BLOCK
+    return at + end - start
+
+
+@kernel
+def _render(
+    cells: Array, bases: Array, pool: Array, starts: Array, out: Array, row_starts: Array
+) -> None:
+    """Strings 2f and 2f+1 surround field f, whose own strings begin at `bases[f]` if it has any."""
+    fields, rows = cells.shape
+    at = 0
+    for row in range(rows):
+        row_starts[row] = at
+        for field in range(fields):
+            value = cells[field, row]
+            if value < 0:
+                continue
+            at = _put(out, at, pool, starts[2 * field], starts[2 * field + 1])
+            if bases[field] >= 0:
+                string = np.uint64(bases[field] + value)
+                at = _put(out, at, pool, starts[string], starts[string + np.uint64(1)])
+            else:
+                digits, limit = 1, 10
+                while value >= limit:
+                    digits, limit = digits + 1, limit * 10
+                rest = np.uint64(value)
+                for place in range(digits):
+                    out[np.uint64(at + digits - 1 - place)] = 48 + rest % np.uint64(10)
+                    rest //= np.uint64(10)
+                at += digits
+            at = _put(out, at, pool, starts[2 * field + 1], starts[2 * field + 2])
+        at = _put(out, at, pool, starts[2 * fields], starts[2 * fields + 1])
+    row_starts[rows] = at
+
+
+def _encoded(strings: Sequence[str]) -> tuple[Array, Array]:
+    pieces = [string.encode() for string in strings]
+    return np.frombuffer(b"".join(pieces), np.uint8), np.array(list(map(len, pieces)), np.int64)
+
+
+def _escaped(strings: list[str]) -> tuple[Array, Array]:
+    return _encoded(list(map(escape, strings)))
+
+
+def render(fields: Sequence[Field], ending: str) -> tuple[memoryview, Array]:
+    """The bytes of all the rows, and where each row starts."""
+    literals = [text for before, _, after in fields for text in (before, after)]
+    pools = [_encoded([*literals, ending])]
+    rows = len(fields[0][1])
+    cells, bases = np.empty((len(fields), rows), np.int64), np.full(len(fields), -1)
+    size = rows * len(pools[0][0]) + _BLOCK
+    for number, (_, values, _) in enumerate(fields):
+        if isinstance(values, Column):
+            cells[number] = values.codes
+            bases[number] = sum(len(lengths) for _, lengths in pools)
+            pool, lengths = values.table.arrays(_escaped, _escaped)
+            pools.append((pool, lengths))
+            size += int(lengths[values.codes].sum()) if len(lengths) else 0
+        else:
+            cells[number] = values
+            size += rows * len(str(values.max(initial=0)))
+    pool = np.concatenate([*(pool for pool, _ in pools), np.zeros(_BLOCK, np.uint8)])
+    starts = starts_of(np.concatenate([lengths for _, lengths in pools]))
+    out, row_starts = np.empty(size, np.uint8), np.empty(rows + 1, np.int64)
+    _render(cells, bases, pool, starts, out, row_starts)
+    return out.data, row_starts

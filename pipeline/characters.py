@@ -1,0 +1,33 @@
+"""Which characters XML can hold, and which count as blank."""
+
+import re
+
+import numpy as np
+
+from .kernels import Array
+
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_XML_1_1 = re.compile("[\x00\ud800-\udfff\ufffe\uffff]")
+
+_SPACES = [*range(0x21), 0x85, 0xA0, 0x1680, *range(0x2000, 0x200C), 0x2028, 0x2029]
+SPACES = "".join(map(chr, [*_SPACES, 0x202F, 0x205F, 0x3000]))
+# Joiners and direction marks may lie inside a token, but INCEpTION refuses them at its edges.
+_INVISIBLE = [*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x2070), 0xFEFF]
+INVISIBLE = "".join(map(chr, _INVISIBLE))
+BLANKS = SPACES + INVISIBLE
+
+
+def plane_table(characters: str) -> Array:
+    """True at these code points. Index it with `np.minimum(points, 0xFFFF)`."""
+    table = np.zeros(0x10000, np.bool_)
+    table[[ord(character) for character in characters]] = True
+    return table
+
+
+def language_of(tag: str | None) -> str | None:
+    """`en` for `en-US` or `EN_us`; None where no language is declared."""
+    code = re.split("[-_]", (tag or "").strip().lower())[0]
+    return None if code in ("", "x", "und") else _ALIASES.get(code, code)
+
+
+_ALIASES = {"eng": "en", "english": "en", "deu": "de", "fra": "fr", "spa": "es", "nb": "no"}

@@ -1,0 +1,94 @@
+"""Zip and tar files as folders, and the layout of INCEpTION's project exports."""
+
+import lzma
+import re
+import tarfile
+import zipfile
+import zlib
+from typing import IO, Any
+
+from ..errors import CaslineError
+from .items import MAX_FILE_BYTES, read_limited, too_large
+
+SUFFIX = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?)$", re.I)
+MAX_NESTING = 3
+MAX_RATIO = 300
+UNPACK_ALLOWANCE = 1 << 30
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError)
+_UNSUPPORTED = (RuntimeError, NotImplementedError, ValueError)
+_PROJECT_FILE = re.compile(r"(.*/)?exportedproject\d*\.json")
+
+
+def safe_path(name: str) -> str:
+    """A relative path that cannot leave its folder."""
+    parts = re.sub(r"[\x00-\x1f:\ud800-\udfff]", "_", name).replace("\\", "/").split("/")
+    return "/".join("_" if part == ".." else part for part in parts if part not in ("", "."))
+
+
+class Archive:
+    def __init__(self, stream: IO[bytes], size: int, outer: "Archive | None" = None) -> None:
+        self.depth: int = outer.depth + 1 if outer else 1
+        self._outermost: Archive = outer._outermost if outer else self
+        self._limit, self._unpacked = UNPACK_ALLOWANCE + MAX_RATIO * size, 0
+        if self.depth > MAX_NESTING:
+            raise CaslineError(f"archives are nested over {MAX_NESTING} deep. Unpack it first.")
+        self.members: list[tuple[str, int, Any]] = []
+        """The safe path, size and handle of each file."""
+        try:
+            is_zip = stream.read(2) == b"PK"
+            stream.seek(0)
+            if is_zip:
+                packed = zipfile.ZipFile(stream)
+                self._open: Any = packed.open
+                for entry in packed.infolist():
+                    if not entry.is_dir():
+                        self._list(entry.filename, entry.file_size, entry)
+            else:
+                tape = tarfile.open(fileobj=stream)  # noqa: SIM115
+                self._open = tape.extractfile
+                for member in tape:
+                    if member.isfile():
+                        self._list(member.name, member.size, member)
+        except (*_DAMAGE, *_UNSUPPORTED) as error:
+            raise CaslineError(f"damaged archive ({error}). Copy it again.") from None
+        self._by_name = {name: (size, handle) for name, size, handle in self.members}
+
+    def _list(self, name: str, size: int, handle: Any) -> None:
+        self.members.append((safe_path(name), size, handle))
+        top = self._outermost
+        top._unpacked += size
+        if top._unpacked > top._limit:
+            raise CaslineError(
+                f"unpacks to more than the limit of 1 GB plus {MAX_RATIO} times its size. "
+                "If that is right, unpack it first."
+            )
+
+    def read(self, size: int, handle: Any) -> bytes:
+        if size > MAX_FILE_BYTES:
+            raise too_large()
+        try:
+            return read_limited(self._open(handle))
+        except (*_DAMAGE, *_UNSUPPORTED) as error:
+            raise CaslineError(f"cannot be unpacked ({error}). Pack it again.") from None
+
+    def find(self, name: str) -> bytes | None:
+        return self.read(*self._by_name[name]) if name in self._by_name else None
+
+    def project_names(self) -> dict[str, str] | None:
+        """For an INCEpTION project, the members that are documents, and what to call each."""
+        found = filter(None, (_PROJECT_FILE.fullmatch(name) for name in self._by_name))
+        top = next((match[1] or "" for match in found if "__MACOSX" not in match[0]), None)
+        if top is None:
+            return None
+        paths = {n: n.removeprefix(top).split("/") for n in self._by_name if n.startswith(top)}
+        exported = {n: p for n, p in paths.items() if p[0] in ("annotation", "curation") and p[2:]}
+        covered = {parts[1] for parts in exported.values()}
+        names = {}
+        for name, parts in paths.items():
+            if name in exported:
+                # An inner zip is only a wrapper: the XMI in it bears the user's name.
+                names[name] = f"{parts[1]}/" + ("" if SUFFIX.search(name) else parts[-1])
+            elif parts[0] in ("source", "annotation_ser", "curation_ser") and parts[1:]:
+                if parts[1] not in covered:
+                    names[name] = "/".join(parts[1:])
+        return names

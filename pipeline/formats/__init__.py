@@ -1,0 +1,99 @@
+"""File formats. A new one is a file that defines a `Format`, and its entry in `FORMATS`."""
+
+import posixpath
+from collections.abc import Sequence
+
+from ..document import Document
+from ..errors import CaslineError, NotADocumentError, suggest
+from ..files import lines
+from ..model import JAVA_SERIALIZATION
+from ..output import Output
+from . import columns, conllu, jsonl, page, records, slash, table, text, uima
+from .base import Format, Input
+
+FORMATS = {
+    format.name: format
+    for format in (
+        text.TEXT,
+        uima.XMI,
+        uima.XCAS,
+        uima.JSON_CAS,
+        conllu.CONLLU,
+        slash.SLASH,
+        columns.COLUMNS,
+        jsonl.JSON_LINES,
+        records.CSV,
+        table.TABLE,
+        page.HTML,
+    )
+}
+_ALIASES = {"treetagger": "columns", "tsv": "csv", "txt": "text", "wordtag": "slash"}
+
+
+def format_named(name: str, writing: bool) -> Format:
+    readable = [name for name, f in FORMATS.items() if f.read or name in records.READERS]
+    usable = [name for name, f in FORMATS.items() if f.write] if writing else readable
+    chosen = _ALIASES.get(name.lower(), name.lower())
+    if chosen not in usable:
+        verb = "write" if writing else "read"
+        raise CaslineError(f"cannot {verb} the format '{name}'. {suggest(name, usable)}")
+    return FORMATS[chosen]
+
+
+def suffix_of(name: str) -> str:
+    return posixpath.splitext(name)[1].lower()
+
+
+def format_of_name(name: str) -> Format | None:
+    return next((f for f in FORMATS.values() if suffix_of(name) in f.suffixes), None)
+
+
+def format_of(source: Input) -> Format:
+    """By option, else by name; a tagged corpus whose name says nothing, by its content."""
+    if source.data.startswith(JAVA_SERIALIZATION) or suffix_of(source.name) == ".ser":
+        raise CaslineError(
+            "a Java-serialized file, which only Java can read. Export it as UIMA CAS XMI; "
+            "for an INCEpTION project, choose that as the secondary format."
+        )
+    if source.options.format:
+        return format_named(source.options.format, writing=False)
+    found = format_of_name(source.name)
+    if found and found.read and found is not text.TEXT and suffix_of(source.name) != ".conll":
+        return found
+    if (
+        source.data[:200].lstrip(b"\xef\xbb\xbf").startswith(b"<?xml")
+        and b"XMI" in source.data[:4000]
+    ):
+        return uima.XMI
+    if not source.options.tagged and found is not columns.COLUMNS:
+        return text.TEXT
+    start = [line for line in lines(source.text[:30_000])[:300] if line.strip()]
+    for format in FORMATS.values():
+        if format.looks_like and format.looks_like(start):
+            return format
+    raise NotADocumentError(
+        "holds no tags in a form that casline knows (CoNLL-U, XMI, word/TAG, word_TAG, columns). "
+        "Name its format with --from."
+    )
+
+
+def read(source: Input) -> Document:
+    format = format_of(source)
+    if format.read is None:
+        raise CaslineError(f"{format.name} holds many documents. Read it with casline run.")
+    return format.read(source)
+
+
+def write(documents: Sequence[Document], format: Format) -> list[Output]:
+    """Each document's file. What the format cannot hold is named in the document's notes."""
+    assert format.write
+    for document in documents if format.holds is not None else ():
+        roles = [*document.layers, *document.tokens.features]
+        if document.source:
+            roles += document.source.unlifted_types()
+            roles += ["other views"] if len(document.views) > 1 else []
+        roles += ["metadata"] if document.metadata else []
+        held = format.holds or ()
+        if lost := [role for role in dict.fromkeys(roles) if role not in held and role != "zone"]:
+            document.notes.append(f"{format.name} cannot hold: {', '.join(lost)}")
+    return format.write(documents)

@@ -1,0 +1,57 @@
+"""What a format is."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..cas.typemap import TypeMap
+from ..cas.typesystem import TypeSystem
+from ..document import Document
+from ..files import decode
+from ..output import Output
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: str | None = None
+    encoding: str | None = None
+    view: str | None = None
+    maps: tuple[TypeMap, ...] = ()
+    """Type maps to try before the built-in ones."""
+    type_system: TypeSystem | None = None
+    columns: tuple[str, ...] = ()
+    text_field: str | None = None
+    id_field: str | None = None
+    tagged: bool = False
+    """Whether the files should hold tags, so that a `.txt` is not plain text."""
+
+
+@dataclass
+class Input:
+    data: bytes
+    name: str
+    options: ReadOptions = field(default_factory=ReadOptions)
+    declared: TypeSystem | None = None
+
+    @cached_property
+    def text(self) -> str:
+        return decode(self.data, self.options.encoding)
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    description: str
+    suffixes: tuple[str, ...]
+    """The first is given to outputs."""
+    read: Callable[[Input], Document] | None = None
+    write: Callable[[Sequence[Document]], list[Output]] | None = None
+    holds: Collection[str] | None = None
+    """The layers and token features that it can write; None for all."""
+    looks_like: Callable[[list[str]], bool] | None = None
+    """Recognizes a tagged corpus by its first lines."""
+
+
+def each(write: Callable[[Document], str]) -> Callable[[Sequence[Document]], list[Output]]:
+    """A batch writer, from one that writes a document as text."""
+    return lambda documents: [Output([write(d).encode(errors="replace")]) for d in documents]

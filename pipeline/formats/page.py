@@ -1,0 +1,55 @@
+"""A document as a page: for `--to html`, for notebooks and for the server."""
+
+import base64
+import hashlib
+import html
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..document import Document
+from .base import Format, each
+from .jsonl import as_object
+
+TEMPLATES = Path(__file__).parent.parent / "templates"
+
+
+def figure(value: float | None, places: int = 2) -> str:
+    return "-" if value is None else f"{value:.{places}f}"
+
+
+@cache
+def _environment(folder: Path) -> Any:
+    import jinja2
+
+    loader = jinja2.FileSystemLoader([folder, TEMPLATES])
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters["figure"] = figure
+    return environment
+
+
+def render_template(path: Path, **values: Any) -> str:
+    return str(_environment(path.parent).get_template(path.name).render(values))
+
+
+def viewer_page(template: Path, *scripts: Path, **values: Any) -> str:
+    """A page with the viewer, on which no script but these can run."""
+    script = "\n".join(path.read_text("utf-8") for path in (TEMPLATES / "viewer.js", *scripts))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return render_template(template, script=script, digest=digest, **values)
+
+
+def _write(document: Document) -> str:
+    return viewer_page(
+        TEMPLATES / "document.html", title=document.name, data=as_object(document, "html")
+    )
+
+
+def notebook_frame(document: Document) -> str:
+    style = "width: 100%; height: 24rem; border: 0; resize: vertical"
+    return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(_write(document))}"></iframe>'
+
+
+HTML = Format("html", "one page to look at", (".html",), write=each(_write))

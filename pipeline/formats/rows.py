@@ -1,0 +1,90 @@
+"""What the formats that list tokens one by one have in common."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..characters import NOT_XML
+from ..columns import Column
+from ..document import Document
+from ..kernels import Array, starts_of
+from ..layer import Layer
+
+UNIVERSAL_TAGS = frozenset(
+    {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"}
+    | {"PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"}
+)
+
+
+def from_words(
+    name: str, words: Sequence[str], lengths: Sequence[int], **features: Sequence[str | None]
+) -> Document:
+    """A document of words joined by spaces, and sentences of these lengths, one a line."""
+    starts = starts_of([length for length in lengths if length])
+    text = "\n".join(" ".join(words[a:b]) for a, b in zip(starts.tolist(), starts[1:].tolist()))
+    document = Document(text, name)
+    if words:
+        edges = starts_of([len(word) + 1 for word in words])
+        begin, end = edges[:-1], edges[1:] - 1
+        columns = {role: Column.of_text(values) for role, values in features.items()}
+        if "pos" in columns and UNIVERSAL_TAGS.issuperset(columns["pos"].table.values):
+            columns.setdefault("upos", columns["pos"].take(slice(None)))
+        columns = {role: column for role, column in columns.items() if column.table.values}
+        document.layers["token"] = Layer(document.text, begin, end, columns)
+        document.layers["sentence"] = Layer(document.text, begin[starts[:-1]], end[starts[1:] - 1])
+    return document
+
+
+def sentence_rows(document: Document) -> Iterator[range]:
+    starts = document.sentence_starts().tolist()
+    return map(range, starts, starts[1:])
+
+
+def cells(document: Document, role: str, spaces: str = "_") -> list[str]:
+    """Each token's value on one line, with `_` for none. The role `word` is its text."""
+    column = document.words if role == "word" else document.tokens.column(role)
+    values = column.texts()
+    clean = {
+        value: spaces.join(NOT_XML.sub(" ", value or "").split()) or "_" for value in set(values)
+    }
+    return [clean[value] for value in values]
+
+
+def bio_labels(document: Document, layer: str, feature: str = "value") -> list[str]:
+    """A span layer as a label for each token. Of spans that overlap, the first and longest wins."""
+    tokens, spans = document.tokens, document.select(layer)
+    labels = ["O"] * len(tokens)
+    first = np.searchsorted(tokens.end, spans.begin, "right").tolist()
+    last = np.searchsorted(tokens.begin, spans.end).tolist()
+    for start, stop, value in zip(first, last, spans.column(feature).texts()):
+        if start < stop and labels[start] == "O":
+            labels[start:stop] = [f"B-{value or '_'}"] + [f"I-{value or '_'}"] * (stop - start - 1)
+    return labels
+
+
+def bio_spans(labels: Sequence[str | None], starts: Array) -> list[tuple[int, int, str]]:
+    """First token, last token and value of each span, in IOB1, IOB2, IOBES or BILOU labels."""
+    spans: list[tuple[int, int, str]] = []
+    sentence_starts, is_open = set(starts.tolist()), False
+    for row, label in enumerate(labels):
+        if label is None or label[1:2] != "-":
+            is_open = False
+            continue
+        value = label[2:]
+        if is_open and label[0] in "IEL" and spans[-1][2] == value and row not in sentence_starts:
+            spans[-1] = (spans[-1][0], row, value)
+        else:
+            spans.append((row, row, value))
+        is_open = label[0] in "BI"
+    return spans
+
+
+def add_spans(
+    document: Document, layer: str, labels: Sequence[str | None], feature: str = "value"
+) -> None:
+    tokens, spans = document.tokens, bio_spans(labels, document.sentence_starts())
+    document.add(
+        layer,
+        [(tokens.begin[first], tokens.end[last]) for first, last, _ in spans],
+        **{feature: [None if value == "_" else value for *_, value in spans]},
+    )

@@ -1,0 +1,80 @@
+"""`word/TAG` and `word_TAG`, one sentence a line; and the Penn Treebank's `.pos` files."""
+
+import re
+
+from ..document import Document
+from ..errors import CaslineError
+from ..files import lines
+from .base import Format, Input, each
+from .rows import add_spans, cells, from_words, sentence_rows
+
+_PENN_LINE = re.compile(r"^(\[ \S+/\S|={10})", re.M)
+_PENN_CLOSERS = ("''", ")", "-RRB-", ".", ",")
+
+
+def _share(tokens: list[str], separator: str) -> float:
+    words = [token for token in tokens if token.strip("[]=")]
+    return sum(separator in word[1:-1] for word in words) / max(len(words), 1)
+
+
+def _looks_like(start: list[str]) -> bool:
+    return any(_share(" ".join(start).split(), separator) > 0.7 for separator in "/_")
+
+
+def _read(source: Input) -> Document:
+    sample = source.text[:20_000].split()
+    separator = max("/_", key=lambda candidate: _share(sample, candidate))
+    is_penn = separator == "/" and bool(_PENN_LINE.search(source.text))
+    words: list[str] = []
+    tags: list[str | None] = []
+    chunks: list[str] = []
+    untagged: list[str] = []
+    lengths, label = [0], "O"
+    for number, line in enumerate(lines(source.text), 1):
+        if not is_penn or line.startswith("====="):
+            lengths.append(0)
+        for token in line.split():
+            if is_penn and not token.strip("[]="):
+                label = "B-NP" if token == "[" else "O"
+                continue
+            word, _, tag = token.rpartition(separator)
+            if not word or not tag:
+                untagged.append(f"line {number}: {token[:40]!r} is not word{separator}TAG")
+                word, tag = token, "_"
+            if is_penn:
+                word, tag = word.replace("\\/", "/").replace("\\*", "*"), tag.split("|")[0]
+                if tags and tags[-1] == "." and tag not in _PENN_CLOSERS:
+                    lengths.append(0)
+            words.append(word)
+            tags.append(None if tag == "_" else tag)
+            chunks.append(label)
+            lengths[-1] += 1
+            label = label.replace("B", "I")
+    # MASC has the odd word with a space in it, whose first part bears no tag.
+    if untagged and (separator == "/" or len(untagged) > len(words) // 30):
+        raise CaslineError(f"{untagged[0]}. Add its tag, or remove it.")
+    document = from_words(source.name, words, lengths, pos=tags)
+    if untagged:
+        document.notes.append(f"{untagged[0]}; {len(untagged)} such word(s) were left untagged")
+    if is_penn:
+        add_spans(document, "chunk", chunks)
+    return document
+
+
+def _write(document: Document) -> str:
+    role = "pos" if "pos" in document.tokens.features else "upos"
+    pairs = [f"{word}/{tag}" for word, tag in zip(cells(document, "word"), cells(document, role))]
+    return "".join(
+        " ".join(pairs[rows.start : rows.stop]) + "\n" for rows in sentence_rows(document)
+    )
+
+
+SLASH = Format(
+    "slash",
+    "word/TAG, word_TAG and Penn .pos files",
+    (".pos",),
+    _read,
+    each(_write),
+    holds={"sentence", "token", "pos", "form"},
+    looks_like=_looks_like,
+)

@@ -1,0 +1,22 @@
+"""Plain text."""
+
+from ..document import Document
+from ..errors import CaslineError
+from .base import Format, Input, each
+
+MAX_CHARACTERS = 64_000_000
+
+
+def text_document(text: str, name: str, metadata: dict[str, str] | None = None) -> Document:
+    if len(text) > MAX_CHARACTERS:
+        raise CaslineError(f"longer than the limit of {MAX_CHARACTERS:,} characters. Split it.")
+    return Document(text, name, metadata=metadata)
+
+
+def _read(source: Input) -> Document:
+    return text_document(source.text, source.name)
+
+
+TEXT = Format(
+    "text", "plain text", (".txt", ".text", ".md", ""), _read, each(lambda d: d.text), holds=()
+)

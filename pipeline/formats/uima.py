@@ -1,0 +1,79 @@
+"""UIMA's own formats: XMI, XCAS and JSON CAS."""
+
+import re
+from collections.abc import Sequence
+
+from ..cas.json_cas import read_json_cas, write_json_cas
+from ..cas.lift import lift
+from ..cas.store import Cas
+from ..cas.typesystem import TypeSystem
+from ..cas.xmi_reader import read_xcas, read_xmi
+from ..cas.xmi_writer import write_xmi
+from ..cas.xml import XmlFile
+from ..document import Document
+from ..errors import NotADocumentError
+from ..output import Output
+from .base import Format, Input
+
+_INCEPTION_SENTENCES, _INCEPTION_TOKENS = 20_000, 2_000_000
+REFUSED_IN_NAMES = re.compile(r"""[<>:"/\\|?*#%&{}$!@+'`=\x00-\x1f\x7f]|^[-.\s]|\s$""")
+
+
+def _read_xml(source: Input) -> Document:
+    file, declared = XmlFile(source.data), source.declared or TypeSystem()
+    root = file.root_tag.rpartition("}")[2]
+    if root not in ("XMI", "CAS"):
+        raise NotADocumentError(
+            f"XML whose root is <{root}>, so neither XMI nor XCAS. "
+            "To annotate it as it stands, use --from text."
+        )
+    cas = read_xmi(file, declared) if root == "XMI" else read_xcas(file, declared)
+    return lift(cas, source.name, source.options.maps, source.options.view)
+
+
+def _read_json(source: Input) -> Document:
+    cas = read_json_cas(source.text, source.declared or TypeSystem())
+    return lift(cas, source.name, source.options.maps, source.options.view)
+
+
+def _write_xmi(documents: Sequence[Document]) -> list[Output]:
+    for document in documents:
+        if document.types and document.types.trim and not document.source:
+            _note_inception_limits(document)
+    return write_xmi(documents)
+
+
+def _note_inception_limits(document: Document) -> None:
+    tokens, name = len(document.tokens), document.name.rpartition("/")[2]
+    if not tokens:
+        document.notes.append("no tokens; INCEpTION refuses such a document")
+    if tokens > _INCEPTION_TOKENS or len(document.sentences) > _INCEPTION_SENTENCES:
+        document.notes.append(
+            f"over {_INCEPTION_SENTENCES:,} sentences or {_INCEPTION_TOKENS:,} tokens; "
+            "split it, or raise INCEpTION's import limits"
+        )
+    if REFUSED_IN_NAMES.search(name) or len(name) > 196:
+        document.notes.append("INCEpTION refuses this file name; rename it before the import")
+
+
+def as_structures(document: Document) -> tuple[Cas, TypeSystem]:
+    """All that the document's XMI would hold, and the types that declare it."""
+    [output] = write_xmi([document])
+    assert output.types
+    types = output.types.flattened()
+    cas = read_xmi(XmlFile(output.data), types)
+    cas.index()
+    return cas, types
+
+
+def as_json_cas(document: Document) -> bytes:
+    return write_json_cas(*as_structures(document))
+
+
+def _write_json(documents: Sequence[Document]) -> list[Output]:
+    return [Output([as_json_cas(document)]) for document in documents]
+
+
+XMI = Format("xmi", "UIMA CAS XMI, XML 1.0 and 1.1", (".xmi", ".xml"), _read_xml, _write_xmi)
+XCAS = Format("xcas", "UIMA's older XML format", (".xcas",), _read_xml)
+JSON_CAS = Format("json", "UIMA JSON CAS", (".json",), _read_json, _write_json)

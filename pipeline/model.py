@@ -1,0 +1,138 @@
+"""The model file: a zip of `model.json` and NumPy arrays, with one part for each thing learned."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .document import PathLike
+from .errors import CaslineError, located
+from .files import Resources, write_atomically
+
+T = TypeVar("T")
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 8 << 30
+Part = dict[str, Any]
+"""Arrays and JSON values by name."""
+
+
+@dataclass
+class Model:
+    language: str | None = None
+    annotators: list[Any] = field(default_factory=list)
+    """The steps that make a whole pipeline of this model, as a descriptor would list them."""
+    credits: str = ""
+    parts: dict[str, Part] = field(default_factory=dict)
+    name: str = "the model"
+
+    @staticmethod
+    def load(name: PathLike) -> "Model":
+        """A model file, or a built-in model."""
+        resources = Resources()
+        path = resources.find(name, kind="models")
+        return Model.from_bytes(resources.read(path), path)
+
+    @staticmethod
+    def from_bytes(data: bytes, path: Path) -> "Model":
+        with located(path):
+            model = _unpack(data) if data.startswith(b"PK") else _foreign(data)
+        model.name = path.name
+        return model
+
+    def build(self, part: str, make: Callable[[Part], T]) -> T:
+        """What `make` builds from one part."""
+        if part not in self.parts:
+            raise CaslineError(
+                f"{self.name} holds no '{part}', only {', '.join(self.parts)}. "
+                "Train one on a corpus that has it, or name another model."
+            )
+        try:
+            return make(self.parts[part])
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise CaslineError(
+                f"{self.name}: its '{part}' is damaged ({error!r}). Train it again."
+            ) from None
+
+    def save(self, path: PathLike) -> None:
+        write_atomically(Path(path), self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        members: dict[str, bytes] = {}
+        values: dict[str, Part] = {part: {} for part in self.parts}
+        for part, content in self.parts.items():
+            for key, value in content.items():
+                if isinstance(value, np.ndarray):
+                    array = io.BytesIO()
+                    np.save(array, value, allow_pickle=False)
+                    members[f"{part}/{key}.npy"] = array.getvalue()
+                else:
+                    values[part][key] = value
+        header = {
+            "format": FORMAT_VERSION,
+            "language": self.language,
+            "annotators": self.annotators,
+            "credits": self.credits,
+            "parts": values,
+        }
+        members["model.json"] = json.dumps(header, ensure_ascii=False, sort_keys=True).encode()
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            for name in sorted(members):  # a bare ZipInfo has a fixed date
+                archive.writestr(zipfile.ZipInfo(name), members[name], zipfile.ZIP_DEFLATED)
+        return packed.getvalue()
+
+
+def _unpack(data: bytes) -> Model:
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise CaslineError(f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB.")
+        header = json.loads(archive.read("model.json"))
+        if header["format"] > FORMAT_VERSION:
+            raise CaslineError(
+                f"model format {header['format']} is newer than this casline reads "
+                f"({FORMAT_VERSION}). Upgrade casline."
+            )
+        parts = header["parts"]
+        for name in archive.namelist():
+            if name.endswith(".npy"):
+                part, key = name.removesuffix(".npy").split("/", 1)
+                parts[part][key] = np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+        return Model(header["language"], header["annotators"], header["credits"], parts)
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        NotImplementedError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise CaslineError(
+            f"the model file is damaged ({error}). Copy it again, or rebuild it with casline train."
+        ) from None
+
+
+JAVA_SERIALIZATION = b"\xac\xed\x00\x05"
+JAVA_MODEL_ADVICE = (
+    "Java's serialized .dat models are not loaded. Use the bundled one with --model english, "
+    "or make your own with casline train."
+)
+
+
+def _foreign(data: bytes) -> Model:
+    if data.startswith(JAVA_SERIALIZATION):
+        raise CaslineError(JAVA_MODEL_ADVICE)
+    for reader in entry_points(group="casline.model_readers"):
+        model: Model | None = reader.load()(data)
+        if model is not None:
+            return model
+    raise CaslineError("not a casline model or a Jet HMM. Make one with casline train.")
