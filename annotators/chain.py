@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from casline.pipeline.index import Index, lookup
-from casline.pipeline.kernels import Array, kernel, starts_of
+from casline.pipeline.kernels import Array, bare_kernel, starts_of
 
 BOUNDARY = 0
 """The state and the class before and after a sentence."""
@@ -32,10 +32,10 @@ class Level(NamedTuple):
 
 
 def context_key(level: int, first: Array, second: Array) -> Array:
-    return (level << 40) | (first.astype(np.int64) << 20) | second
+    return np.asarray((level << 40) | (first.astype(np.int64) << 20) | second)
 
 
-@kernel
+@bare_kernel
 def fill_row(
     row: Array,
     first: int,

@@ -27,7 +27,7 @@ def parse_lexicon(text: str, path: Path, tags: Collection[str] = ()) -> dict[str
     for number, line in enumerate(lines(text), 1):
         word, *rest = line.strip().split("\t") if "\t" in line.strip() else line.split() or [""]
         own = " ".join(rest).split()
-        if not word or (word.startswith("#") and (word != "#" or len(own) != 1)):
+        if not word or (word.startswith("#") and "\t" not in line):
             continue
         if not own:
             raise CaslineError(f"{path}:{number}: '{word}' has no tags. Write: word TAG TAG")
@@ -96,4 +96,4 @@ def allowed_labels(labels: Sequence[Label], limits: Sequence[Column]) -> Allowed
                 tags = [text, *text.split()]
                 fitting = mask & (np.isin(fine, tags) | np.isin(universal, tags))
                 mask &= fitting if fitting.any() else mask
-    return Allowed(np.where(masks.all(axis=1)[which], -1, which), masks)
+    return Allowed(np.where(np.asarray(masks.all(axis=1))[which], -1, which), masks)

@@ -13,7 +13,7 @@ from casline.pipeline.formats.conllu import multiword_tokens
 from casline.pipeline.formats.rows import bio_labels, from_words
 from casline.pipeline.kernels import Array, owners, starts_of
 
-from .words import Sequences, plain
+from .words import Sequences, as_tagged
 
 Label = tuple[str, ...]
 """A fine tag and a universal tag, either of which may be empty; or one BIO label."""
@@ -40,7 +40,7 @@ class Corpus:
         number: dict[Label | None, int] = {label: n for n, label in enumerate(labels)}
         starts = starts_of([len(sentence) for sentence in listed])
         context = Column.of_text([context for *_, context in rows])
-        words = Column.of_text([plain(word) for word, *_ in rows])
+        words = Column.of_text([as_tagged(word) for word, *_ in rows])
         return Corpus(
             Sequences(words, starts, context if context.table.values else None),
             labels,
@@ -57,7 +57,7 @@ class Corpus:
         known = self.gold >= 0
         changes = np.flatnonzero(known[1:] != known[:-1]) + 1
         edges = np.union1d(self.sequences.starts, changes).tolist()
-        return [slice(start, end) for start, end in zip(edges, edges[1:]) if known[start]]
+        return [slice(start, end) for start, end in itertools.pairwise(edges) if known[start]]
 
 
 def tag_labels(document: Document) -> list[Label | None]:
@@ -73,7 +73,7 @@ def tag_corpus(documents: Sequence[Document]) -> Corpus:
             zip(document.words.texts(), tag_labels(document), [None] * len(document.tokens))
         )
         fused, edges = fused_tokens(document), document.sentence_starts().tolist()
-        for start, end in zip(edges, edges[1:]):
+        for start, end in itertools.pairwise(edges):
             versions = [rows[start:end]]
             if fused and not fused.keys().isdisjoint(range(start, end)):
                 # Text has "du" where the treebank has "de le". The tagger must know both.
@@ -86,7 +86,7 @@ def tag_corpus(documents: Sequence[Document]) -> Corpus:
 
 def fused_tokens(document: Document) -> dict[int, str]:
     """For a token whose words are not its pieces: its text at the first word, "" at the others."""
-    tokens, fused = document.tokens, {}
+    tokens, fused = document.tokens, dict[int, str]()
     for rows in multiword_tokens(document) if "form" in tokens.features else ():
         if (tokens.features["form"].codes[rows] >= 0).any():
             fused |= dict.fromkeys(rows, "")
@@ -100,7 +100,7 @@ def span_corpus(documents: Sequence[Document], layer: str, feature: str, with_po
         labels = [(label,) for label in bio_labels(document, layer, feature)]
         pos = document.tokens.column("pos" if with_pos else "").texts()
         rows, edges = list(zip(document.words.texts(), labels, pos)), document.sentence_starts()
-        sentences += [rows[start:end] for start, end in zip(edges, edges[1:])]
+        sentences += [rows[start:end] for start, end in itertools.pairwise(edges)]
     corpus = Corpus.of(sentences)
     if corpus.labels == [("O",)]:
         corpus.labels = []

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from casline.pipeline.kernels import Array, inline, kernel, ranges, starts_of
+from casline.pipeline.kernels import Array, bare_kernel, inline, ranges, starts_of
 
 from .chain import Chain, fill_row
 
 _TINY = 1e-200
+_U = np.uint64  # an unsigned index spares the test for a negative one
 _CANDIDATE, _STATE, _BEFORE, _FROM, _UNTIL = range(5)
 
 
@@ -40,31 +41,31 @@ class Lattice(NamedTuple):
 
 
 @inline
-def _row(before: int, state: int, chain: Any, ring: Any) -> Any:
+def _row(before: Any, state: Any, chain: Any, ring: Any) -> Any:
     """Where `ring` has the class probabilities after two states."""
     second_order, class_of, bigram, _, sparse = chain
     row_of, context_of, rows = ring
     if not second_order:
         return state
     context = before * len(class_of) + state
-    row = np.int64(row_of[context])
-    if row == 0 or context_of[row] != context:
+    row = np.int64(row_of[_U(context)])
+    if row == 0 or context_of[_U(row)] != context:
         row = context_of[0] = context_of[0] % (len(rows) - 1) + 1
         row_of[context], context_of[row] = row, context
         fill_row(rows[row], before, state, class_of, bigram, sparse)
     return row
 
 
-@kernel
+@bare_kernel
 def _decode(
     lattice: Any, chain: Any, ring: Any, starts: Array, beam: float, work: Any, results: Any
 ) -> int:
     """Returns how many sentences were done before the hypotheses or the edges ran out of room."""
     first, last, states, emissions, entries, left, right, group_of = lattice
-    second_order, class_of, bigram, split, sparse = chain
-    row_of, context_of, rows = ring
-    nodes, score, beta, bounds, scales, cell, best, groups = work
-    summing, chosen, offsets, posteriors, likelihoods, edges, flows, used = results
+    second_order, class_of, _, split, _ = chain
+    rows = ring[2]
+    nodes, score, _, bounds, scales, cell, best, groups = work
+    summing, chosen = results[0], results[1]
     for sentence in range(len(starts) - 1):
         begin, length = starts[sentence], starts[sentence + 1] - starts[sentence]
         nodes[0, _CANDIDATE] = nodes[0, _STATE] = nodes[0, _BEFORE] = 0
@@ -75,51 +76,49 @@ def _decode(
             merging = step == length or not second_order
             count, top = 0, _TINY
             while node < size:  # one group: the hypotheses that end in the same candidate
-                source, state = nodes[node, _CANDIDATE], nodes[node, _STATE]
-                groups[count], at = node, count * width
+                source, state = nodes[_U(node), _CANDIDATE], _U(nodes[_U(node), _STATE])
+                groups[_U(count)], at = node, count * width
                 for k in range(width):
-                    cell[at + k] = -1.0 if not summing else 0.0
-                while node < size and nodes[node, _CANDIDATE] == source:
-                    row = state
-                    if second_order:
-                        context = nodes[node, _BEFORE] * len(class_of) + state
-                        row = row_of[context]
-                        if row == 0 or context_of[row] != context:
-                            row = _row(nodes[node, _BEFORE], state, chain, ring)
+                    cell[_U(at + k)], best[_U(at + k)] = 0.0, node
+                while node < size and nodes[_U(node), _CANDIDATE] == source:
+                    row = _U(_row(nodes[_U(node), _BEFORE], np.int64(state), chain, ring))
                     for k in range(width):
-                        value = score[node] * rows[row, class_of[states[low + k]]]
-                        if summing:
-                            cell[at + k] += value
-                        elif value > cell[at + k]:
-                            cell[at + k], best[at + k] = value, node
+                        value = score[_U(node)] * rows[row, _U(class_of[_U(states[_U(low + k)])])]
+                        old = cell[_U(at + k)]
+                        best[_U(at + k)] = node if value > old else best[_U(at + k)]
+                        cell[_U(at + k)] = old + value if summing else value if value > old else old
                     node += 1
+                entry, group = _U(entries[_U(source)]), _U(group_of[state])
                 for k in range(width):
-                    target = states[low + k]
-                    value = cell[at + k] * emissions[low + k] * split[state, target]
-                    value *= left[entries[low + k], group_of[state]]
-                    value *= right[entries[source], group_of[target]]
+                    target, here = _U(states[_U(low + k)]), _U(at + k)
+                    value = cell[here] * emissions[_U(low + k)] * split[state, target]
+                    value *= (
+                        left[_U(entries[_U(low + k)]), group] * right[entry, _U(group_of[target])]
+                    )
                     if not merging or count == 0:
-                        cell[at + k] = value
+                        cell[here] = value
                     elif summing:
                         value = cell[k] = cell[k] + value
                     elif value > cell[k]:
-                        cell[k], best[k] = value, best[at + k]
-                    top = max(top, value)
+                        cell[k], best[k] = value, best[here]
+                    top = value if value > top else top
                 count += 1
             count = 1 if merging else count
-            groups[count] = size
-            if size + count * width > len(score):
+            groups[_U(count)] = size
+            if size + count * width >= len(score):
                 return sentence
             floor, scale = top / beam if top > _TINY else 0.0, 1 / top
             for k in range(width):
-                for group in range(count):
-                    if cell[group * width + k] >= floor:
-                        score[size] = max(cell[group * width + k] * scale, _TINY)
-                        nodes[size, _CANDIDATE], nodes[size, _STATE] = low + k, states[low + k]
-                        nodes[size, _BEFORE] = nodes[groups[group], _STATE]
-                        nodes[size, _FROM] = groups[group] if summing else best[group * width + k]
-                        nodes[size, _UNTIL] = groups[group + 1]
-                        size += 1
+                for number in range(count):
+                    # Always written, and kept by moving on: a branch here would be mispredicted.
+                    here, new = _U(number * width + k), _U(size)
+                    value = cell[here] * scale
+                    score[new] = value if value > _TINY else _TINY
+                    nodes[new, _CANDIDATE], nodes[new, _STATE] = low + k, states[_U(low + k)]
+                    nodes[new, _BEFORE] = nodes[_U(groups[number]), _STATE]
+                    nodes[new, _FROM] = groups[number] if summing else best[here]
+                    nodes[new, _UNTIL] = groups[number + 1]
+                    size += cell[here] >= floor
             bounds[step + 2], scales[step] = size, scale
         if summing:
             if not _backward(lattice, chain, ring, sentence, begin, length, work, results):
@@ -132,7 +131,7 @@ def _decode(
     return len(starts) - 1
 
 
-@kernel
+@bare_kernel
 def _backward(
     lattice: Any,
     chain: Any,

@@ -10,7 +10,7 @@ from casline.pipeline.model import Part
 from .words import plain
 
 _LONGEST_ENDING = 6
-_RULES_PER_ENDING = 4
+_RULES_PER_ENDING, _RAREST_RULE = 4, 0.03
 _KEEP, _LOWER, _TITLE = range(3)
 _RECASE: list[Callable[[str], str]] = [str, str.lower, str.capitalize]
 Edit = tuple[int, str, str, str]
@@ -37,8 +37,8 @@ def _apply(edit: Edit, word: str) -> str | None:
     return stem + added if stem else None
 
 
-def _casing(word: str) -> str:
-    return "a" if word == word.lower() else "A" if word.isupper() else "T"
+def _casing(word: str, lowered: str) -> str:
+    return "a" if word == lowered else "A" if word.isupper() else "T"
 
 
 def learn_lemmas(
@@ -58,7 +58,7 @@ def learn_lemmas(
     tags = [tag for tag, _ in frequency.most_common()]
     number = {tag: place for place, tag in enumerate(tags)}
     dictionary: dict[str, str] = {}
-    votes: dict[str, Counter[Edit]] = defaultdict(Counter)
+    votes: dict[str, dict[str, Counter[Edit]]] = defaultdict(lambda: defaultdict(Counter))
     known: dict[str, set[str]] = defaultdict(set)
     for (word, tag, lemma), _ in seen.most_common():
         known[tag[1] or tag[0][:1]].add(lemma)
@@ -66,15 +66,11 @@ def learn_lemmas(
         if key not in dictionary:
             dictionary[key] = lemma
             lowered = word.lower()
-            for size in range(min(len(word), _LONGEST_ENDING) + 1):
-                for casing in (_casing(word), "*"):
-                    votes[f"{number[tag]}{casing}{lowered[len(lowered) - size :]}"][edit] += 1
+            for size in range(min(len(lowered), _LONGEST_ENDING) + 1):
+                for casing in (_casing(word, lowered), "*"):
+                    votes[f"{number[tag]}{casing}"][lowered[len(lowered) - size :]][edit] += 1
     edits: dict[Edit, int] = {}
-    rules: dict[str, list[int]] = {}
-    for key, counts in votes.items():
-        ranked = [edit for edit, count in counts.most_common(_RULES_PER_ENDING) if count > 1]
-        if ranked:
-            rules[key] = [edits.setdefault(edit, len(edits)) for edit in ranked]
+    rules = {group: own for group, counts in votes.items() if (own := _ranked(counts, edits))}
     irregular = {}
     for upos, forms in (outside or {}).items():
         known[upos].update(forms.values())
@@ -90,12 +86,29 @@ def learn_lemmas(
     }
 
 
+def _ranked(votes: dict[str, Counter[Edit]], edits: dict[Edit, int]) -> dict[str, list[int]]:
+    """For each ending, its likeliest edits, where they are not those of the ending one shorter."""
+    ranked = {
+        ending: [
+            edits.setdefault(edit, len(edits))
+            for edit, count in counts.most_common(_RULES_PER_ENDING)
+            if count > max(1, counts.total() * _RAREST_RULE)
+        ]
+        for ending, counts in votes.items()
+    }
+    if not ranked[""]:
+        return {}
+    return {end: own for end, own in ranked.items() if own and (not end or own != ranked[end[1:]])}
+
+
 class Lemmas:
     def __init__(self, part: Part) -> None:
         self._tags: list[Any] = part["tags"]
-        self._dictionary = dict(zip(part["keys"].split("\n"), part["lemmas"].split("\n")))
+        self._dictionary: dict[str, str] = dict(
+            zip(part["keys"].split("\n"), part["lemmas"].split("\n"))
+        )
         self._edits: list[Edit] = part["edits"]
-        self._rules: dict[str, list[int]] = part["rules"]
+        self._rules: dict[str, dict[str, list[int]]] = part["rules"]
         self._irregular: dict[str, dict[str, str]] = part["irregular"]
         known = {group: set(words.split("\n")) for group, words in part["known"].items()}
         self._known = [known[upos or pos[:1]] for pos, upos in self._tags]
@@ -113,25 +126,25 @@ class Lemmas:
         found = self._dictionary.get(f"{tag} {word}")
         if found is not None:
             return found
-        lowered, casing, rules = word.lower(), _casing(word), self._rules
-        if f"{tag}{casing}" not in rules:
-            casing = "*"
-        stem, known, first = f"{tag}{casing}", self._known[tag], None
-        usual = rules.get(stem)
-        if usual and self._edits[usual[0]][0] == _LOWER:  # this tag's lemmas are in lower case
+        lowered = word.lower()
+        rules = self._rules.get(f"{tag}{_casing(word, lowered)}") or self._rules.get(f"{tag}*")
+        if not rules:
+            return word
+        case, _, ending, _ = self._edits[rules[""][0]]
+        if case == _LOWER and word != lowered:
             found = self._dictionary.get(f"{tag} {lowered}")
-            if found is None and any(self._edits[usual[0]][1:]):  # and its words are inflected
-                found = self._irregular.get(self._tags[tag][1], {}).get(lowered)
-            if found is not None:
-                return found
-        if usual and len(usual) == 1:
-            return _apply(self._edits[usual[0]], word) or word
-        for size in range(min(len(lowered), _LONGEST_ENDING), -1, -1):
-            for number in rules.get(stem + lowered[len(lowered) - size :], ()):
+        if found is None and case == _LOWER:
+            found = self._irregular.get(self._tags[tag][1], {}).get(lowered)
+        if found is not None:
+            return found
+        # The rule of the longest ending, unless a shorter one's gives a lemma that is known.
+        known, first = self._known[tag], None
+        for at in range(max(len(lowered) - _LONGEST_ENDING, 0), len(lowered) + 1):
+            for number in rules.get(lowered[at:], ()):
                 candidate = _apply(self._edits[number], word)
                 if candidate in known and (first is None or candidate not in (word, lowered)):
                     return candidate or word
                 first = first or candidate
-            if first and size < 3 and first in (word, lowered):
+            if first and not ending:
                 break
         return first or word

@@ -8,13 +8,13 @@ from casline.pipeline.columns import Column, Table
 from casline.pipeline.index import Index
 
 from .lemmas import Lemmas
-from .words import plain_words
+from .words import plain
 
 
 class Lemmatizer(Annotator):
     """Gives each token the lemma for its tag, from a dictionary or by learned edit rules."""
 
-    model: str | None = Field(None, description="A model file. By default the pipeline's.")
+    model: str | None = Field(default=None, description="A model file. By default the pipeline's.")
     requires = ("token", "pos")
     provides = ("lemma",)
     fills_gaps = True
@@ -22,6 +22,9 @@ class Lemmatizer(Annotator):
 
     def load(self, context: Context) -> None:
         self._lemmas = context.model("lemmas", self.model).build("lemmas", Lemmas)
+
+    def lemma_of(self, word: str, pos: str) -> str:
+        return self._lemmas.lemma(plain(word), self._lemmas.tag_number(pos, None))
 
     def process(self, document: Document) -> None:
         tokens, lemmas = document.tokens, self._lemmas
@@ -33,6 +36,6 @@ class Lemmatizer(Annotator):
         tags = np.array([lemmas.tag_number(*pair) for pair in distinct])[pairs]
         index, table = words.table.memo(lemmas, lambda: (Index(), Table()))
         codes, firsts = index.add(words.codes << 20 | tags)
-        strings = Column(words.codes[firsts], plain_words(words.table)).texts()
+        strings = map(plain, words.take(firsts).texts())
         table.values += map(lemmas.lemma, strings, tags[firsts].tolist())
         tokens.fill("lemma", Column(codes, table))

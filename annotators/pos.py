@@ -1,6 +1,7 @@
 """The annotators that give parts of speech."""
 
 import dataclasses
+import itertools
 from collections import defaultdict
 from typing import Any
 
@@ -28,18 +29,27 @@ def confidence_column(probabilities: Any) -> Column:
 class PosTagger(Annotator):
     """Tags with a model of any kind. A tag that exists is kept, and informs its neighbours'."""
 
-    model: str | None = Field(None, description="A model file. By default the pipeline's.")
-    upos: bool = Field(True, description="Whether to give universal tags too.")
-    tag_map: str | None = Field(None, description="Maps the fine tags that are written.")
-    upos_map: str | None = Field(None, description="Derives the universal tag from the fine one.")
-    lexicon: str | None = Field(None, description="A file of lines `word TAG...` that limits tags.")
+    model: str | None = Field(default=None, description="A model file. By default the pipeline's.")
+    upos: bool = Field(default=True, description="Whether to give universal tags too.")
+    tag_map: str | None = Field(default=None, description="Maps the fine tags that are written.")
+    upos_map: str | None = Field(
+        default=None, description="Derives the universal tag from the fine one."
+    )
+    lexicon: str | None = Field(
+        default=None, description="A file of lines `word TAG...` that limits tags."
+    )
     patterns: dict[str, str] = Field(
         default={}, description="Regular expressions for whole words, and the tags that they allow."
     )
-    confidence: bool = Field(False, description="Writes each tag's probability as `confidence`.")
-    n_best: int = Field(0, ge=0, description="Writes so many tags as `alternatives`.")
+    confidence: bool = Field(
+        default=False, description="Writes each tag's probability as `confidence`."
+    )
+    n_best: int = Field(default=0, ge=0, description="Writes so many tags as `alternatives`.")
     prune: float | None = Field(
-        None, gt=0, le=1, description="Drops `candidates` under this share of the likeliest."
+        default=None,
+        gt=0,
+        le=1,
+        description="Drops `candidates` under this share of the likeliest.",
     )
     requires = ("token", "sentence")
     provides = ("pos", "upos")
@@ -117,7 +127,7 @@ class PosTagger(Annotator):
     def _ranked(candidates: Candidates, names: Column) -> list[list[tuple[str, float]]]:
         tags, values = names.take(candidates.labels).texts(), candidates.probabilities.tolist()
         edges, result = candidates.starts.tolist(), []
-        for start, end in zip(edges, edges[1:]):
+        for start, end in itertools.pairwise(edges):
             merged: dict[str, float] = defaultdict(float)
             for at in range(start, end):
                 merged[tags[at]] += values[at]
@@ -147,7 +157,7 @@ class HmmTagger(PosTagger, Parameters):
     """Tags with a hidden Markov model. A tag that exists is kept, and informs its neighbours'."""
 
     parameter_file: str | None = Field(
-        None, description="A YAML file of these parameters. Those given here override it."
+        default=None, description="A YAML file of these parameters. Those given here override it."
     )
 
     def load(self, context: Context) -> None:

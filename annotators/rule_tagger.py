@@ -85,7 +85,8 @@ class RuleTagger(Annotator):
 
     rules: str = Field(description="A YAML file with the lexicon and the rules.")
     decide: bool | None = Field(
-        None, description="Takes the first candidate left. By default, unless a tagger follows."
+        default=None,
+        description="Takes the first candidate left. By default, unless a tagger follows.",
     )
     requires = ("token", "sentence")
     provides = ("pos", "candidates")
@@ -136,7 +137,7 @@ class RuleTagger(Annotator):
             tokens.fill("pos", Column.of_text([own[0] if own else None for own in tags]))
 
     def _constrain(self, words: list[str], tags: list[list[str]]) -> None:
-        """Applies the rules in order until none changes anything. The last candidate always stays."""
+        """Applies the rules in order until nothing changes. The last candidate always stays."""
         for _ in range(_MOST_PASSES):
             changed = False
             for named, selects, rule in self._rules:

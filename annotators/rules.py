@@ -41,6 +41,15 @@ class Rules(Strict):
     sentence_starters: list[str] = Field(default=[])
     non_final: list[str] = Field(default=[])
 
+    @field_validator("prefixes", "suffixes")
+    @classmethod
+    def _is_marked(cls, affixes: list[str]) -> list[str]:
+        if unmarked := [affix for affix in affixes if affix.isalnum() or not affix]:
+            raise ValueError(
+                f"'{unmarked[0]}' has no apostrophe or hyphen; list exceptions instead"
+            )
+        return affixes
+
     @field_validator("patterns")
     @classmethod
     def _compiles(cls, patterns: list[str]) -> list[str]:
@@ -104,9 +113,9 @@ class Splitter:
         self.prefixes = tuple(sorted(map(fold, rules.prefixes), key=len, reverse=True))
         self.suffixes = tuple(sorted(map(fold, rules.suffixes), key=len, reverse=True))
         self.hyphen_prefixes = set(map(fold, rules.hyphen_prefixes))
-        self._dotted = {fold(word)[:-1] for word in self.abbreviations | self.before_numbers}
-        # A clitic that has no apostrophe could hide in a word of plain letters.
-        self._plain_is_whole = not any(map(str.isalpha, self.prefixes + self.suffixes))
+        listed_words = [*self.exceptions, *map(fold, self.abbreviations), *self.before_numbers]
+        self._special = {word.rstrip(CLOSERS) for word in listed_words}
+        self._marks = "" if rules.splitting == "none" else ",.;:"
 
     @cached_property
     def _scanner(self) -> Any:
@@ -115,22 +124,20 @@ class Splitter:
             regex.S,
         )
 
-    def is_whole(self, chunk: str) -> bool:
-        """A quick yes for most chunks."""
-        return chunk.isalpha() and self._plain_is_whole and chunk.lower() not in self.exceptions
-
     def split(self, chunk: str) -> list[Span]:
         """The tokens of a chunk, which may end in `BEFORE_NUMBER` or `AT_END`."""
+        size, special = len(chunk), self._special
+        # Most chunks are a word of plain letters, with at most one mark after it.
+        if chunk.isalpha():
+            if chunk.lower() not in special:
+                return [(0, size)]
+        elif chunk[-1] in self._marks and size > 2:
+            word = chunk[:-1]
+            if word.isalpha() and word.lower() not in special:
+                return [(0, size - 1), (size - 1, size)]
         chunk, gap, after = chunk.partition(" ")
-        word, size = chunk[:-1], len(chunk)
-        if (
-            chunk[-1] in ",.;:?!)"
-            and size > 2
-            and self.is_whole(word)
-            and word.lower() not in self._dotted
-        ):
-            return [(0, size - 1), (size - 1, size)]
-        spans = [(0, size)] if self.rules.splitting == "none" else self._scan(chunk, gap + after)
+        is_cut = self.rules.splitting != "none"
+        spans = self._scan(chunk, gap + after) if is_cut else [(0, len(chunk))]
         return spans if chunk.isascii() else _mended(chunk, spans)
 
     def depends_on_next(self, chunk: str, spans: list[Span]) -> bool:
@@ -144,13 +151,9 @@ class Splitter:
     def _scan(self, chunk: str, after: str) -> list[Span]:
         spans: list[Span] = []
         at = 0
-        lead = len(chunk) - len(chunk.lstrip(OPENERS))
-        cores = (
-            {0: chunk, lead: chunk[lead:].rstrip(CLOSERS)} if lead else {0: chunk.rstrip(CLOSERS)}
-        )
+        lead, folded = len(chunk) - len(chunk.lstrip(OPENERS)), fold(chunk)
         while at < len(chunk):
-            lengths = self.exceptions.get(fold(cores[at])) if at in cores else None
-            if lengths and chunk[at : at + sum(lengths) + 1] not in self.abbreviations:
+            if (at == 0 or at == lead) and (lengths := self._exception(chunk, folded, at)):
                 at = _extend(spans, at, lengths)
                 continue
             found = self._scanner.match(chunk, at)
@@ -158,7 +161,7 @@ class Splitter:
             if found.start("word") < 0:
                 spans.append((at, end))
             else:
-                _extend(spans, at, self._parts(fold(chunk[at:end])))
+                _extend(spans, at, self._parts(folded[at:end]))
                 begin = spans[-1][0]
                 if chunk[end : end + 1] == "." and chunk[end + 1 : end + 2] != ".":
                     dotted, rest = chunk[begin : end + 1], chunk[end + 1 : end + 2] or after[1:]
@@ -173,8 +176,21 @@ class Splitter:
             spans[-1:] = (begin, end - 1), (end - 1, end)  # the period ends the sentence too
         return spans
 
+    def _exception(self, chunk: str, folded: str, at: int) -> list[int] | None:
+        """The longest exception that reaches from `at` to the chunk's closing punctuation."""
+        core = folded[at:].rstrip(CLOSERS)
+        dotted = chunk[at : at + len(core) + 1]
+        is_abbreviation = dotted in self.abbreviations or ("." in core and dotted.endswith("."))
+        if core in self._special and not is_abbreviation:
+            for end in range(min(len(chunk), at + len(core) + 3), at + len(core) - 1, -1):
+                if lengths := self.exceptions.get(folded[at:end]):
+                    return lengths
+        return None
+
     def _parts(self, word: str) -> list[int]:
         """The lengths of a word's tokens."""
+        if word.isalnum():  # clitics and elisions have an apostrophe or a hyphen
+            return self.exceptions.get(word) or [len(word)]
         front: list[int] = []
         back: list[int] = []
         while word not in self.exceptions and len(front) + len(back) < 6:

@@ -21,7 +21,7 @@ class SentenceSplitter(Annotator):
     """Groups tokens into sentences. A blank line or a zone's edge always ends one."""
 
     mode: Literal["auto", "rules", "lines", "uima"] = Field(
-        "auto",
+        default="auto",
         description="`auto` adds what the model learned to `rules`. `lines` is one sentence a "
         "line, and `uima` is Java's rule.",
     )

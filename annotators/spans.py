@@ -37,8 +37,8 @@ def find_spans(tagger: Tagger, document: Document, with_confidence: bool = False
 class NameTagger(Annotator):
     """Finds names, or the spans of any layer that a model learned. Spans that exist are kept."""
 
-    model: str | None = Field(None, description="A model file. By default the pipeline's.")
-    layer: str = Field("name", description="The layer that the model learned.")
+    model: str | None = Field(default=None, description="A model file. By default the pipeline's.")
+    layer: str = Field(default="name", description="The layer that the model learned.")
     requires = ("token", "sentence")
     provides = ("name",)
     fills_gaps = True
@@ -76,5 +76,5 @@ class NameTagger(Annotator):
 class Chunker(NameTagger):
     """Finds chunks, such as noun phrases. Chunks that exist are kept."""
 
-    layer: str = Field("chunk", description="The layer that the model learned.")
+    layer: str = Field(default="chunk", description="The layer that the model learned.")
     provides = ("chunk",)

@@ -1,6 +1,7 @@
 """The stemmer."""
 
 import threading
+from collections.abc import Callable
 from typing import Literal
 
 import Stemmer as snowball
@@ -28,10 +29,12 @@ class Stemmer(Annotator):
     """Gives each token its stem."""
 
     algorithm: Literal["snowball", "porter", "lancaster"] = Field(
-        "snowball", description="Porter and Lancaster are for English."
+        default="snowball", description="Porter and Lancaster are for English."
     )
-    language: str | None = Field(None, description="For Snowball. By default the pipeline's.")
-    lowercase: bool = Field(True, description="Java UIMA stems words as they are written.")
+    language: str | None = Field(
+        default=None, description="For Snowball. By default the pipeline's."
+    )
+    lowercase: bool = Field(default=True, description="Java UIMA stems words as they are written.")
     requires = ("token",)
     provides = ("stem",)
     fills_gaps = True
@@ -50,7 +53,7 @@ class Stemmer(Annotator):
             from nltk.stem import LancasterStemmer
 
             stem = LancasterStemmer().stem
-            self._stem_all = lambda words: list(map(stem, words))
+            self._stem_all: Callable[[list[str]], list[str]] = lambda words: list(map(stem, words))
         else:
             self._stem_all = snowball.Stemmer(self._name, 0).stemWords
 

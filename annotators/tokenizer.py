@@ -54,10 +54,10 @@ def is_java_space(points: Array) -> Array:
 
 
 def rules_for(name: str | None, context: Context) -> Rules:
-    """The named rules, or the language's; with what the model learned, for those that it builds on."""
+    """The named rules, or the language's, with what the model has learned on top of them."""
     model = context.find_model("tokenizer")
     learned = model.parts.get("tokenizer", {}) if model else {}
-    english = language_of(context.language or (model and model.language)) in ("en", None)
+    english = language_of(context.language or (model.language if model else None)) in ("en", None)
     name = name or learned.get("extends") or ("english" if english else "generic")
     rules = load_rules(name, context, context.folder)
     if model and learned and learned.get("extends") in (name, rules.extends):
@@ -71,7 +71,8 @@ class WhitespaceTokenizer(Annotator):
     """Cuts at white space, then splits each chunk by rules. Tokens that exist are kept."""
 
     rules: str | None = Field(
-        None, description="english, generic, uima, none, or a YAML file. By default the model's."
+        default=None,
+        description="english, generic, uima, none, or a YAML file. By default the model's.",
     )
     provides = ("token",)
     fills_gaps = True
@@ -117,9 +118,7 @@ class WhitespaceTokenizer(Annotator):
 
     def _pieces(self, chunks: list[str]) -> tuple[Array, Array, Array, Array]:
         """How many tokens each chunk has, their begins and ends, and whether context matters."""
-        splitter = self._splitter
-        whole, split, depends = splitter.is_whole, splitter.split, splitter.depends_on_next
-        spans = [[(0, len(chunk))] if whole(chunk) else split(chunk) for chunk in chunks]
+        spans, depends = list(map(self._splitter.split, chunks)), self._splitter.depends_on_next
         flat = itertools.chain.from_iterable(itertools.chain.from_iterable(spans))
         offsets = np.fromiter(flat, np.int32).reshape(-1, 2)
         sensitive = [chunk[-1] == "." and depends(chunk, own) for chunk, own in zip(chunks, spans)]

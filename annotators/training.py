@@ -45,7 +45,7 @@ from .taggers.base import Training
 
 log = logging.getLogger("casline")
 _ENGLISH_WORDS = ("the", "and", "of", "to", "is")
-_TREEBANK_NAME = re.compile(r"([a-z]{2})(?:_\w+-ud-|\.conllu|[-_](?:train|dev|test)\b)")
+_TREEBANK_NAME = re.compile(r"([a-z]{2})(?:_\w+-ud-|\.conllu)")
 _RESERVED = ("tokenizer", "sentences", "lemmas", "token", "sentence")
 
 
@@ -87,7 +87,7 @@ def as_documents(data: Any, options: ReadOptions | None = None) -> list[Document
     """Paths, documents, a data frame, or lists of `(word, tag)`."""
     if hasattr(data, "columns"):
         return [from_frame(data)]
-    items = [data] if isinstance(data, str | os.PathLike | Document) else list(data)
+    items: list[Any] = [data] if isinstance(data, str | os.PathLike | Document) else list(data)
     if all(isinstance(item, Document) for item in items):
         return items
     if all(isinstance(item, str | os.PathLike) for item in items):
@@ -231,7 +231,9 @@ def _language(documents: Sequence[Document]) -> str | None:
     """What the documents declare; or the start of a treebank's name; or English by its words."""
     declared = Counter(language_of(document.language) for document in documents)
     matches = (_TREEBANK_NAME.match(d.name.rpartition("/")[2]) for d in documents)
-    names = {match[1] for match in matches if match}
+    names = {
+        match[1] for match in matches if match and ("-ud-" in match[0] or snowball_knows(match[1]))
+    }
     words = Counter(word.lower() for d in documents[:50] for word in d.words.texts()[:5000])
     is_english = sum(words[word] for word in _ENGLISH_WORDS) > words.total() / 20
     language = next((code for code, _ in declared.most_common() if code), None)

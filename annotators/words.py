@@ -1,5 +1,7 @@
 """Words as taggers see them."""
 
+import itertools
+import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +15,7 @@ from casline.pipeline.kernels import Array, owners
 OTHER, LOWER, UPPER, DIGIT = 1, 2, 3, 4
 _PLAIN = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑", '\'\'\'\'\'""""""--', "\u00ad")
 _TREEBANK = {"``": '"', "''": '"', "`": "'", "-LRB-": "(", "-RRB-": ")", "—": "--", "…": "..."}
+_EMOJI = re.compile("[\u2600-\u27bf\U0001f1e6-\U0001f1ff\U0001f300-\U0001faff]")
 _LOWERED = np.zeros(0x110000, np.uint32)
 _KINDS = np.zeros(0x110000, np.uint8)
 
@@ -24,12 +27,19 @@ def plain(word: str) -> str:
     return _TREEBANK.get(word, word)
 
 
-def _all_plain(words: list[str]) -> list[str]:
-    return list(map(plain, words))
+def as_tagged(word: str) -> str:
+    """Treebanks have few emoji, so taggers take each for the emoticon that they know."""
+    if word.isascii():
+        return _TREEBANK.get(word, word)
+    return ":)" if _EMOJI.match(word) else plain(word)
 
 
-def plain_words(table: Table) -> Table:
-    return table.mapped(_all_plain, _all_plain)
+def _all_as_tagged(words: list[str]) -> list[str]:
+    return list(map(as_tagged, words))
+
+
+def tagged_words(table: Table) -> Table:
+    return table.mapped(_all_as_tagged, _all_as_tagged)
 
 
 def characters(points: Array) -> tuple[Array, Array]:
@@ -68,7 +78,7 @@ class Sequences:
         return len(self.words)
 
     def strings(self) -> list[str]:
-        return Column(self.words.codes, plain_words(self.words.table)).texts()
+        return Column(self.words.codes, tagged_words(self.words.table)).texts()
 
     def sentences(self) -> list[slice]:
         edges = self.starts.tolist()
@@ -93,7 +103,7 @@ class Sequences:
         """Runs of whole sentences, of about so many tokens."""
         marks = np.searchsorted(self.starts, np.arange(0, len(self), tokens))
         edges = sorted({*marks.tolist(), len(self.starts) - 1})
-        for first, last in zip(edges, edges[1:]):
+        for first, last in itertools.pairwise(edges):
             rows = slice(self.starts[first], self.starts[last])
             context = None if self.context is None else self.context.take(rows)
             starts = self.starts[first : last + 1] - rows.start

@@ -44,7 +44,8 @@ def check(
         ]
     )
     print(
-        f"The pipeline is in order. Language: {loaded.language or 'any'}. Types: {loaded.settings()['types']}."
+        f"The pipeline is in order. Language: {loaded.language or 'any'}. "
+        f"Types: {loaded.settings()['types']}."
     )
 
 
@@ -122,9 +123,8 @@ def list_parts(
     elif name in built_in("models") or Path(name).is_file():
         _describe_model(Model.load(name))
     else:
-        raise CaslineError(
-            f"nothing is called '{name}'. {suggest(name, [*annotators, *TAGGERS, *built_in('models')])}"
-        )
+        hint = suggest(name, [*annotators, *TAGGERS, *built_in("models")])
+        raise CaslineError(f"nothing is called '{name}'. {hint}")
 
 
 def _describe_model(model: Model) -> None:
@@ -141,6 +141,7 @@ def _describe_model(model: Model) -> None:
         tagger = model.build(part, load_tagger)
         tags = sorted({label[0] for label in tagger.labels})
         print(
-            f"{part}: {model.parts[part]['tagger']}, {len(tagger.words):,} words, {len(tags):,} tags"
+            f"{part}: {model.parts[part]['tagger']}, "
+            f"{len(tagger.words):,} words, {len(tags):,} tags"
         )
         print_table([[" ".join(tags)], *([line] for line in tagger.describe().splitlines())])

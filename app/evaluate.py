@@ -126,7 +126,8 @@ def _page(
 
 def _print_summary(summary: dict[str, Any], roles: list[str]) -> None:
     print(
-        f"{summary['tokens']:,} tokens ({summary['unknown_tokens']:,} unknown), {summary['sentences']:,} sentences\n"
+        f"{summary['tokens']:,} tokens ({summary['unknown_tokens']:,} unknown), "
+        f"{summary['sentences']:,} sentences\n"
     )
     is_spans = "f1" in summary[summary["target"]]
     main = ["precision", "recall", "f1"] if is_spans else ["accuracy"]
@@ -240,7 +241,7 @@ def _recipes(names: tuple[str, ...], shared: dict[str, Any]) -> list[dict[str, A
 
     fields = {name: tagger_class(name).Settings.model_fields for name in names}
     unused = [key for key in shared["settings"] if not any(key in own for own in fields.values())]
-    recipes = [
+    recipes: list[dict[str, Any]] = [
         shared
         | {
             "tagger": name,

@@ -1,4 +1,4 @@
-"""The `casline` command. Exit status: 0 all done, 1 some documents failed, 2 nothing could start."""
+"""The `casline` command."""
 
 import gc
 import os

@@ -66,7 +66,8 @@ def train(
         raise CaslineError(f"{output} exists and is no casline model. Name another output.")
     if (dictionary or dev) and not baum_welch:
         raise CaslineError("--dictionary and --dev are for Baum-Welch. Add --baum-welch 10.")
-    started, recipe = time.monotonic(), corpora.recipe(given) | {"credits": credits}
+    started, recipe = time.monotonic(), corpora.recipe(given)
+    recipe["credits"] = credits
     training.Recipe(**recipe).training()  # so that a wrong setting fails before the corpus is read
     with progress("training") as show:
         recipe["tick"] = lambda share: show(share, "")

@@ -1,4 +1,4 @@
-"""Coefficients of agreement. A table has a row for each item and a label, or None, for each coder."""
+"""Coefficients of agreement. A table has a row for each item, and a label or None a coder."""
 
 import itertools
 from collections import Counter

@@ -1,5 +1,6 @@
 """Matching a system's words with gold words over the same text, as the CoNLL 2018 scorer does."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ def segments(document: Document) -> Segments:
     forms = ["".join(form.lower().split()) for form in document.words.texts()]
     words = list(map(Word, begin.tolist(), end.tolist(), forms, is_part.tolist()))
     starts = document.sentence_starts().tolist()
-    sentences = {(words[a].begin, words[b - 1].end) for a, b in zip(starts, starts[1:])}
+    sentences = {(words[a].begin, words[b - 1].end) for a, b in itertools.pairwise(starts)}
     return Segments(words, {word[:2] for word in words}, sentences)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from casline.annotators.pos import PosTagger
 from casline.annotators.spans import NameTagger
-from casline.annotators.words import plain
+from casline.annotators.words import as_tagged
 from casline.pipeline import Annotator, CaslineError, Document, Layer, Pipeline
 from casline.pipeline.formats.rows import bio_labels, bio_spans
 from casline.pipeline.kernels import Array, owners, starts_of
@@ -127,7 +127,7 @@ def collect(
                 side.setdefault(role, []).extend(labels)
         words = truth.words.texts()
         results.words += words
-        results.known += [plain(word) in vocabulary for word in words]
+        results.known += [as_tagged(word) in vocabulary for word in words]
         results.lengths += np.diff(truth.sentence_starts()).tolist()
         results.genres += _genres(truth)
         if isinstance(annotator, PosTagger):

@@ -11,6 +11,7 @@ from typing import Any
 from casline.annotators.training import Recipe
 from casline.pipeline import CaslineError, Document
 from casline.pipeline.columns import Column
+from casline.pipeline.corpus.archives import is_project_export
 from casline.pipeline.corpus.single import read_corpus
 from casline.pipeline.formats.base import ReadOptions
 from casline.pipeline.formats.rows import add_spans, bio_labels, sentence_rows
@@ -33,10 +34,11 @@ def read_versions(inputs: Sequence[str], options: ReadOptions) -> Versions:
     for coder, name in zip(short if len(set(short)) == len(short) else inputs, inputs):
         if coder in versions:
             raise CaslineError(f"{name} is named twice. Name each version once.")
-        documents = read_corpus(name, options)
-        users = [document.name.split("/") for document in documents]
-        if len(inputs) == 1 and name.lower().endswith(".zip") and all(len(u) == 3 for u in users):
-            for document, (_, title, user) in zip(documents, users):
+        by_user = len(inputs) == 1 and is_project_export(name)
+        documents = read_corpus(name, options, every_user=by_user)
+        if by_user:
+            for document in documents:
+                title, _, user = document.name.partition("/")[2].partition("/")
                 if (user := _SUFFIXES.sub("", user)) not in _NOT_CODERS:
                     versions[user][title] = document
             continue

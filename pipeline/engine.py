@@ -207,7 +207,8 @@ class Pipeline:
         for role in self.overrides.replace:
             if role not in provided:
                 raise CaslineError(
-                    f"--replace: no step of this pipeline provides '{role}'. {suggest(role, provided)}"
+                    f"--replace: no step of this pipeline provides '{role}'. "
+                    f"{suggest(role, provided)}"
                 )
 
     def _remedy(self, role: str, number: int) -> str:

@@ -16,16 +16,18 @@ _CONTROLS = re.compile("[\x00-\x08\x0e-\x19]")
 
 
 def encoding_of(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-    ).best()
-    start = str(match)[:4000]
-    if match is None or len(_CONTROLS.findall(start)) > max(3, len(start) // 20):
+    try:
+        # Not left to charset_normalizer, which takes short UTF-8 such as "the →" for Windows-1252.
+        encoding, text = "utf_8", data.decode()
+    except UnicodeDecodeError:
+        match = charset_normalizer.from_bytes(data, cp_isolation=["utf_16", "cp1252"]).best()
+        encoding, text = (match.encoding, str(match)) if match else ("", "")
+    if not encoding or len(_CONTROLS.findall(text, 0, 1000)) > max(3, len(text[:1000]) // 20):
         raise CaslineError(
             "binary, or text in none of UTF-8, UTF-16 with a byte order mark and Windows-1252. "
             "If it is text, give its --encoding."
         )
-    return match.encoding
+    return encoding
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:

@@ -102,4 +102,4 @@ class Index:
 
 def _int64(keys: Array) -> Array:
     # Each other layout would be compiled separately.
-    return np.require(keys, np.int64, "CW")
+    return np.require(keys, np.int64, ["C", "W"])

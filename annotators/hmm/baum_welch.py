@@ -14,7 +14,7 @@ from casline.pipeline.kernels import Array, owners, starts_of
 from ..chain import STATE_PAIRS, Chain
 from ..decoder import Lattice, forward_backward
 from ..spelling import Hints
-from ..words import Sequences, plain_words
+from ..words import Sequences, tagged_words
 from .counts import PLAIN, Counts, Tally, numbered
 from .smoothing import Contexts, state_frequencies
 from .tagger import Hmm
@@ -62,7 +62,7 @@ def reestimate(start: Hmm, text: Sequences, iterations: int) -> Iterator[tuple[f
             table = np.bincount(b * size + c, triples.counts, size * size).reshape(size, size)
             chain = Chain(table / np.maximum(table.sum(axis=1, keepdims=True), 1e-300))
         counts = start.counts.extended()
-        strings = plain_words(text.words.table).values
+        strings = tagged_words(text.words.table).values
         numbers = numbered(counts.words, [strings[code] for code in word.tolist()])
         classes = np.array([each for each, _ in counts.states])[states]
         counts.emissions = counts.emissions.plus(_kept([numbers, classes, initial], expected))

@@ -1,4 +1,4 @@
-"""All that an HMM knows, as counts. Counts add up, so a model can go on learning without its corpus."""
+"""All that an HMM knows, as counts. They add up, so it can go on learning without its corpus."""
 
 import copy
 from collections import Counter
@@ -114,7 +114,7 @@ class Counts:
         state[known] = numbered(new.states, zip(tag[known].tolist(), variant))
         if len(new.states) > MAX_STATES:
             raise CaslineError(
-                f"the corpus has {len(new.labels):,} different tags, which need over {MAX_STATES:,} "
+                f"the corpus has {len(new.labels):,} different tags, which need too many "
                 "states. Check that the tags are in the right column, or map them with --tag-map."
             )
         weights = corpus.weights * weight

@@ -26,7 +26,7 @@ SHARPNESS = 1.1
 FREQUENCY_POWER = 0.92
 """Below 1, because dividing by the whole frequency favours rare states too much."""
 CUTOFF, MOST = 2e-3, 24
-"""A word keeps at most MOST candidates, and no unseen one under CUTOFF times its likeliest."""
+"""A word keeps at most MOST candidates, none of them under CUTOFF times its likeliest."""
 NEIGHBOUR_GROUPS = 48
 NEIGHBOUR_PRIOR, NEIGHBOUR_PRIOR_PER_KIND = 5.0, 7.0
 _TAG_HASH = 0x1F3D5B79A1
@@ -61,8 +61,7 @@ def _candidates(
         width = 0
         for each in range(1, limit):  # an insertion sort of the likeliest few
             value = guesses[row, each]
-            wanted = value >= top * CUTOFF or (entry_of[each] and value > 0)
-            if wanted and (width < MOST or value > emissions[size + MOST - 1]):
+            if value >= top * CUTOFF and (width < MOST or value > emissions[size + MOST - 1]):
                 at = size + min(width, MOST - 1)
                 while at > size and emissions[at - 1] < value:
                     states[at], emissions[at] = states[at - 1], emissions[at - 1]

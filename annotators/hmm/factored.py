@@ -17,7 +17,9 @@ PENALTY = 2.0
 
 def _parts(tag: str) -> list[str]:
     """A positional tag's letters, or a compound tag's fields: alone, and with its word class."""
-    head, *rest = re.split(r"[|:+.,_-]", tag) if re.search(r"\w[|:+.,_-]\w", tag) else tag or " "
+    head, *rest = (
+        re.split(r"[|:+.,_-]", tag) if re.search(r"\w[|:+.,_-]\w", tag) else list(tag or " ")
+    )
     return [f"{head}^", *rest, *(f"{head}^{part}" for part in rest)]
 
 

@@ -18,7 +18,7 @@ from ..decoder import Lattice, forward_backward
 from ..loglinear import LogLinear
 from ..spelling import Hints
 from ..taggers.base import Allowed, Tagger, Training
-from ..words import Sequences, plain_words
+from ..words import Sequences, tagged_words
 from .counts import Counts
 from .emissions import Emissions
 from .factored import factored_bigram
@@ -29,15 +29,26 @@ _SLICE_SCORES = 500_000
 
 
 class Parameters(Strict):
-    order: int = Field(3, ge=1, le=3, description="How many states an n-gram spans: 1, 2 or 3.")
-    smoothing: Smoothing = Field("witten-bell", description="How transitions are smoothed.")
-    alpha: float = Field(0.1, gt=0, le=1e6, description="The Dirichlet prior's pseudo-count.")
-    decoding: Literal["beam", "exact"] = Field("beam", description="Whether to prune hypotheses.")
-    beam: float = Field(1000, ge=1, description="Drops hypotheses so many times below the best.")
-    direction: Literal["forward", "both"] = Field(
-        "forward", description="`both` combines the posteriors of a model of each direction."
+    order: int = Field(
+        default=3, ge=1, le=3, description="How many states an n-gram spans: 1, 2 or 3."
     )
-    neighbours: bool = Field(True, description="Whether a word's emission sees the adjacent tags.")
+    smoothing: Smoothing = Field(default="witten-bell", description="How transitions are smoothed.")
+    alpha: float = Field(
+        default=0.1, gt=0, le=1e6, description="The Dirichlet prior's pseudo-count."
+    )
+    decoding: Literal["beam", "exact"] = Field(
+        default="beam", description="Whether to prune hypotheses."
+    )
+    beam: float = Field(
+        default=1000, ge=1, description="Drops hypotheses so many times below the best."
+    )
+    direction: Literal["forward", "both"] = Field(
+        default="forward",
+        description="`both` combines the posteriors of a model of each direction.",
+    )
+    neighbours: bool = Field(
+        default=True, description="Whether a word's emission sees the adjacent tags."
+    )
 
 
 class _Pool:
@@ -60,7 +71,9 @@ class Hmm(Tagger):
     """A trigram hidden Markov model; fast to train and to run."""
 
     class Settings(Strict):
-        own_words: int = Field(250, ge=0, description="How many frequent words get own states.")
+        own_words: int = Field(
+            default=250, ge=0, description="How many frequent words get own states."
+        )
 
     def __init__(
         self,
@@ -143,7 +156,7 @@ class Hmm(Tagger):
 
     def lattice(self, sequences: Sequences, allowed: Allowed | None) -> Lattice:
         table = sequences.words.table
-        words, pool = plain_words(table).values, table.memo(self, _Pool)
+        words, pool = tagged_words(table).values, table.memo(self, _Pool)
         keys = sequences.words.codes * 2 + sequences.initial_capitals()
         limits = self._class_limits(sequences, allowed)
         bound = np.flatnonzero(limits.which >= 0) if limits else np.zeros(0, np.int64)

@@ -26,8 +26,8 @@ class Brill(ScoringTagger):
     """Rules that mend a first guess, which is made from each word and its affixes alone."""
 
     class Settings(Strict):
-        rules: int = Field(400, ge=0, description="The most rules to learn.")
-        min_gain: int = Field(2, ge=1, description="How many errors a rule must remove.")
+        rules: int = Field(default=400, ge=0, description="The most rules to learn.")
+        min_gain: int = Field(default=2, ge=1, description="How many errors a rule must remove.")
 
     guesser: Hmm
     rules: list[Rule]
@@ -94,7 +94,7 @@ class Brill(ScoringTagger):
         top = table[tokens, first]
         table[tokens, first] = table[tokens, labels]
         table[tokens, labels] = top * 1.001
-        return np.log(table)
+        return np.asarray(np.log(table))
 
     def describe(self) -> str:
         def name(value: str | int) -> str:

@@ -1,5 +1,6 @@
 """The conditional random field. CRFsuite trains it; our own decoder runs it."""
 
+import re
 import tempfile
 from typing import Self
 
@@ -21,9 +22,9 @@ class Crf(LinearTagger):
     """A linear-chain conditional random field. Training needs the extra `crf`."""
 
     class Settings(Strict):
-        iterations: int = Field(100, ge=1, description="Of L-BFGS.")
-        l1: float = Field(0.05, ge=0, description="The strength of the L1 penalty.")
-        l2: float = Field(0.2, ge=0, description="The strength of the L2 penalty.")
+        iterations: int = Field(default=100, ge=1, description="Of L-BFGS.")
+        l1: float = Field(default=0.05, ge=0, description="The strength of the L1 penalty.")
+        l2: float = Field(default=0.2, ge=0, description="The strength of the L2 penalty.")
 
     @classmethod
     def train(cls, corpus: Corpus, training: Training) -> Self:
@@ -35,8 +36,8 @@ class Crf(LinearTagger):
 
         class Trainer(crfsuite.BaseTrainer):  # type: ignore[name-defined, misc]
             def message(self, text: str) -> None:
-                if text.startswith("***** Iteration #"):
-                    training.tick(int(text.strip("*Iteration# \n")) / settings.iterations)
+                if found := re.match(r"\*+ Iteration #(\d+)", text):
+                    training.tick(int(found[1]) / settings.iterations)
 
         options = {"c1": settings.l1, "c2": settings.l2, "max_iterations": settings.iterations}
         trainer = Trainer("lbfgs", options | {"feature.possible_transitions": True})

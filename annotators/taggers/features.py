@@ -12,7 +12,7 @@ from casline.pipeline.model import Part
 from ..corpus import Corpus
 from ..hmm.counts import Tally
 from ..spelling import HINT, SHAPE, SUFFIX_2, SUFFIX_3, Hints, Spelling
-from ..words import Sequences, plain
+from ..words import Sequences, as_tagged
 
 # Each template joins some properties of tokens, given by their distance from this one.
 _TEMPLATES = [
@@ -65,7 +65,7 @@ class TokenFeatures:
         """A row of hashes for each token."""
         initial = sequences.initial_capitals()
         kinds, firsts = Index().add(sequences.words.codes * 2 + initial)
-        words = list(map(plain, sequences.words.take(firsts).texts()))
+        words = list(map(as_tagged, sequences.words.take(firsts).texts()))
         spelling, lowered = (
             self._spelling.features(words, initial[firsts]),
             [w.lower() for w in words],

@@ -31,14 +31,14 @@ def _run(lstm: Any, inputs: Any, lengths: list[int]) -> Any:
 
 
 class Lstm(ScoringTagger):
-    """A BiLSTM over words and characters, or one that reads left to right. Needs the extra `neural`."""
+    """An LSTM over words and characters, in one direction or both. Needs the extra `neural`."""
 
     class Settings(Strict):
-        bidirectional: bool = Field(True, description="False reads left to right only.")
-        hidden: int = Field(160, ge=1, description="The size of each direction's state.")
-        epochs: int = Field(12, ge=1, description="Passes over the corpus.")
-        rate: float = Field(0.006, gt=0, description="The highest learning rate.")
-        batch: int = Field(600, ge=1, description="Tokens in a batch.")
+        bidirectional: bool = Field(default=True, description="False reads left to right only.")
+        hidden: int = Field(default=160, ge=1, description="The size of each direction's state.")
+        epochs: int = Field(default=12, ge=1, description="Passes over the corpus.")
+        rate: float = Field(default=0.006, gt=0, description="The highest learning rate.")
+        batch: int = Field(default=600, ge=1, description="Tokens in a batch.")
 
     def __init__(self, labels: list[Label], words: list[str], contexts: list[str], shape: Part):
         self.labels, self.words, self.contexts, self.shape = labels, words, contexts, shape

@@ -20,8 +20,8 @@ class Memm(LinearTagger):
     """A maximum-entropy Markov model: each tag from the features and the tag before."""
 
     class Settings(Strict):
-        epochs: int = Field(8, ge=1, description="Passes over the corpus.")
-        penalty: float = Field(0.5, ge=0, description="The strength of the L2 penalty.")
+        epochs: int = Field(default=8, ge=1, description="Passes over the corpus.")
+        penalty: float = Field(default=0.5, ge=0, description="The strength of the L2 penalty.")
 
     @classmethod
     def train(cls, corpus: Corpus, training: Training) -> Self:

@@ -46,7 +46,7 @@ def fit(
     settings: Any,
     tick: Callable[[float], None],
 ) -> None:
-    """`forward` gives a batch's scores and gold labels. The rate warms up, then falls to nothing."""
+    """`forward` gives a batch's scores and gold labels. The rate rises, then falls to 0."""
     random = np.random.RandomState(0)
     epochs = [
         list(by_length(lengths * random.uniform(1, 1.2, len(lengths)), settings.batch))

@@ -52,16 +52,16 @@ def _fetch(encoder: str, **options: Any) -> tuple[Any, Any, Any]:
 
 
 class Transformer(ScoringTagger):
-    """Any Hugging Face encoder, fine-tuned; or a ready token classifier. Needs the extra `neural`."""
+    """A Hugging Face encoder to fine-tune, or a ready token classifier. Needs the extra `neural`."""
 
     class Settings(Strict):
         encoder: str = Field(
-            "distilbert/distilbert-base-uncased", description="A name or a folder."
+            default="distilbert/distilbert-base-uncased", description="A name or a folder."
         )
-        epochs: int = Field(3, ge=1, description="Passes over the corpus.")
-        rate: float = Field(1e-4, gt=0, description="The highest learning rate.")
-        batch: int = Field(800, ge=1, description="Word pieces in a batch.")
-        bfloat16: bool = Field(False, description="Faster where the hardware has it.")
+        epochs: int = Field(default=3, ge=1, description="Passes over the corpus.")
+        rate: float = Field(default=1e-4, gt=0, description="The highest learning rate.")
+        batch: int = Field(default=800, ge=1, description="Word pieces in a batch.")
+        bfloat16: bool = Field(default=False, description="Faster where the hardware has it.")
 
     def __init__(self, labels: list[Label], words: list[str], network: Any, tokenizer: Any) -> None:
         self.labels, self.words = labels, words

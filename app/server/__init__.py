@@ -1,0 +1,1 @@
+"""`casline serve`: a page, an API for annotation, and a recommender for INCEpTION."""

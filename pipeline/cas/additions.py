@@ -1,5 +1,6 @@
 """The structures that new rows and values become, for a batch of documents at once."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -160,4 +161,4 @@ def governors(rows: Rows) -> Array:
 def _cut(fields: list[Field], ending: str, counts: Array) -> list[memoryview]:
     data, row_starts = render(fields, ending)
     edges = row_starts[starts_of(counts)].tolist()
-    return [data[start:end] for start, end in zip(edges, edges[1:])]
+    return [data[start:end] for start, end in itertools.pairwise(edges)]

@@ -77,7 +77,7 @@ class LayerEdits:
             **lifted.attached,
         }.items():
             edits.deleted.update(each.id for each in structures[gone] if each)
-            now = self.existing[type_name] = np.append(structures, None)[self.source]
+            now = self.existing[type_name] = np.append(structures, objects([None]))[self.source]
             rows.ids[type_name] = np.array([int(s.id) if s else -1 for s in now.tolist()], np.int64)
 
     def _match(self) -> Array:

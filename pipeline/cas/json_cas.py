@@ -87,7 +87,7 @@ def _structure(values: dict[str, Any]) -> Structure:
             text = as_text(float(value) if key[0] == "#" else value)
             structure.attributes[_named(key.lstrip("@#^"))] = text
     if type_name in ARRAYS:
-        items = values.get("%ELEMENTS") or []
+        items: Any = values.get("%ELEMENTS") or []
         items = base64.b64decode(items or "") if type_name == BYTE_ARRAY else items
         set_items(
             structure, "elements", type_name, ["" if i is None else as_text(i) for i in items]

@@ -204,7 +204,7 @@ class View:
         return self._lift(name, spelling, structures)
 
     def select(self, name: str) -> Layer:
-        if name in self.lifted or not self.has_text:
+        if not self.has_text or ("." not in name and name not in self.cas.by_type):
             return Layer.empty(self.document.text)
         taken = set(self._taken)
         layer = self._lift_type(name, name)

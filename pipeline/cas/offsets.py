@@ -1,7 +1,5 @@
 """Code points inside, UTF-16 units in a CAS."""
 
-from typing import cast
-
 import numpy as np
 
 from ..kernels import Array
@@ -18,4 +16,4 @@ class Offsets:
         """An offset between the halves of a character moves to its start, or to its end."""
         second_halves = self._astral + np.arange(1, len(self._astral) + 1)
         before = np.searchsorted(second_halves, units, "left" if round_up else "right")
-        return cast(Array, units - before)
+        return units - before

@@ -10,17 +10,21 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ..columns import Column
-from ..kernels import Array, inline, kernel, starts_of
+from ..kernels import Array, bare_kernel, inline, starts_of
 from .xml import escape
 
 Field = tuple[str, Array | Column, str]
 """Text before, a number or string for each row, and text after. A row without one skips it."""
-_BLOCK = 16
+_BLOCK = 32
+_U = np.uint64  # an unsigned index spares the test for a negative one
+_DIGITS = (
+    (48 + np.arange(10_000 + _BLOCK)[:, None] // [1000, 100, 10, 1] % 10).astype(np.uint8).ravel()
+)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _copy_block(_: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
-    """One unaligned vector move. Numba has no spelling for it, and byte loops take twice as long."""
+    """One unaligned vector move. Numba has no spelling for it, and byte loops are slow."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         to, of = (
@@ -36,53 +40,62 @@ def _copy_block(_: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
 
 
 @inline
-def _put(out: Array, at: int, pool: Array, start: int, end: int) -> int:
+def _put(out: Array, at: Any, pool: Array, start: Any, end: Any) -> Any:
     """Copies whole blocks; both arrays have a block to spare at the end."""
-    done = 0
-    while done < end - start:
+    _copy_block(out, at, pool, start)
+    for done in range(_BLOCK, end - start, _BLOCK):
         _copy_block(out, at + done, pool, start + done)
-        done += _BLOCK
     return at + end - start
 
 
-@kernel
+@inline
+def _put_number(out: Array, at: Any, value: Any, digits: Array) -> Any:
+    """Four digits at a time, from the table."""
+    high, middle, low = value // _U(10**8), value // _U(10**4) % _U(10**4), value % _U(10**4)
+    first = high if high else middle if middle else low
+    zeros = (first < _U(10)) + (first < _U(100)) + (first < _U(1000))
+    _copy_block(out, at, digits, 4 * np.int64(first) + zeros)
+    at += 4 - zeros
+    if high:
+        _copy_block(out, at, digits, 4 * np.int64(middle))
+        at += 4
+    if high or middle:
+        _copy_block(out, at, digits, 4 * np.int64(low))
+        at += 4
+    return at
+
+
+@bare_kernel
 def _render(
-    cells: Array, bases: Array, pool: Array, starts: Array, out: Array, row_starts: Array
+    cells: Array, bases: Array, pool: Array, starts: Array, digits: Array, results: Any
 ) -> None:
-    """Strings 2f and 2f+1 surround field f, whose own strings begin at `bases[f]` if it has any."""
+    """Strings 2f and 2f+1 surround field f, whose strings begin at `bases[f]` if it has any."""
+    out, row_starts = results
     fields, rows = cells.shape
     at = 0
     for row in range(rows):
         row_starts[row] = at
         for field in range(fields):
             value = cells[field, row]
-            if value < 0:
-                continue
-            at = _put(out, at, pool, starts[2 * field], starts[2 * field + 1])
-            if bases[field] >= 0:
-                string = np.uint64(bases[field] + value)
-                at = _put(out, at, pool, starts[string], starts[string + np.uint64(1)])
-            else:
-                digits, limit = 1, 10
-                while value >= limit:
-                    digits, limit = digits + 1, limit * 10
-                rest = np.uint64(value)
-                for place in range(digits):
-                    out[np.uint64(at + digits - 1 - place)] = 48 + rest % np.uint64(10)
-                    rest //= np.uint64(10)
-                at += digits
-            at = _put(out, at, pool, starts[2 * field + 1], starts[2 * field + 2])
-        at = _put(out, at, pool, starts[2 * fields], starts[2 * fields + 1])
+            if value >= 0:
+                at = _put(out, at, pool, starts[_U(2 * field)], starts[_U(2 * field + 1)])
+                if bases[field] >= 0:
+                    string = bases[field] + value
+                    at = _put(out, at, pool, starts[_U(string)], starts[_U(string + 1)])
+                else:
+                    at = _put_number(out, at, _U(value), digits)
+                at = _put(out, at, pool, starts[_U(2 * field + 1)], starts[_U(2 * field + 2)])
+        at = _put(out, at, pool, starts[_U(2 * fields)], starts[_U(2 * fields + 1)])
     row_starts[rows] = at
 
 
 def _encoded(strings: Sequence[str]) -> tuple[Array, Array]:
-    pieces = [string.encode() for string in strings]
+    pieces = list(map(str.encode, strings))
     return np.frombuffer(b"".join(pieces), np.uint8), np.array(list(map(len, pieces)), np.int64)
 
 
 def _escaped(strings: list[str]) -> tuple[Array, Array]:
-    return _encoded(list(map(escape, strings)))
+    return _encoded([string if string.isalnum() else escape(string) for string in strings])
 
 
 def render(fields: Sequence[Field], ending: str) -> tuple[memoryview, Array]:
@@ -105,5 +118,5 @@ def render(fields: Sequence[Field], ending: str) -> tuple[memoryview, Array]:
     pool = np.concatenate([*(pool for pool, _ in pools), np.zeros(_BLOCK, np.uint8)])
     starts = starts_of(np.concatenate([lengths for _, lengths in pools]))
     out, row_starts = np.empty(size, np.uint8), np.empty(rows + 1, np.int64)
-    _render(cells, bases, pool, starts, out, row_starts)
+    _render(cells, bases, pool, starts, _DIGITS, (out, row_starts))
     return out.data, row_starts

@@ -72,7 +72,7 @@ def _header(
     document, types = additions.documents[number], additions.types
     source = document.source if isinstance(document.source, View) else None
     lines = []
-    if source is None or (not source.headers and document.layers.keys() - source.lifted.keys()):
+    if source is None or (not source.headers and not all(document.tokens.row_origins())):
         names = ""
         if types.document.endswith(".DocumentMetaData"):
             title, name = escape(posixpath.basename(document.name)), escape(document.name)

@@ -1,1 +1,1 @@
-"""Corpus runs: finding inputs, sharing out the work, and storing results so that a run can resume."""
+"""Corpus runs: finding inputs, sharing out the work, and storing results to resume from."""

@@ -25,6 +25,13 @@ def safe_path(name: str) -> str:
     return "/".join("_" if part == ".." else part for part in parts if part not in ("", "."))
 
 
+def is_project_export(path: str) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return any(map(_PROJECT_FILE.fullmatch, archive.namelist()))
+
+
 class Archive:
     def __init__(self, stream: IO[bytes], size: int, outer: "Archive | None" = None) -> None:
         self.depth: int = outer.depth + 1 if outer else 1
@@ -74,7 +81,7 @@ class Archive:
     def find(self, name: str) -> bytes | None:
         return self.read(*self._by_name[name]) if name in self._by_name else None
 
-    def project_names(self) -> dict[str, str] | None:
+    def project_names(self, annotated_only: bool) -> dict[str, str] | None:
         """For an INCEpTION project, the members that are documents, and what to call each."""
         found = filter(None, (_PROJECT_FILE.fullmatch(name) for name in self._by_name))
         top = next((match[1] or "" for match in found if "__MACOSX" not in match[0]), None)
@@ -83,12 +90,12 @@ class Archive:
         paths = {n: n.removeprefix(top).split("/") for n in self._by_name if n.startswith(top)}
         exported = {n: p for n, p in paths.items() if p[0] in ("annotation", "curation") and p[2:]}
         covered = {parts[1] for parts in exported.values()}
+        others = ("annotation_ser", "curation_ser", *([] if annotated_only else ["source"]))
         names = {}
         for name, parts in paths.items():
             if name in exported:
                 # An inner zip is only a wrapper: the XMI in it bears the user's name.
                 names[name] = f"{parts[1]}/" + ("" if SUFFIX.search(name) else parts[-1])
-            elif parts[0] in ("source", "annotation_ser", "curation_ser") and parts[1:]:
-                if parts[1] not in covered:
-                    names[name] = "/".join(parts[1:])
+            elif parts[0] in others and parts[1:] and parts[1] not in covered:
+                names[name] = "/".join(parts[1:])
         return names

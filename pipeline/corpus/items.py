@@ -23,7 +23,7 @@ def too_large() -> CaslineError:
     return CaslineError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MB, unpacked. Split it.")
 
 
-def read_limited(stream: IO[bytes]) -> bytes:
+def read_limited(stream: IO[bytes] | io.BufferedIOBase) -> bytes:
     pieces, size = [], 0
     while piece := stream.read(1 << 24):
         pieces.append(piece)

@@ -1,4 +1,4 @@
-"""The names that this run has given out and what earlier runs wrote, kept on disk, not in memory."""
+"""The names that this run has given out and what earlier runs wrote, kept on disk."""
 
 import sqlite3
 import unicodedata

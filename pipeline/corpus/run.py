@@ -93,7 +93,7 @@ class _Run:
             pipeline,
             reading,
             self.format.name,
-            self.store and self.store.url,
+            self.store.url if self.store else None,
             options.pack,
             options.force,
             options.timeout,

@@ -216,7 +216,7 @@ class Scanner:
     def _members(self, container: Item, outer: Archive | None) -> Iterator[Item]:
         with self._open(container) as stream:
             archive = Archive(stream, container.size, outer)
-            project = archive.project_names()
+            project = archive.project_names(self.options.tagged)
             total = sum(size for _, size, _ in archive.members) or 1
             for path, size, handle in archive.members:
                 if _is_hidden(path) or (project is not None and path not in project):

@@ -4,6 +4,7 @@ import dataclasses
 import gzip
 import logging
 import os
+import posixpath
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -56,7 +57,9 @@ def read_documents(inputs: Iterable[str], options: ReadOptions) -> list[Document
 
 
 def read_corpus(
-    inputs: PathLike | Iterable[PathLike], options: ReadOptions | None = None
+    inputs: PathLike | Iterable[PathLike],
+    options: ReadOptions | None = None,
+    every_user: bool = False,
 ) -> list[Document]:
     """Annotated documents, to learn from or to score. In a folder, other files are passed over."""
     options = dataclasses.replace(options or ReadOptions(), tagged=True)
@@ -70,6 +73,7 @@ def read_corpus(
                 if item.named or item.error:
                     raise
                 passed.append(item.place)
+    found = found if every_user else _final_versions(found)
     # A corpus's list of its files can look like a tiny corpus in columns.
     counts = Counter(format for _, format in found)
     strays = counts["columns"] * 5 < counts["slash"]
@@ -92,6 +96,18 @@ def read_corpus(
         names = ", ".join(passed[:5]) + (", ..." if passed[5:] else "")
         logging.getLogger("casline").info(f"passed over {len(passed)} untagged file(s): {names}")
     return documents
+
+
+def _final_versions(found: list[tuple[Item, str]]) -> list[tuple[Item, str]]:
+    """Of INCEpTION's versions of a document: the curated, else the annotators', else the first."""
+    rank = {"CURATION_USER.xmi": 2, "INITIAL_CAS.xmi": 0}
+    places = [posixpath.split(item.name) for item, _ in found]
+    best: dict[str, int] = {}
+    for folder, name in places:
+        best[folder] = max(best.get(folder, 0), rank.get(name, 1))
+    return [
+        pair for pair, (folder, name) in zip(found, places) if rank.get(name, 1) == best[folder]
+    ]
 
 
 def paths_of(inputs: PathLike | Iterable[PathLike]) -> Sequence[str]:

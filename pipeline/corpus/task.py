@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from .. import formats
 from ..batch import batches
 from ..cas.lift import View
@@ -47,6 +49,8 @@ class Job:
         return {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
 
     def warm_up(self) -> None:
+        # Once glibc has freed a block this large, it reuses memory instead of mapping it anew.
+        np.empty(30 << 20, np.uint8)
         document = self.pipeline.warm_up()
         if self.to == "xmi":
             formats.write([document], self.format)

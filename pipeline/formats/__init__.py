@@ -60,10 +60,7 @@ def format_of(source: Input) -> Format:
     found = format_of_name(source.name)
     if found and found.read and found is not text.TEXT and suffix_of(source.name) != ".conll":
         return found
-    if (
-        source.data[:200].lstrip(b"\xef\xbb\xbf").startswith(b"<?xml")
-        and b"XMI" in source.data[:4000]
-    ):
+    if uima.looks_like_cas(source.data):
         return uima.XMI
     if not source.options.tagged and found is not columns.COLUMNS:
         return text.TEXT

@@ -49,7 +49,8 @@ def _write(document: Document) -> str:
 
 def notebook_frame(document: Document) -> str:
     style = "width: 100%; height: 24rem; border: 0; resize: vertical"
-    return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(_write(document))}"></iframe>'
+    page = html.escape(_write(document))
+    return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
 
 HTML = Format("html", "one page to look at", (".html",), write=each(_write))

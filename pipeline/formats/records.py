@@ -97,7 +97,7 @@ def _header(start: list[str], wanted: str) -> tuple[int, str, list[str]]:
     for number, line in enumerate(start):
         readings = [
             (mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True), []))
-            for mark in ",;\t|"
+            for mark in "\t,;|"
         ]
         named = [(m, cells) for m, cells in readings if _key(dict.fromkeys(cells), wanted)]
         if named:

@@ -19,7 +19,12 @@ _INCEPTION_SENTENCES, _INCEPTION_TOKENS = 20_000, 2_000_000
 REFUSED_IN_NAMES = re.compile(r"""[<>:"/\\|?*#%&{}$!@+'`=\x00-\x1f\x7f]|^[-.\s]|\s$""")
 
 
-def _read_xml(source: Input) -> Document:
+def looks_like_cas(data: bytes) -> bool:
+    start = data[:8000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    return start.startswith(b"<") and bool(re.search(rb"<(\w+:XMI|CAS)[\s>]", start))
+
+
+def read_xml(source: Input) -> Document:
     file, declared = XmlFile(source.data), source.declared or TypeSystem()
     root = file.root_tag.rpartition("}")[2]
     if root not in ("XMI", "CAS"):
@@ -74,6 +79,6 @@ def _write_json(documents: Sequence[Document]) -> list[Output]:
     return [Output([as_json_cas(document)]) for document in documents]
 
 
-XMI = Format("xmi", "UIMA CAS XMI, XML 1.0 and 1.1", (".xmi", ".xml"), _read_xml, _write_xmi)
-XCAS = Format("xcas", "UIMA's older XML format", (".xcas",), _read_xml)
+XMI = Format("xmi", "UIMA CAS XMI, XML 1.0 and 1.1", (".xmi", ".xml"), read_xml, _write_xmi)
+XCAS = Format("xcas", "UIMA's older XML format", (".xcas",), read_xml)
 JSON_CAS = Format("json", "UIMA JSON CAS", (".json",), _read_json, _write_json)

@@ -1,0 +1,162 @@
+"""The routes."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from email.message import Message
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from casline.annotators.recommender import Recommender
+from casline.pipeline import CaslineError, Document, Pipeline, formats
+from casline.pipeline.files import decode
+from casline.pipeline.formats.base import Input, ReadOptions
+from casline.pipeline.formats.page import viewer_page
+from casline.pipeline.formats.uima import looks_like_cas, read_xml
+
+from . import inception
+from .guard import RefusalError
+from .projects import Projects
+
+T = TypeVar("T")
+MAX_TEXT_CHARACTERS = 2_000_000
+_SMALL_TEXT, _SMALL_XMI = 50_000, 1_000_000
+_TEMPLATES = Path(__file__).parent.parent / "templates"
+_MEDIA_TYPES = {"xmi": "application/xml", "typesystem": "application/xml", "conllu": "text/plain"}
+To = Literal["xmi", "json", "jsonl", "conllu", "typesystem"]
+
+
+class AnnotateRequest(BaseModel):
+    """Either `text` or `xmi`."""
+
+    model_config = ConfigDict(extra="forbid")
+    text: str | None = None
+    xmi: str | None = None
+    typeSystem: str | None = None
+
+
+_ANNOTATE_BODY = {
+    "required": True,
+    "content": {
+        "text/plain": {"schema": {"type": "string"}},
+        "application/xml": {"schema": {"type": "string"}},
+        "application/json": {"schema": AnnotateRequest.model_json_schema()},
+    },
+}
+
+
+def _read(body: bytes, content_type: str, options: ReadOptions) -> Document:
+    header = Message()
+    header["content-type"] = content_type
+    kind = header.get_content_type() if content_type else ""
+    if kind == "application/json":
+        sent = AnnotateRequest.model_validate_json(body)
+        if (sent.text is None) == (sent.xmi is None):
+            raise CaslineError("send either 'text' or 'xmi'.")
+        if sent.xmi is None:
+            return Document(sent.text or "")
+        declared = inception.type_system(sent.typeSystem) if sent.typeSystem else None
+        return read_xml(Input(inception.xml_bytes(sent.xmi), "document", options, declared))
+    if kind.startswith("multipart/"):
+        raise RefusalError(415, "send the file itself as the body, as curl --data-binary does.")
+    if kind.endswith(("xml", "xmi")) or (kind != "text/plain" and looks_like_cas(body)):
+        return read_xml(Input(body, "document", options))
+    try:
+        return Document(decode(body, header.get_content_charset()))
+    except LookupError:
+        raise RefusalError(415, "unknown charset. Send UTF-8.") from None
+
+
+def _annotate(pipeline: Pipeline, body: bytes, content_type: str, to: str) -> Response:
+    document = _read(
+        body, content_type, ReadOptions(maps=(pipeline.types,) if pipeline.types else ())
+    )
+    if len(document.text) > MAX_TEXT_CHARACTERS:
+        raise RefusalError(413, f"the text is over {MAX_TEXT_CHARACTERS:,} characters. Split it.")
+    [output] = formats.write([pipeline(document)], formats.FORMATS.get(to, formats.FORMATS["xmi"]))
+    data = output.types.flattened().xml if to == "typesystem" and output.types else output.data
+    notes = (
+        {"Casline-Notes": json.dumps([note[:300] for note in document.notes])}
+        if document.notes
+        else {}
+    )
+    return Response(data, headers=notes, media_type=_MEDIA_TYPES.get(to, "application/json"))
+
+
+def _refusal(_: Request, error: Exception) -> Response:
+    if isinstance(error, RefusalError):
+        return error.response()
+    if isinstance(error, RequestValidationError | ValidationError):
+        first = error.errors()[0]  # without the input, which FastAPI would echo whole
+        return RefusalError(
+            422, f"{'.'.join(map(str, first['loc'])) or 'body'}: {first['msg']}"
+        ).response()
+    return RefusalError(400, str(error)).response()
+
+
+def create_app(pipeline: Pipeline, state: Path) -> FastAPI:
+    # The interactive documentation pages would load scripts from another site.
+    app = FastAPI(
+        title="casline",
+        version=version("casline"),
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    for kind in (CaslineError, RefusalError, RequestValidationError, ValidationError):
+        app.add_exception_handler(kind, _refusal)
+    explaining, recommender, projects = (
+        pipeline.with_probabilities(),
+        Recommender(pipeline),
+        Projects(state),
+    )
+    explaining.warm_up()
+    page = viewer_page(_TEMPLATES / "index.html", _TEMPLATES / "index.js", title="casline")
+    # Large documents queue for a thread of their own, so that small ones never wait behind them.
+    small, large = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
+
+    async def work(is_small: bool, function: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.wrap_future(
+            (small if is_small else large).submit(function, *arguments)
+        )
+
+    @app.get("/", response_class=HTMLResponse, include_in_schema=False)
+    async def index() -> str:
+        return page
+
+    @app.get("/health")
+    async def health() -> dict[str, Any]:
+        return {
+            "status": "ok",
+            "language": pipeline.language,
+            "training": projects.training.locked(),
+        }
+
+    @app.post("/annotate", openapi_extra={"requestBody": _ANNOTATE_BODY})
+    async def annotate(request: Request, to: To = "xmi", confidence: bool = False) -> Response:
+        """Annotates text or XMI. `json` is UIMA JSON CAS, and `jsonl` a plain object of layers."""
+        body, kind = await request.body(), request.headers.get("content-type", "")
+        is_small = len(body) < (_SMALL_XMI if b"xmi:XMI" in body else _SMALL_TEXT)
+        return await work(
+            is_small, _annotate, explaining if confidence else pipeline, body, kind, to
+        )
+
+    @app.post("/inception/predict")
+    async def predict(request: inception.PredictRequest) -> inception.PredictResponse:
+        """Adds suggestions to a document, for the layer and feature that `metadata` names."""
+        is_small = len(request.document.xmi) + len(request.typeSystem) < _SMALL_XMI
+        return await work(is_small, inception.predict, request, recommender, projects)
+
+    @app.post("/inception/train", status_code=204)
+    async def train(request: inception.TrainRequest) -> None:
+        """Starts to learn from a project's annotations. Answers 429 while it is learning."""
+        await asyncio.to_thread(inception.train, request, recommender, projects)
+
+    return app

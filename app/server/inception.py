@@ -1,0 +1,126 @@
+"""INCEpTION's protocol for external recommenders."""
+
+import re
+from functools import lru_cache
+from typing import Annotated
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from casline.annotators.recommender import Recommender, Target
+from casline.pipeline import CaslineError, Document, Layer
+from casline.pipeline.cas.lift import View
+from casline.pipeline.cas.typemap import FeatureName, TypeName
+from casline.pipeline.cas.typesystem import TypeSystem
+from casline.pipeline.cas.xmi_writer import write_xmi
+from casline.pipeline.columns import Column
+from casline.pipeline.errors import located
+from casline.pipeline.formats.base import Input
+from casline.pipeline.formats.uima import read_xml
+
+from .guard import RefusalError
+from .projects import Projects
+
+_DECLARATION = re.compile(r"""\A(\ufeff?<\?xml[^>]{0,100}?encoding\s*=\s*["'])[\w.-]+""")
+
+
+class Metadata(BaseModel):
+    layer: TypeName
+    feature: FeatureName
+    projectId: Annotated[int, Field(ge=-(2**63), lt=2**63)]
+    anchoringMode: str = "tokens"
+    crossSentence: bool = False
+
+    @property
+    def target(self) -> Target:
+        return Target(self.layer, self.feature, self.anchoringMode == "singleToken")
+
+
+class Sent(BaseModel):
+    xmi: str
+    documentId: int | None = None
+    userId: str | None = None
+
+
+class PredictRequest(BaseModel):
+    typeSystem: str
+    document: Sent
+    metadata: Metadata
+
+
+class PredictResponse(BaseModel):
+    document: str
+
+
+class TrainRequest(BaseModel):
+    typeSystem: str
+    documents: list[Sent]
+    metadata: Metadata
+
+
+def xml_bytes(text: str) -> bytes:
+    """XML that came as a JSON string is no longer in the encoding that it declares."""
+    return _DECLARATION.sub(r"\1UTF-8", text).encode(errors="replace")
+
+
+_cached_types = lru_cache(8)(TypeSystem.parse)
+
+
+def type_system(text: str) -> TypeSystem:
+    """Its imports are never followed: no request can name a file."""
+    with located("typeSystem"):
+        return (_cached_types if len(text) < 2_000_000 else TypeSystem.parse)(xml_bytes(text))
+
+
+def _read(sent: Sent, types: TypeSystem) -> Document:
+    with located(f"document {sent.documentId}"):
+        return read_xml(Input(xml_bytes(sent.xmi), "document", declared=types))
+
+
+def _checked_types(text: str, metadata: Metadata) -> TypeSystem:
+    types = type_system(text)
+    if metadata.feature not in types.features(metadata.layer):
+        raise CaslineError(f"the type system has no feature {metadata.layer}:{metadata.feature}.")
+    return types
+
+
+def predict(
+    request: PredictRequest, recommender: Recommender, projects: Projects
+) -> PredictResponse:
+    metadata = request.metadata
+    types = _checked_types(request.typeSystem, metadata)
+    document, target = _read(request.document, types), metadata.target
+    found = recommender.suggest(document, target, projects.learned(metadata.projectId, target))
+    assert isinstance(document.source, View)
+    # People's annotations go back untouched, and the suggestions stand beside them.
+    document.layers.clear()
+    document.source.lifted.clear()
+    if found:
+        begin, end, labels, scores = zip(*sorted(found))
+        kind = types.kind(types.features(target.layer)[target.feature].range) or str
+        features = {
+            target.feature: Column.of_text(labels, kind),
+            f"{target.feature}_score": Column.of([min(round(score, 4), 1.0) for score in scores]),
+            "inception_internal_predicted": Column.of([True] * len(found)),
+        }
+        document.layers[target.layer] = Layer(
+            document.text, np.array(begin), np.array(end), features
+        )
+    return PredictResponse(document=write_xmi([document])[0].data.decode())
+
+
+def train(request: TrainRequest, recommender: Recommender, projects: Projects) -> None:
+    if not projects.training.acquire(blocking=False):
+        raise RefusalError(429, "already training. Try again shortly.")
+    try:
+        types, target = (
+            _checked_types(request.typeSystem, request.metadata),
+            request.metadata.target,
+        )
+        documents = [_read(sent, types) for sent in request.documents]
+    except BaseException:
+        projects.training.release()
+        raise
+    projects.learn_in_background(
+        request.metadata.projectId, target, lambda: recommender.learn(documents, target)
+    )

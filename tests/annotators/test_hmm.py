@@ -1,0 +1,150 @@
+import re
+import unicodedata
+
+import numpy as np
+import pytest
+
+from casline.annotators.training import adapt, train
+from casline.evaluation.raw import raw_scores
+from casline.evaluation.tagging import collect, summarize
+from casline.pipeline import Document, Model, Pipeline
+from tests.support.running import TINY, casline, write
+
+
+def hmm(model=None, **parameters):
+    return Pipeline.of(
+        "whitespace_tokenizer", "sentence_splitter", {"hmm_tagger": parameters}, model=model
+    )
+
+
+def tags(document):
+    return [token.pos for token in document.tokens]
+
+
+@pytest.fixture(scope="module")
+def dev(ewt):
+    return [Document.read(ewt("dev"))]
+
+
+def test_report_17_an_unknown_word_derails_nothing():
+    model = train(
+        [
+            list(zip(words.split(), ["DT", "NN", "VBZ", "."]))
+            for words in ("the dog runs .", "a cat sleeps .")
+        ]
+    )
+    assert tags(hmm(model)("the fox runs .")) == ["DT", "NN", "VBZ", "."]
+    long = hmm(model, confidence=True)("the fox runs " * 1667)
+    assert len(long.sentences) == 1 and tags(long) == ["DT", "NN", "VBZ"] * 1667
+
+
+def test_typography_changes_no_tag(english):
+    text = "\"It's the cafés' décor,\" José said."
+    curly = "“It’s the cafés’ décor,” José said."
+    assert (
+        tags(english(text))
+        == tags(english(curly))
+        == tags(english(unicodedata.normalize("NFD", curly)))
+    )
+
+
+def test_joint_states_tell_aux_from_verb(english):
+    assert [
+        t.upos for t in english("She has left, and he has a cold.").tokens if t.text == "has"
+    ] == ["AUX", "VERB"]
+
+
+def test_a_given_tag_constrains_its_neighbour():
+    found = []
+    for tag in ("MD", "NN"):
+        document = Pipeline.of("whitespace_tokenizer", "sentence_splitter")("will work")
+        document.tokens[0].pos = tag
+        found.append(tags(hmm()(document)))
+    assert found == [["MD", "VB"], ["NN", "NN"]]
+
+
+def test_lexicon_patterns_and_pruning(here):
+    write({"words.txt": "# mine\nbark\tNNP NNPS\n"})
+    assert tags(
+        hmm(lexicon="words.txt", patterns={r"X\d+": "SYM", "Dogs": "VERB"})("Dogs bark X12")
+    ) == ["VBZ", "NNP", "SYM"]
+    document = Pipeline.of("whitespace_tokenizer", "sentence_splitter")("The old book fell.")
+    document.tokens[2].candidates = "VB NN"
+    assert hmm(prune=0.1)(document).tokens[2].candidates == "NN"
+
+
+def test_confidences_n_best_and_the_lattice():
+    pipeline = hmm(confidence=True, n_best=2)
+    for token in pipeline("Time flies like an arrow.").tokens:
+        listed = token.alternatives.split()
+        assert len(listed) <= 4 and float(listed[listed.index(token.pos) + 1]) == pytest.approx(
+            token.confidence, abs=0.002
+        )
+    lattice = pipeline.annotators[2].lattice(Pipeline.of("whitespace_tokenizer")("Time flies"))
+    assert [sum(p for _, p in column) for column in lattice] == pytest.approx([1, 1])
+
+
+def test_the_toolbox_on_dev_data(dev):
+    def accuracy(**parameters):
+        right, _ = collect(hmm(**parameters), dev).right()
+        return 100 * right.mean()
+
+    default = accuracy()
+    assert abs(accuracy(decoding="exact") - default) < 0.02
+    assert 85 < accuracy(order=1) < accuracy(order=2) < default
+    assert accuracy(direction="both") > default - 0.1
+    assert min(accuracy(smoothing="dirichlet"), accuracy(smoothing="deleted-interpolation")) > 93.5
+
+
+def test_the_english_pipeline_holds_its_level_on_dev_data(english, dev):
+    scores = {name: counts.scores()["f1"] for name, counts in raw_scores(english, dev).items()}
+    floors = {"words": 99, "sentences": 87, "upos": 94.5, "xpos": 93.7, "lemmas": 96.4}
+    assert {name: scores[name] for name, floor in floors.items() if scores[name] < floor} == {}
+    assert summarize(collect(english, dev))["calibration"]["expected_error"] < 3
+
+
+@pytest.mark.parametrize("start", [("--adapt", "tiny.model"), ("--dictionary", "words.txt")])
+def test_baum_welch_never_lowers_the_likelihood_and_keeps_the_best(here, start):
+    gold = Document.read(TINY)
+    train(gold).save("tiny.model")
+    write(
+        {
+            "words.txt": "".join(f"{t.text} {t.pos}\n" for t in gold.tokens),
+            "raw.txt": gold.text + " A gull paints the tram.",
+        }
+    )
+    done = casline("train", "raw.txt", "-o", "em.model", *start, "--baum-welch", 6, "--dev", TINY)
+    likelihoods = [
+        float(value.replace(",", "")) for value in re.findall(r"likelihood (\S+),", done.err)
+    ]
+    assert (
+        len(likelihoods) == 6
+        and np.diff(likelihoods).min() >= 0
+        and likelihoods[-1] > likelihoods[0]
+    )
+    best = max(map(float, re.findall(r"accuracy (\S+)", done.err)))
+    assert collect(Pipeline.load(model="em.model"), [gold]).score() == best
+
+
+def test_adapting_learns_new_words_and_tags_and_forgets_nothing(english):
+    adapted = Pipeline.load(
+        model=adapt(Model.load("english"), [[("We", "PRP"), ("blorf", "VBP"), ("zz", "NEW")]] * 3)
+    )
+    assert [(t.pos, t.upos) for t in adapted("We blorf zz").tokens] == [
+        ("PRP", "PRON"),
+        ("VBP", "VERB"),
+        ("NEW", None),
+    ]
+    assert tags(adapted("The dogs have left.")) == tags(english("The dogs have left."))
+
+
+def test_jets_model_tags_text(data):
+    document = Pipeline.load(model=data / "jet/pos_hmm.txt")("Janet will back the bill.")
+    assert (
+        tags(document) == ["NNP", "MD", "VB", "DT", "NN", "."] and document.tokens[2].upos == "VERB"
+    )
+
+
+def test_a_faulty_jet_model_names_the_line(here):
+    write({"jet.txt": "STATE start\nARC TO N 3\nSTATE end\n"})
+    assert "jet.txt: line 2" in casline("check", "--model", "jet.txt").err

@@ -1,0 +1,138 @@
+import random
+
+import pytest
+import regex
+from hypothesis import given
+from hypothesis import strategies as st
+
+from casline.pipeline import Pipeline
+from casline.pipeline.characters import BLANKS
+from tests.support.running import casline, write
+from tests.support.xmi import Xmi
+
+
+def tokenizer(rules, **splitter):
+    return Pipeline.of({"whitespace_tokenizer": {"rules": rules}}, {"sentence_splitter": splitter})
+
+
+@pytest.fixture(scope="module", params=["english", "generic", "none"])
+def any_rules(request):
+    return tokenizer(request.param)
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        "I do|n't know ; she|’s sure we|'ll win , and can|not lose|.",
+        "Mr. Lee of the U.S. Navy paid $|1,200.50 (|12|%|) at 5:30 p.m. on 01/02/2003|.",
+        "A well|-|known non-profit sent e-mail to a.b+c@example.org|, see https://example.org/a_(b)?q=1|.",
+        '"|Wait|...|" he said|--|twice :-) <3',
+        "See No. 5 or say no|. Bring figs|, etc|.",
+        "The dogs|' bowls|, AT&T and the '90s|!!",
+    ],
+)
+def test_english_follows_ud(english, tokens):
+    assert english(tokens.replace("|", "")).tokens.texts() == tokens.replace("|", " ").split()
+
+
+def test_generic_and_none():
+    assert tokenizer("generic")("¿Qué?, e-mail l'eau 3,5.").tokens.texts() == [
+        "¿",
+        "Qué",
+        "?",
+        ",",
+        "e-mail",
+        "l'eau",
+        "3,5",
+        ".",
+    ]
+    assert tokenizer("none")("a,b  c. (d)").tokens.texts() == ["a,b", "c.", "(d)"]
+
+
+def test_rules_can_be_extended(here):
+    write(
+        {
+            "mine.yaml": "extends: english\nabbreviations: [Abt.]\npatterns: ['IL-\\d+']\nexceptions: [Yahoo!, got cha]\n"
+        }
+    )
+    document = tokenizer("mine.yaml")("Abt. Lee didn't find IL-2 at Yahoo!, gotcha")
+    assert document.tokens.texts() == [
+        "Abt.",
+        "Lee",
+        "did",
+        "n't",
+        "find",
+        "IL-2",
+        "at",
+        "Yahoo!",
+        ",",
+        "got",
+        "cha",
+    ]
+
+
+WHOLE = ["👩‍👩‍👧", "👍🏽", "🇩🇪", "❤️", "1️⃣", "e\u0301", "🏴\U000e0067\U000e0062\U000e007f", "कि"]
+
+
+@given(st.lists(st.sampled_from([*WHOLE, *"a.-'( \n", "n't", "www."])))
+def test_no_visible_character_is_cut(any_rules, pieces):
+    text = "".join(pieces)
+    edges = {found.start() for found in regex.finditer(r"\X", text)} | {len(text)}
+    assert all(token.begin in edges and token.end in edges for token in any_rules(text).tokens)
+
+
+@given(st.text())
+def test_tokens_hold_all_that_is_visible_and_sentences_all_tokens(any_rules, text):
+    document = any_rules(text)
+    visible = str.maketrans("", "", BLANKS)
+    assert "".join(document.tokens.texts()).translate(visible) == document.text.translate(visible)
+    assert [t for s in document.sentences for t in document.tokens.covered_by(s)] == list(
+        document.tokens
+    )
+
+
+@pytest.mark.parametrize(
+    "unit", ["a", "a.", "a-", "@a", "1,", "'", "🇩🇪", "e\u0301", "http://(", "\u200d"]
+)
+def test_a_huge_chunk_is_tokenized(english, unit):
+    text = unit * (60_000 // len(unit))
+    assert "".join(english(text).tokens.texts()) == text.strip("\u200d")
+
+
+@pytest.mark.parametrize("mode", ["auto", "rules"])
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        pytest.param(
+            "Lee et al. tried fruit, e.g. figs, in trial no. 5.| The Ph.D.'s answer was no.| We left.",
+            id="report 18",
+        ),
+        pytest.param("»Es regnet.«| Wir bleiben hier.", id="report 19 German"),
+        pytest.param("“It rains.”| We stay.", id="report 19 English"),
+        "It ended (as it must.)| Dr. Lee and J. R. Smith moved to the U.S.| They stayed.",
+        '"Why?" she asked.| "Because!"| He left.',
+        "A title|\n\nA line that is\nWrapped in the\r\nMiddle of London.|\r\n \r\nend",
+        "Il dit : « Non. »| Elle part.",
+        "下雨了。|我们留下。",
+    ],
+)
+def test_sentences(mode, sentences):
+    found = tokenizer("english", mode=mode)(sentences.replace("|", "")).sentences.texts()
+    assert found == [sentence.strip() for sentence in sentences.split("|")]
+
+
+def test_one_sentence_a_line():
+    assert tokenizer("none", mode="lines")("a . B\r\nc\rd").sentences.texts() == ["a . B", "c", "d"]
+
+
+def test_uima_rules_give_javas_spans(here, java):
+    chance = random.Random(0)
+    alphabet = [*"ab1 .!?,-'\"(\n\r\t_$^é\u0301\u00a0\u2028\u200b\x85²中“½", ". ", "word "]
+    write({f"in/{n}.txt": "x" + "".join(chance.choices(alphabet, k=200)) for n in range(30)})
+    java.call("UimaPeer", "run", "-", "in", "java")
+    assert casline("run", "in", "-o", "ours", "-p", "uima-hmm-tagger").status == 0
+    for n in range(30):
+        theirs, ours = Xmi(here / f"java/{n}.xmi"), Xmi(here / f"ours/{n}.txt.xmi")
+        for kind in ("TokenAnnotation", "SentenceAnnotation"):
+            assert ours.spans(kind) == theirs.spans(kind)
+    assert tokenizer("uima")("a👩‍👩‍👧b🇩🇪").tokens.texts() == ["a", "👩‍👩‍👧", "b", "🇩🇪"]

@@ -1,0 +1,188 @@
+"""The contract that every tagger keeps."""
+
+import functools
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+
+from casline.annotators.corpus import tag_corpus
+from casline.annotators.taggers import TAGGERS, load_tagger
+from casline.annotators.training import train
+from casline.evaluation.tagging import bare, collect
+from casline.pipeline import Document, Model, Pipeline
+from casline.pipeline.cas.xmi_writer import write_xmi
+from tests.support.running import EXAMPLES, TINY, casline, write
+from tests.support.xmi import Xmi
+
+EXTRAS = {"crf": "pycrfsuite", "lstm": "torch", "transformer": "transformers"}
+NAMES = EXAMPLES / "corpus/names.tsv"
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    """A tiny BERT with random weights, and room for few word pieces."""
+
+    @functools.cache
+    def make():
+        import tokenizers
+        import transformers
+
+        folder, text = tmp_path_factory.mktemp("encoder"), Document.read(TINY).text
+        pieces = [
+            "[PAD]",
+            "[UNK]",
+            "[CLS]",
+            "[SEP]",
+            *sorted({*set(text), *(f"##{c}" for c in text), *text.split()[::2]}),
+        ]
+        tokenizer = tokenizers.Tokenizer(
+            tokenizers.models.WordPiece({p: n for n, p in enumerate(pieces)}, unk_token="[UNK]")
+        )
+        tokenizer.post_processor = tokenizers.processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+        transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)
+        config = transformers.BertConfig(
+            vocab_size=len(pieces),
+            hidden_size=64,
+            num_hidden_layers=1,
+            num_attention_heads=2,
+            intermediate_size=64,
+            max_position_embeddings=48,
+        )
+        transformers.BertModel(config).save_pretrained(folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="module", params=list(TAGGERS))
+def recipe(request, encoder):
+    name = request.param
+    if name in EXTRAS:
+        pytest.importorskip(EXTRAS[name], reason=f"the extra for {name} is not installed")
+    settings = {"epochs": 40, "hidden": 32, "rate": 0.02} if name == "lstm" else {}
+    if name == "transformer":
+        settings = {"encoder": str(encoder()), "epochs": 200, "rate": 0.01}
+    return {"tagger": name, "settings": settings, "language": "en"}
+
+
+@pytest.fixture(scope="module")
+def saved(recipe, tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / "tiny.model"
+    settings = [
+        part for pair in recipe["settings"].items() for part in ("--set", "{}={}".format(*pair))
+    ]
+    assert casline("train", TINY, "-o", path, "--tagger", recipe["tagger"], *settings).status == 0
+    return path
+
+
+@pytest.fixture(scope="module")
+def pipeline(saved):
+    return Pipeline.load(model=saved)
+
+
+def test_it_fits_a_small_corpus(pipeline):
+    assert collect(pipeline, [Document.read(TINY)]).score() > 93
+
+
+def test_it_is_saved_as_data_and_training_repeats(saved, recipe):
+    assert all(name.endswith((".npy", ".json")) for name in zipfile.ZipFile(saved).namelist())
+    assert train(TINY, **recipe).to_bytes() == saved.read_bytes()
+
+
+def test_it_runs_from_yaml_on_any_text(saved, here):
+    write(
+        {
+            "p.yaml": f"annotators: [whitespace_tokenizer, sentence_splitter, {{tagger: {{model: {saved}, confidence: true}}}}]"
+        }
+    )
+    for document in Pipeline.load("p.yaml").pipe(
+        ["", "😊 Ünseen", "x" * 5000, "the old ferry " * 400]
+    ):
+        assert all(token.pos and 0 < token.confidence <= 1 for token in document.tokens)
+
+
+def test_it_keeps_given_tags_and_follows_them(pipeline):
+    document = bare(Document.read(TINY))
+    document.tokens[0].pos, document.tokens[1].pos = "VBZ", "unheard"
+    tokens = pipeline(document).tokens
+    assert (tokens[0].pos, tokens[0].upos, tokens[1].pos) == (
+        "VBZ",
+        "VERB",
+        "unheard",
+    ) and tokens.is_filled("pos")
+
+
+def test_it_learns_spans(recipe):
+    pipeline = Pipeline.load(model=train(NAMES, layer="name", **recipe))
+    assert collect(pipeline, [Document.read(NAMES)]).score() > 85
+    Xmi(
+        write_xmi([pipeline("Ada walked to Leith. Omar Ada Leith")])[0].data
+    ).check_inception_rules()
+
+
+def test_a_missing_extra_gives_the_install_command(here, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pycrfsuite", None)
+    assert 'pip install ".[crf]"' in casline("train", TINY, "-o", "m", "--tagger", "crf").err
+
+
+def test_a_ready_classifier_needs_no_corpus(here, encoder):
+    transformers = pytest.importorskip("transformers", reason="the extra 'neural' is not installed")
+    network = transformers.AutoModelForTokenClassification.from_pretrained(
+        encoder(), id2label={0: "O", 1: "B-PER"}
+    )
+    network.classifier.bias.data[1] = 50
+    network.save_pretrained("ready")
+    transformers.AutoTokenizer.from_pretrained(encoder()).save_pretrained("ready")
+    assert (
+        casline("train", "-o", "m", "--tagger", "transformer", "--set", "encoder=ready").status == 0
+    )
+    assert [name.value for name in Pipeline.load(model="m")("Ada reads").select("name")] == [
+        "PER",
+        "PER",
+    ]
+    assert (
+        "Name a corpus"
+        in casline(
+            "train", "-o", "m", "--tagger", "transformer", "--set", f"encoder={encoder()}"
+        ).err
+    )
+
+
+def test_brills_rules_act_as_nltk_applies_them_and_can_be_printed(here, ewt):
+    from nltk.tag import brill
+    from nltk.tbl import Rule
+
+    document = Document.read(ewt("dev"))
+    document.layers["token"] = document.tokens.take(slice(5000))
+    train(document, tagger="brill", settings={"rules": 30}).save("m")
+    tagger, text = Model.load("m").build("pos", load_tagger), tag_corpus([document]).sequences
+    first, expected = list(zip(text.strings(), tagger.guesser.tag(text).tolist())), []
+    for sentence in text.sentences():
+        pairs = first[sentence]
+        for source, target, conditions in tagger.rules:
+            features = [
+                ((brill.Word if isinstance(v, str) else brill.Pos)(d), v) for d, v in conditions
+            ]
+            Rule("", source, target, features).apply(pairs)
+        expected += [tag for _, tag in pairs]
+    assert tagger.tag(text).tolist() == expected != [tag for _, tag in first]
+    assert casline("list", "m").out.count(" -> ") == len(tagger.rules) == 30
+
+
+def test_the_memm_is_normalized_locally():
+    tagger, text = (
+        train(TINY, tagger="memm").build("pos", load_tagger),
+        tag_corpus([Document.read(TINY)]).sequences,
+    )
+    [(_, first), *_] = text.slices(1)
+    belief, expected = np.eye(len(tagger.labels) + 1)[0], []
+    for row in tagger.weights.scores(tagger.features(first)):
+        local = np.exp(row + tagger.transitions[:, 1:])
+        belief = np.append(0, belief @ (local / local.sum(axis=1, keepdims=True)))
+        expected.append(belief.max())
+    found = tagger.candidates(first)
+    assert found.share(np.arange(len(tagger.labels)), found.best()) == pytest.approx(
+        expected, abs=0.005
+    )

@@ -1,0 +1,176 @@
+import contextlib
+import json
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.running import casline, wait_for, write
+from tests.support.serving import request, segmented, sent, serving
+from tests.support.xmi import LEMMA, NAME, POS, Xmi, make, span
+
+DOGS = segmented("Dogs bark.")
+TOKEN = "a-secret-of-some-length"
+
+
+def test_annotate_takes_text_or_xmi_and_gives_each_format(server):
+    Xmi(server.send("/annotate", "Hi 😊 Bo.")[1]).check_inception_rules()
+    source = make("Dogs bark.", span("x:S", 2, 0, 4), "2")
+    for body in (source, {"xmi": source.decode()}):
+        assert Xmi(source).lost_in(Xmi(server.send("/annotate", body)[1])) == []
+    assert b"1\tDogs\tdog\tNOUN" in server.send("/annotate?to=conllu", {"text": "Dogs bark."})[1]
+    assert "%VIEWS" in json.loads(server.send("/annotate?to=json", "Hi")[1])
+    latin = server.send(
+        "/annotate?to=jsonl",
+        "café".encode("latin-1"),
+        {"Content-Type": "text/plain; charset=latin-1"},
+    )
+    assert json.loads(latin[1])["text"] == "café"
+    assert {"/annotate", "/health", "/inception/train"} <= set(
+        json.loads(server.send("/openapi.json")[1])["paths"]
+    )
+
+
+def test_report_15_suggestions_lie_on_the_given_tokens(server):
+    found = server.suggestions(DOGS)
+    assert [place for place, _ in found] == [(0, 4), (5, 9), (9, 10)] and found[0][1] == "NNS"
+    assert server.suggestions(DOGS, POS, "coarseValue")[0] == ((0, 4), "NOUN")
+    assert server.suggestions(DOGS, LEMMA, "value")[0] == ((0, 4), "dog")
+    assert server.suggestions(segmented("We flew to Houston."), NAME, "value") == [
+        ((11, 18), "LOC")
+    ]
+    assert (
+        server.suggestions(DOGS, NAME, "identifier")
+        == server.suggestions(DOGS, "x.Own", "kind")
+        == []
+    )
+
+
+@pytest.mark.parametrize(
+    ("project", "text", "layer", "feature", "label"),
+    [
+        (11, "The dog is in the house.", POS, "PosValue", ("pos:POS", 11, 13, "RP")),
+        (12, "The dog is in the house.", POS, "coarseValue", ("pos:POS", 4, 7, "PROPN")),
+        (13, "Dogs bark.", POS, "PosValue", ("pos:POS", 0, 4, "substantive")),
+        (14, "Dogs bark.", LEMMA, "value", ("seg:Lemma", 0, 4, "canine")),
+        (15, "We flew to Houston.", NAME, "value", ("ner:NamedEntity", 11, 18, "PER")),
+        (16, "Take red wine daily.", "x.Drug", "kind", ("x:Drug", 5, 13, "tonic")),
+    ],
+)
+def test_a_correction_changes_the_next_suggestion_of_that_project_alone(
+    server, project, text, layer, feature, label
+):
+    tag, begin, end, value = label
+    before = server.suggestions(segmented(text), layer, feature, project)
+    assert ((begin, end), value) not in before
+    server.teach(
+        segmented(text, (tag, begin, end, f'{feature}="{value}"')), layer, feature, project
+    )
+    assert ((begin, end), value) in server.suggestions(segmented(text), layer, feature, project)
+    assert server.suggestions(segmented(text), layer, feature, project + 100) == before
+
+
+def test_training_answers_429_while_busy_and_survives_a_restart(server, here):
+    corrected = segmented("Dogs bark.", ("pos:POS", 5, 9, 'PosValue="JJ"'))
+    body = request(POS, "PosValue", documents=[sent(corrected)])
+    with serving("state") as first, ThreadPoolExecutor(4) as threads:
+        assert {
+            status
+            for status, _ in threads.map(lambda _: first.send("/inception/train", body), range(4))
+        } == {204, 429}
+        wait_for(lambda: not json.loads(first.send("/health")[1])["training"])
+    with serving("state") as second:
+        assert ((5, 9), "JJ") in second.suggestions(DOGS)
+
+
+def test_javas_http_client_is_understood(server, java, here):
+    write(
+        {
+            "body.json": json.dumps(request(POS, "PosValue", document=sent(DOGS))),
+            "Ask.java": """import java.net.*; import java.net.http.*; import java.nio.file.*;
+            public class Ask { public static void main(String[] a) throws Exception {
+              var request = HttpRequest.newBuilder(URI.create(a[0])).header("Content-Type", "application/json")
+                  .POST(HttpRequest.BodyPublishers.ofString(Files.readString(Path.of("body.json")))).build();
+              System.out.print(HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString()).body());
+            }}""",
+        }
+    )
+    done = subprocess.run(
+        ["java", "Ask.java", f"http://127.0.0.1:{server.port}/inception/predict"],
+        capture_output=True,
+    )
+    write(
+        {
+            "reply.xmi": json.loads(done.stdout)["document"],
+            "types.xml": request(POS, "PosValue")["typeSystem"],
+        }
+    )
+    assert [
+        row["text"] for row in java.annotations("types.xml", "reply.xmi") if row["type"] == POS
+    ] == ["Dogs", "bark", "."]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "headers", "status", "cause"),
+    [
+        ("/health", None, {"Host": "other.example"}, 403, "Host"),
+        ("/annotate", "Hi", {"Origin": "http://other.example"}, 403, "other sites"),
+        ("/annotate", "Hi", {"Origin": "null"}, 403, "other sites"),
+        ("/annotate", "Hi", {"Content-Length": "99999999"}, 413, "64 MB"),
+        pytest.param("/annotate", "a" * 2_000_001, {}, 413, "characters", id="long"),
+        ("/annotate", make("Hi")[:-9], {}, 400, "not well-formed"),
+        ("/annotate", {"text": "Hi", "pipeline": "a.yaml"}, {}, 422, "pipeline"),
+        ("/annotate", "{", {"Content-Type": "application/json"}, 422, "JSON"),
+        ("/annotate?to=pdf", "Hi", {}, 422, "xmi"),
+        ("/inception/predict", {}, {}, 422, "typeSystem"),
+        ("/inception/predict", request(POS, "nothing", document=sent(DOGS)), {}, 400, "no feature"),
+        (
+            "/inception/train",
+            request(POS, "PosValue", documents=[sent(b"<")]),
+            {},
+            400,
+            "document 1",
+        ),
+    ],
+)
+def test_refusals_name_their_cause(server, path, body, headers, status, cause):
+    answer = server.send(path, body, headers)
+    assert answer[0] == status and cause in json.loads(answer[1])["detail"]
+
+
+def test_too_many_requests_at_once_get_503(server):
+    with contextlib.ExitStack() as stack:
+        for _ in range(64):
+            link = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+            link.sendall(b"POST /annotate HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
+        wait_for(lambda: server.send("/health")[0] == 503)
+    wait_for(lambda: server.send("/health")[0] == 200)
+
+
+def test_small_documents_pass_a_big_one(server):
+    with ThreadPoolExecutor(3) as threads:
+        big = [
+            threads.submit(server.send, "/annotate?to=conllu", f"Word{n} is here. " * 40_000)
+            for n in range(3)
+        ]
+        wait_for(lambda: any(each.done() for each in big))
+        assert server.send("/annotate", "Hi.")[0] == 200 and not all(each.done() for each in big)
+
+
+def test_another_address_needs_a_token_which_stays_out_of_the_log(server, here):
+    assert "needs a token" in casline("serve", "--host", "0.0.0.0").err
+    with (
+        open("log", "w") as log,
+        serving("state", "--token", TOKEN, stdout=log, stderr=log) as guarded,
+    ):
+        assert guarded.send("/health")[0] == guarded.send(f"/{TOKEN}x/health")[0] == 401
+        assert guarded.send("/health", None, {"Authorization": f"Bearer {TOKEN}"})[0] == 200
+        assert (
+            guarded.send(
+                f"/{TOKEN}/inception/predict", request(POS, "PosValue", document=sent(DOGS))
+            )[0]
+            == 200
+        )
+        wait_for(lambda: "/inception/predict 200" in (here / "log").read_text())
+    assert TOKEN not in (here / "log").read_text()

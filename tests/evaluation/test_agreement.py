@@ -1,0 +1,91 @@
+import csv
+import json
+import zipfile
+
+import pytest
+
+from casline.evaluation import agreement
+from casline.pipeline import Document
+from tests.support.running import casline, write
+
+
+def test_cohens_kappa_of_the_grant_readers():
+    """The first example in Wikipedia's article "Cohen's kappa"."""
+    table = [("y", "y")] * 20 + [("y", "n")] * 5 + [("n", "y")] * 10 + [("n", "n")] * 15
+    assert (agreement.observed(table), agreement.cohen_kappa(table)) == pytest.approx((0.7, 0.4))
+
+
+def test_fleiss_kappa_of_fourteen_raters():
+    """The worked example in Wikipedia's article "Fleiss' kappa"."""
+    counts = [(0, 0, 0, 0, 14), (0, 2, 6, 4, 2), (0, 0, 3, 5, 6), (0, 3, 9, 2, 0), (2, 2, 8, 1, 1)]
+    counts += [(7, 7, 0, 0, 0), (3, 2, 6, 3, 0), (2, 5, 3, 2, 2), (6, 5, 2, 1, 0), (0, 2, 2, 3, 7)]
+    table = [[str(label) for label, n in enumerate(row) for _ in range(n)] for row in counts]
+    assert agreement.fleiss_kappa(table) == pytest.approx(0.210, abs=0.0005)
+
+
+def test_krippendorffs_alpha_with_missing_data():
+    """Example C of Krippendorff's "Computing Krippendorff's Alpha-Reliability" (2011)."""
+    coders = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
+    table = [[None if label == "." else label for label in unit] for unit in zip(*coders)]
+    assert agreement.krippendorff_alpha(table) == pytest.approx(0.743, abs=0.0005)
+
+
+@pytest.fixture
+def three(here):
+    write(
+        {
+            "ann/a.txt": "=1+1/N can/V fly/V New/P York/P\n",
+            "ann/b.txt": "Go/V\n",
+            "ben/a.txt": "=1+1/X can/V fly/N New/P York/_\n",
+            "ben/b.txt": "Go/V\n",
+            "cat/a.txt": "=1+1/Y can/V fly/N NewYork/P\n",
+        }
+    )
+    return "ann", "ben", "cat"
+
+
+def test_nothing_is_dropped_unseen(three):
+    summary = json.loads(
+        casline("agree", *three, "--json", "--csv", "d.csv", "--report", "d.html").out
+    )
+    assert (
+        summary["tokenized_differently"],
+        summary["missing_labels"]["ben"],
+        summary["missing_documents"]["cat"],
+    ) == (3, 1, ["b"])
+    assert summary["confused"][0] == ["N", "V", 2]
+    with open("d.csv", encoding="utf-8-sig") as stream:
+        rows = list(csv.DictReader(stream))
+    assert [(row["word"], row["kind"]) for row in rows[:3]] == [
+        ("'=1+1", "label"),
+        ("fly", "label"),
+        ("New", "tokenization"),
+    ]
+    assert "[fly]" in casline("agree", *three).out
+
+
+def test_the_majority_leaves_ties_open(three):
+    assert casline("agree", *three, "--majority", "vote").status == 0
+    assert [token.pos for token in Document.read("vote/a.xmi").tokens] == [None, "V", "N", "P", "P"]
+    assert "--force" in casline("agree", *three, "--majority", "vote").err
+
+
+def test_an_inception_export_is_compared_by_user(here, english):
+    with zipfile.ZipFile("p.zip", "w") as project:
+        project.writestr("exportedproject.json", "{}")
+        project.writestr("source/untouched.txt", "Not opened yet.")
+        for user, tag in (("ann", "VBP"), ("ben", "NN"), ("INITIAL_CAS", "X")):
+            document = english("Dogs bark.")
+            document.tokens[1].pos = tag
+            document.write(f"{user}.xmi")
+            with zipfile.ZipFile("inner.zip", "w") as inner:
+                inner.write(f"{user}.xmi")
+            project.write("inner.zip", f"annotation/d.txt/{user}.zip")
+    summary = json.loads(casline("agree", "p.zip", "--json").out)
+    assert summary["coders"] == ["ann", "ben"] and summary["observed"] == pytest.approx(2 / 3)
+
+
+def test_one_corpus_lists_its_slips(here):
+    write({"c.txt": "the/D old/A man/N\n" * 3 + "the/D old/N man/N\nthe/D old/N sleep/V\n"})
+    [slip] = json.loads(casline("agree", "c.txt", "--json").out)["disagreements"]
+    assert (slip["word"], slip["begin"], slip["labels"]) == ("old", 40, ["N", "A ×3, N ×1"])

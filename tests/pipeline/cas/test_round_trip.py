@@ -1,0 +1,434 @@
+import gzip
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import cassis
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from casline.pipeline import CaslineError, CassisAnnotator, Document, Pipeline, formats
+from casline.pipeline.cas.typesystem import TypeSystem
+from casline.pipeline.cas.xmi_writer import write_xmi
+from casline.pipeline.formats.base import Input
+from casline.pipeline.formats.uima import as_json_cas
+from tests.support.peers import load_with_cassis
+from tests.support.running import EXAMPLES, casline, write
+from tests.support.xmi import TOKEN, Xmi, make, span, type_system
+
+ANNOTATION, STRING = "uima.tcas.Annotation", "uima.cas.String"
+DOGS = (
+    span("seg:Token", 2, 0, 4, 'pos="5"') + span("seg:Token", 3, 5, 9) + span("seg:Token", 4, 9, 10)
+)
+
+
+def read(data, name="a.xmi", types=None):
+    return formats.read(Input(data, name, declared=types and TypeSystem.parse(types.encode())))
+
+
+def rewritten(document):
+    return write_xmi([document])[0].data
+
+
+@pytest.fixture(scope="module")
+def real_files(data):
+    files = [p for p in sorted((data / "xmi").glob("*/*/*")) if p.suffix in (".xmi", ".xml", ".gz")]
+    files = [p for p in files if p.name != "TypeSystem.xml" and not p.name.startswith("jcore-")]
+    assert len(files) > 35
+    return files
+
+
+def is_xcas(path):
+    return "xcas" in path.parent.name
+
+
+@pytest.mark.parametrize("with_types", [True, False])
+def test_real_files_lose_nothing_and_a_second_run_changes_nothing(
+    real_files, english, here, with_types
+):
+    for path in real_files:
+        write({path.name: path.read_bytes()})
+        document = Document.read(path if with_types else path.name)
+        converted = rewritten(document)
+        once = rewritten(english(document))
+        assert len(document.tokens) or not document.text.strip(), path
+        assert document.tokens.is_filled("pos") or not len(document.tokens), path
+        if not is_xcas(path):
+            assert Xmi(path).lost_in(Xmi(converted)) == Xmi(converted).lost_in(Xmi(path)) == [], (
+                path
+            )
+            assert Xmi(path).lost_in(Xmi(once)) == [], path
+        assert rewritten(english(read(once))) == once, path
+
+
+def test_java_loads_each_output_whose_input_it_loads(real_files, english, java, here):
+    def errors(numbered):
+        number, path = numbered
+        found = java.load(f"{number}/TypeSystem.xml", f"{number}/a.xmi", f"{number}/json.xmi")
+        if any(found) and (
+            is_xcas(path)
+            or not path.with_name("TypeSystem.xml").exists()
+            or not java.load(path.with_name("TypeSystem.xml"), path)[0]
+        ):
+            return path, found
+        return None
+
+    for number, path in enumerate(real_files):
+        document = english(Document.read(path))
+        document.write(f"{number}/a.xmi")
+        read(as_json_cas(document), "a.json").write(f"{number}/json.xmi")
+    with ThreadPoolExecutor(2) as threads:
+        assert [found for found in threads.map(errors, enumerate(real_files)) if found] == []
+
+
+def test_json_cas_loses_nothing(real_files):
+    for path in real_files:
+        if path.parent.name not in (
+            "element-features",
+            "v1-sofa-element",
+            "v1-four-views",
+        ):  # spelled otherwise
+            document = Document.read(path)
+            before, after = (
+                Xmi(rewritten(document)),
+                Xmi(rewritten(read(as_json_cas(document), "a.json"))),
+            )
+            lost = [each for each in before.lost_in(after) if not _same_value(before, after, each)]
+            assert lost == [], path
+
+
+def _same_value(before, after, place):
+    if isinstance(place, str) or place[0] == "view":
+        return False
+    old, new = (side.by_id[place[0]][place[1]] for side in (before, after))
+    if old is not None and new is None:
+        return old == "0"
+    return [repr(float(v)) for v in old.split()] == [repr(float(v)) for v in new.split()]
+
+
+def test_both_json_layouts_equal_the_xmi(data):
+    folder = data / "xmi/cassis/emoji-sequences"
+    content = json.loads((folder / "data.json").read_text())
+    keyed = content | {
+        "%FEATURE_STRUCTURES": {s.pop("%ID"): s for s in map(dict, content["%FEATURE_STRUCTURES"])}
+    }
+    expected = Document.read(folder / "debug.xmi").select(ANNOTATION).texts()
+    for layout in (content, keyed):
+        assert read(json.dumps(layout).encode(), "a.json").select(ANNOTATION).texts() == expected
+
+
+def test_xcas_keeps_views_arrays_and_references():
+    types = type_system(("x.S", ANNOTATION, {"tags": "uima.cas.StringArray", "next": "x.S"}))
+    source = (
+        '<CAS><uima.cas.Sofa _id="1" sofaNum="1" sofaID="_InitialView" sofaString="ab"/>'
+        '<x.S _indexed="1" _id="2" _ref_sofa="1" begin="0" end="1" _ref_tags="3" _ref_next="4"/>'
+        '<uima.cas.StringArray _id="3" size="2"><i>a b</i><i/></uima.cas.StringArray>'
+        '<x.S _id="4" _ref_sofa="1" begin="1" end="2"/></CAS>'
+    )
+    result = Xmi(rewritten(read(source.encode(), "a.xml", types)))
+    assert (result.by_id["2"]["tags"], result.by_id["2"]["next"], result.members) == (
+        ["a b", ""],
+        "4",
+        {"1": ["2"]},
+    )
+
+
+WORDS = st.text(
+    st.characters(exclude_categories=("Cs", "Cc", "Cn")) | st.sampled_from("\n\r\t"), max_size=8
+)
+
+
+@given(
+    WORDS,
+    st.lists(
+        st.tuples(
+            st.integers(0, 8),
+            st.integers(0, 8),
+            WORDS,
+            st.lists(WORDS, max_size=3),
+            st.integers(-9, 9),
+        ),
+        max_size=6,
+    ),
+)
+def test_what_cassis_writes_comes_back(english, text, rows):
+    types = cassis.TypeSystem()
+    kind = types.create_type("x.S")
+    for name, range_name in (
+        ("label", STRING),
+        ("tags", "uima.cas.StringArray"),
+        ("n", "uima.cas.Integer"),
+        ("next", "x.S"),
+    ):
+        types.create_feature(kind, name, range_name)
+    cas, previous = cassis.Cas(types, sofa_string=text), None
+    cas.create_view("other").sofa_string = text[::-1]
+    for a, b, label, tags, number in rows:
+        begin, end = sorted((min(a, len(text)), min(b, len(text))))
+        array = types.get_type("uima.cas.StringArray")(elements=tags)
+        previous = kind(begin=begin, end=end, label=label, tags=array, n=number, next=previous)
+        cas.add(previous)
+    source = cas.to_xmi().encode()
+    for declared in (types.to_xml(), None):
+        assert Xmi(source).lost_in(Xmi(rewritten(english(read(source, types=declared))))) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "body", "members", "sofa"),
+    [
+        pytest.param(
+            "😊 ab cd ef",
+            span("x:S", 2, 0, 2, 'to="3"') + span("x:S", 3, 3, 5),
+            "2",
+            "1",
+            id="report 2",
+        ),
+        pytest.param(
+            "Hi there.", '<x:S xmi:id="1" sofa="7" begin="0" end="2"/>', "1", "7", id="report 5"
+        ),
+        pytest.param(
+            "Hi.",
+            '<x:S xmi:id="2" rels="3 4"/><x:S xmi:id="3"/><x:S xmi:id="4"/>',
+            "2",
+            "1",
+            id="report 7",
+        ),
+        pytest.param(
+            "Hi.",
+            '<x:S xmi:id="2" tags=""/><x:S xmi:id="3"/><x:S xmi:id="4"><tags>a b</tags><tags/></x:S>',
+            "2 3 4",
+            "1",
+            id="report 8",
+        ),
+        pytest.param(
+            "Hi.", '<x:S xmi:id="2" zzz="1"/><x:Other xmi:id="3"/>', "2 3", "1", id="report 10"
+        ),
+        pytest.param("a " * 5_500_000, span("x:S", 2, 0, 1), "2", "1", id="report 11"),
+    ],
+)
+def test_reports_of_lost_structures(english, text, body, members, sofa):
+    source = make(text, body, members, sofa=sofa)
+    document = read(
+        source,
+        types=type_system(
+            ("x.S", ANNOTATION, {"rels": "uima.cas.FSList", "tags": "uima.cas.StringArray"})
+        ),
+    )
+    before, after = Xmi(source), Xmi(rewritten(english(document) if len(text) < 99 else document))
+    assert before.lost_in(after) == []
+    assert all(after.by_id[id].values == found.values for id, found in before.by_id.items())
+
+
+def test_report_3_xml_1_1(english):
+    document = english(
+        read(make("one&#12;two", span("x:S", 2, 0, 1, 'v="&#xFDD0;000c&#x1;"'), "2", "1.1"))
+    )
+    assert document.text == "one\ftwo" and document.tokens.texts() == ["one", "two"]
+    data = rewritten(document)
+    assert data.startswith(b'<?xml version="1.1"') and b"one&#12;two" in data
+    assert read(data).select("x.S")[0].v == "\ufdd0000c\x01"
+
+
+def test_report_6_another_view_is_untouched_and_can_be_chosen(here):
+    body = '<cas:Sofa xmi:id="2" sofaNum="2" sofaID="de" sofaString="Hallo."/><cas:View sofa="2" members="4"/>'
+    body += (
+        span("tcas:DocumentAnnotation", 3, 0, 6)
+        + '<tcas:DocumentAnnotation xmi:id="4" sofa="2" begin="0" end="6" language="de"/>'
+    )
+    write({"a.xmi": make("Hello.", body, "3")})
+    assert casline("run", "a.xmi", "-o", "out").status == 0
+    result = Xmi(here / "out/a.xmi")
+    assert result.members["2"] == ["4"] and set(result.members["1"]) <= set(result.by_id)
+    refused = casline("run", "a.xmi", "--view", "de")
+    assert refused.status == 1 and "--language" in refused.err and "--model" in refused.err
+    assert "Hallo" in casline("run", "a.xmi", "--view", "de", "--language", "en").out
+    assert "Did you mean 'de'" in casline("run", "a.xmi", "--view", "deu").err
+
+
+def test_report_13_twice_leaves_three_of_each(english):
+    result = Xmi(rewritten(english(read(rewritten(english("Dogs bark."))))))
+    assert len(result.all(r"POS\w*")) == len(result.all("Lemma")) == 3
+    result.check_inception_rules()
+
+
+def test_report_14_ctakes_tokens_become_dkpros(here):
+    kinds = [("Word", 0, 2), ("Word", 3, 7), ("Punctuation", 7, 8), ("Newline", 8, 9)]
+    write(
+        {
+            "a.xmi": make(
+                "No pain.&#10;",
+                "".join(span(f"ct:{k}Token", n, a, b) for n, (k, a, b) in enumerate(kinds, 2)),
+                "2 3 4 5",
+            )
+        }
+    )
+    assert (
+        casline(
+            "convert", "a.xmi", "-o", "out", "--read-types", "ctakes", "--types", "dkpro"
+        ).status
+        == 0
+    )
+    result = Xmi(here / "out/a.xmi")
+    assert (
+        result.spans("Token") == [(0, 2), (3, 7), (7, 8)]
+        and Xmi(here / "a.xmi").lost_in(result) == []
+    )
+
+
+def test_report_16_zones(english):
+    source = make(
+        "Results It works.", span("seg:Heading", 2, 0, 7) + span("seg:Paragraph", 3, 8, 17), "2 3"
+    )
+    result = Xmi(rewritten(english(read(source))))
+    assert result.spans("Sentence") == [(0, 7), (8, 17)]
+    assert result.spans("Token") == [(0, 7), (8, 10), (11, 16), (16, 17)]
+
+
+def test_only_the_gaps_are_filled_and_a_loose_tag_is_linked(english):
+    body = (
+        span("seg:Token", 2, 0, 8)
+        + span("pos:POS", 3, 0, 8, 'PosValue="odd"')
+        + span("seg:Sentence", 4, 0, 14)
+    )
+    document = english(read(make("New York grows and grows.", body, "2 3 4")))
+    assert document.tokens.texts() == ["New York", "grows", "and", "grows", "."]
+    assert document.sentences.texts() == ["New York grows", "and grows."]
+    result = Xmi(rewritten(document))
+    assert result.by_id["2"]["pos"] == "3" and result.by_id["3"]["PosValue"] == "odd"
+    result.check_inception_rules()
+
+
+def test_replace_keeps_ids_and_leaves_nothing_stale():
+    body = (
+        DOGS
+        + span("pos:POS_X", 5, 0, 4, 'PosValue="old"')
+        + span("pos:POS", 6, 0, 4, 'PosValue="older"')
+        + '<x:S xmi:id="7" to="5"/>'
+    )
+    result = Xmi(
+        rewritten(
+            Pipeline.load(replace=["pos", "lemma"])(read(make("Dogs bark.", body, "2 3 4 5 6 7")))
+        )
+    )
+    assert (result.by_id["5"]["PosValue"], result.by_id["7"]["to"]) == (
+        "NNS",
+        "5",
+    ) and "6" not in result.by_id
+    assert result.by_id["5"].type.endswith("POS_NOUN") and len(result.all(r"POS\w*")) == 3
+
+
+def test_replacing_tokens_leaves_nothing_dangling():
+    body = (
+        span("seg:Token", 2, 0, 10, 'pos="3"')
+        + span("pos:POS", 3, 0, 10, 'PosValue="X"')
+        + span("x:S", 4, 0, 4, 'on="2"')
+    )
+    document = Pipeline.load(replace=["token"])(read(make("Dogs bark.", body, "2 3 4")))
+    result = Xmi(rewritten(document))
+    assert result.spans("Token") == [(0, 4), (5, 9), (9, 10)] and result.by_id["4"]["on"] is None
+    assert set(result.members["1"]) <= set(result.by_id) and "x.S" in document.notes[0]
+
+
+def test_a_users_type_map(here, data):
+    source, map = data / "xmi/cleartk/cleartk-tokens/1.xmi", EXAMPLES / "custom/cleartk.yaml"
+    assert (
+        casline("convert", source, "--read-types", map, "--to", "slash").out
+        == "This/t1 is/t2 a/t3 test/t4 ./t5\n"
+    )
+    assert casline("run", source, "-o", "out", "--types", map, "--replace", "pos").status == 0
+    tokens = load_with_cassis(here / "out/1.xmi").select("org.cleartk.test.util.type.Token")
+    assert [token.pos for token in tokens] == ["DT", "VBZ", "DT", "NN", "."]
+
+
+def test_imports_inference_and_conflicts(here):
+    write(
+        {
+            "in/TypeSystem.xml": type_system(
+                imports='<import location="more/a.xml"/><import name="p.q.B"/>'
+            ),
+            "in/more/a.xml": type_system(("x.A", ANNOTATION, {"n": "uima.cas.Integer"})),
+            "in/p/q/B.xml": type_system(("x.B", "x.A", {})),
+            "in/a.xmi": make(
+                "Hi.",
+                span("x:B", 2, 0, 2, 'n="3"') + span("x:New", 3, 0, 2, 'on="2" yes="true"'),
+                "2 3",
+            ),
+            "in/z/TypeSystem.xml": type_system(("x.A", ANNOTATION, {"n": STRING})),
+            "in/z/b.xmi": make("Hi."),
+            "clash/TypeSystem.xml": type_system((TOKEN, ANNOTATION, {"pos": STRING})),
+            "clash/c.xmi": make("Hi."),
+        }
+    )
+    assert casline("run", "in/a.xmi", "-o", "out").status == 0
+    cas = load_with_cassis(here / "out/a.xmi")
+    [new] = cas.select("x.New")
+    assert (new.on.n, new.yes) == (3, True) and "Inferred" in new.type.description
+    assert "x.A:n is both" in casline("convert", "in", "-o", "both").err
+    refused = casline("run", "clash", "-o", "no")
+    assert refused.status == 1 and "Token:pos as uima.cas.String" in refused.err
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "iso-8859-1", "windows-1252"])
+@pytest.mark.parametrize("version", ["1.0", "1.1"])
+def test_declared_encodings_and_gzip(here, encoding, version):
+    text = make("café", version=version).decode().replace("UTF-8", encoding)
+    write({"a.xml.gz": gzip.compress(text.encode(encoding))})
+    assert Document.read("a.xml.gz").text == "café"
+
+
+def test_foreign_types_can_be_selected_and_changed():
+    document = read(
+        make("Dogs bark.", DOGS.replace('pos="5"', "") + span("x:S", 6, 0, 9, 'v="a"'), "2 3 4 6")
+    )
+    [found] = document.select("x.S")
+    assert [token.text for token in document.tokens.covered_by(found)] == ["Dogs", "bark"]
+    assert document.select("x.S").covering(document.select(TOKEN)[1]) == [found]
+    found.v = "b"
+    assert Xmi(rewritten(document)).by_id["6"]["v"] == "b"
+
+
+class Shouter(CassisAnnotator):
+    requires = ("token",)
+
+    def process_cas(self, cas):
+        kind = cas.typesystem.create_type("my.Shout")
+        for token in cas.select(TOKEN):
+            if token.get_covered_text().isupper():
+                cas.add(kind(begin=token.begin, end=token.end))
+
+
+def test_cassis_both_ways_and_as_an_annotator(english):
+    document = english("Hi 😊 BO.")
+    cas = document.to_cas()
+    assert [token.get_covered_text() for token in cas.select(TOKEN)] == document.tokens.texts()
+    assert list(map(repr, Document.from_cas(cas).tokens)) == list(map(repr, document.tokens))
+    source = make("Hi 😊 BO.", span("x:Unreached", 2, 6, 8))
+    result = Xmi(rewritten(Pipeline.of("whitespace_tokenizer", Shouter(), "stemmer")(read(source))))
+    assert (
+        result.spans("Shout") == result.spans("Unreached") == [(6, 8)]
+        and len(result.all("Stem")) == 4
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (make("Hi")[:-20], r"line \d+: not well-formed"),
+        (b"<html/>", "root is <html>"),
+        (make("Hi", span("x:S", 2, 0, 3), "2"), "line 5: S 2: end 3 lies outside"),
+        (make("Hi", span("x:S", 2, 0, 1) + span("x:S", 2, 0, 1)), "line 6: S 2: duplicate id"),
+        (make("Hi", members="9"), "refers to id 9"),
+        (make("Hi", span("seg:Token", 2, 0, 1, 'pos="8"'), "2"), "'pos' refers to id 8"),
+        (b"\xac\xed\x00\x05sr", "Java-serialized"),
+        (make("&e;").replace(b"\n", b'<!DOCTYPE x [<!ENTITY e "boo">]>', 1), "DOCTYPE"),
+        (
+            make("&e;", version="1.1").replace(
+                b"\n", b'<!DOCTYPE x [<!ENTITY e SYSTEM "a.txt">]>', 1
+            ),
+            "DOCTYPE",
+        ),
+    ],
+)
+def test_bad_input_is_named(source, message):
+    with pytest.raises(CaslineError, match=message):
+        read(source)

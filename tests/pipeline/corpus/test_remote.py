@@ -1,0 +1,80 @@
+import contextlib
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.running import (
+    EXAMPLES,
+    background,
+    free_port,
+    outputs,
+    spawned,
+    start,
+    wait_for,
+    write,
+)
+
+BIN = Path(sys.executable).parent
+
+
+def test_dask_gives_the_bytes_of_a_local_run_though_a_worker_is_killed(here):
+    distributed = pytest.importorskip("distributed", reason="the extra 'dask' is not installed")
+    write({f"in/{n:02}.txt": f"Text number {n} is #here. " * 3000 for n in range(24)})
+    shutil.copytree(EXAMPLES / "custom", "own")
+    job = ("run", "in", "-p", "own/hashtags.yaml")
+    assert spawned(*job, "-o", "local").status == 0
+    port = free_port()
+    address, quiet = (
+        f"tcp://127.0.0.1:{port}",
+        ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+    )
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(background([BIN / "dask", "scheduler", "--port", port, *quiet], port))
+        command = [BIN / "dask", "worker", address, "--nthreads", 1, "--no-nanny", *quiet]
+        workers = [stack.enter_context(background(command)) for _ in range(2)]
+        with distributed.Client(address) as client:
+            client.wait_for_workers(2, timeout=60)
+        process = start(*job, "-o", "out", "--scheduler", address)
+        wait_for((here / "out/.casline").exists)
+        shutil.rmtree("own")  # the workers must have all they need from the job
+        wait_for(lambda: list(here.glob("out/*.xmi")) or process.poll() is not None)
+        workers[0].kill()
+        assert process.poll() is None
+        err = process.communicate(timeout=120)[1]
+    assert process.returncode == 0, err
+    assert outputs("out") == outputs("local")
+
+
+def test_s3_in_and_out(here):
+    s3fs = pytest.importorskip("s3fs", reason="the extra 's3' is not installed")
+    pytest.importorskip("moto", reason="moto is not installed")
+    port = free_port()
+    endpoint = f"http://127.0.0.1:{port}"
+    environment = os.environ | {
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_ENDPOINT_URL": endpoint,
+        "FSSPEC_S3_ENDPOINT_URL": endpoint,
+    }
+    files = {"in/a/b.txt": "Dogs bark. " * 30_000, "in/r.jsonl": '{"text": "Hi."}'}
+    write(files)
+    spawned("run", "in", "-o", "local")
+    with background([BIN / "moto_server", "-H", "127.0.0.1", "-p", port], port, env=environment):
+        storage = s3fs.S3FileSystem(
+            key="dummy", secret="dummy", endpoint_url=endpoint, use_listings_cache=False
+        )
+        storage.mkdir("bucket")
+        storage.pipe({f"bucket/{name}": text.encode() for name, text in files.items()})
+        for expected in ("2 written", "2 unchanged"):
+            assert (
+                expected
+                in spawned("run", "s3://bucket/in", "-o", "s3://bucket/out", env=environment).err
+            )
+        assert {
+            name: storage.cat_file(f"bucket/out/{name}") for name in outputs("local")
+        } == outputs("local")

@@ -1,0 +1,160 @@
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from casline.pipeline import CaslineError, Document, formats
+from casline.pipeline.corpus.single import read_corpus
+from casline.pipeline.files import decode
+from casline.pipeline.formats.base import Input, ReadOptions
+from tests.support import fuzz
+from tests.support.running import casline, write
+
+TEXT = "“Café” naïve — it’s £5.\r\nThe next line.\rAnd the end.\n"
+CONLLU = """# newdoc id = d
+# text = Vámonos al mar!
+0.1\tx\t_\t_\t_\t_\t_\t_\t1:dep\t_
+1-2\tVámonos\t_\t_\t_\t_\t_\t_\t_\t_
+1\tVamos\tir\tVERB\t_\tMood=Imp\t0\troot\t_\t_
+2\tnos\t_\t_\t_\t_\t1\tobj\t_\tNote=a b
+3-4\tal\t_\t_\t_\t_\t_\t_\t_\t_
+3\ta\t_\t_\t_\t_\t5\tcase\t_\t_
+4\tel\t_\t_\t_\t_\t5\tdet\t_\t_
+5\tmar\t_\t_\t_\t_\t1\tobl\t_\tSpaceAfter=No
+5.1\ty\t_\t_\t_\t_\t_\t_\t1:dep\t_
+6\t!\t_\t_\t_\t_\t1\tpunct\t_\t_
+
+"""
+
+
+def tagged(text, name="corpus.txt"):
+    return formats.read(Input(text.encode(), name, ReadOptions(tagged=True)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_is_kept_as_it_is(encoding):
+    assert decode(TEXT.encode(encoding)) == TEXT
+
+
+@given(st.text(st.characters(exclude_categories=("Cs", "Cc"), exclude_characters="\ufeff")))
+def test_utf_8_is_never_misread(text):
+    assert decode(text.encode()) == text
+
+
+def test_a_binary_or_undecodable_file_is_named_and_the_others_finish(here):
+    russian = "Съешь же ещё этих мягких французских булок, да выпей чаю.".encode("cp1251")
+    write({"in/a.txt": random.Random(0).randbytes(900), "in/b.txt": russian, "in/c.txt": "Fine."})
+    done = casline("run", "in", "-o", "out")
+    assert done.status == 1 and "in/a.txt: binary" in done.err and "in/b.txt: binary" in done.err
+    assert (here / "out/c.txt.xmi").exists()
+    assert "булок" in casline("run", "in/b.txt", "--encoding", "cp1251").out
+
+
+def test_conllu_keeps_all_but_the_gaps_it_fills(here, english):
+    write({"a.conllu": CONLLU})
+    document = Document.read("a.conllu")
+    assert document.text == "Vámonos al mar!"
+    document.write("a.xmi")
+    Document.read("a.xmi").write("same.conllu")
+    assert (here / "same.conllu").read_text() == CONLLU
+    english(document).write("b.conllu")
+    for old, new in zip(
+        CONLLU.split("\n"), (here / "b.conllu").read_text().split("\n"), strict=True
+    ):
+        pairs = list(zip(old.split("\t"), new.split("\t"), strict=True))
+        assert all(
+            a == b or (a == "_" and column in (2, 3, 4)) for column, (a, b) in enumerate(pairs)
+        )
+
+
+def test_the_official_validator_accepts_our_conllu(here):
+    write({"a.txt": "Hi 😊, cafe\u0301\u00a0o_k.\r\n\r\nA hard-\nwrapped\tline isn't two. # _"})
+    assert casline("run", "a.txt", "-o", "out", "--to", "conllu").status == 0
+    validator = [
+        Path(sys.executable).with_name("udvalidate"),
+        "--lang",
+        "en",
+        "--level",
+        "1",
+        "out/a.txt.conllu",
+    ]
+    done = subprocess.run(validator, capture_output=True, text=True)
+    assert done.returncode == 0 and "PASSED" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The/DT 1/2/CD ./.\nGo/VB\n",
+        "The_DT 1/2_CD ._.\r\n\r\nGo_VB",
+        "==========\n\n[ The/DT 1\\/2/CD|NN ]\n./. \n\nGo/VB\n",
+        "The\tDT\n1/2\tCD\n.\t.\n\nGo\tVB\n",
+        "<s>\nThe\tDT\tthe\n1/2\tCD\t<unknown>\n.\t.\t.\n</s>\nGo\tVB\tgo\n",
+        "The\tDT\n1/2\tCD\n.\t.\nGo\tVB\n",
+        "-DOCSTART- -X- O\n\nThe DT B-NP\n1/2 CD I-NP\n. . O\n\nGo VB B-VP\n",
+        "My corpus\nWord\tTag\nThe\tDT\n1/2\tCD\n.\t.\n\t\nGo\tVB\n" + "\n" * 3,
+    ],
+)
+def test_tagged_corpora_are_told_by_content(text):
+    document = tagged(text)
+    assert [(t.text, t.pos) for t in document.tokens] == [
+        ("The", "DT"),
+        ("1/2", "CD"),
+        (".", "."),
+        ("Go", "VB"),
+    ]
+    assert len(document.sentences) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "The/DT dog/NN runs/VBZ\nA/DT cat sleeps/VBZ\n"),
+        ("a.txt", "The\tDT\ndog\nruns\tVBZ\n.\t.\nA\tDT\n"),
+        ("a.conllu", "# c\n1\tThe\tthe\n"),
+    ],
+)
+def test_a_malformed_line_is_named(here, name, text):
+    write({name: text})
+    with pytest.raises(CaslineError, match=f"{name}: line 2"):
+        read_corpus(name)
+
+
+@pytest.mark.parametrize(
+    ("format", "lost"),
+    [("columns", "upos, stem"), ("slash", "upos, lemma, stem"), ("conllu", "stem")],
+)
+def test_formats_go_both_ways_and_say_what_they_cannot_hold(here, english, format, lost):
+    write({"a.txt": "Dogs bark. Cats don't."})
+    assert (
+        f"{format} cannot hold: {lost}" in casline("run", "a.txt", "-o", "out", "--to", format).err
+    )
+    [back] = read_corpus("out")
+    assert [(t.text, t.pos) for t in back.tokens] == [
+        (t.text, t.pos) for t in english("Dogs bark. Cats don't.").tokens
+    ]
+
+
+def test_json_lines_out_and_standard_input():
+    record = json.loads(casline("run", "--to", "jsonl", stdin="Hi 😊 Bo.".encode()).out)
+    assert [record["text"][t["begin"] : t["end"]] for t in record["layers"]["token"]] == [
+        "Hi",
+        "😊",
+        "Bo",
+        ".",
+    ]
+
+
+def test_mutated_files_raise_only_our_errors(english):
+    chance = random.Random(0)
+    accepted = [
+        fuzz.attempt(english, name, fuzz.mutated(data, chance), chance)
+        for name, data in fuzz.seeds(english).items()
+        for _ in range(60)
+    ]
+    assert 0.1 < sum(accepted) / len(accepted) < 0.9

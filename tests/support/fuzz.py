@@ -1,0 +1,112 @@
+"""Mutated files for every reader. `python -m tests.support.fuzz SECONDS [FILE...]` runs for long."""
+
+import random
+import re
+import sys
+import time
+import traceback
+from pathlib import Path
+
+from casline.pipeline import CaslineError, Pipeline, formats
+from casline.pipeline.formats.base import Input, ReadOptions
+from tests.support.running import TINY
+from tests.support.xmi import make, span
+
+_PIECE = re.compile(rb'"[^"]{0,60}"|\w+|\s+|.', re.S)
+_ODD = [
+    b"0",
+    b"-1",
+    b"1",
+    b"2",
+    b'""',
+    b'"0"',
+    b'"x"',
+    b'"1 2"',
+    b'"99999999999999999999"',
+    b"null",
+    b"[]",
+    b"{}",
+]
+_ODD += [
+    b"\t",
+    b"\n",
+    b"_",
+    b"<a/>",
+    b"&#1;",
+    b"\xff",
+    "²".encode(),
+    b'"\\ud800"',
+    b"1-2",
+    b"1.1",
+    b"/",
+    b"true",
+]
+
+
+def seeds(pipeline):
+    body = span("seg:Token", 2, 0, 2, 'pos="3"') + span("pos:POS", 3, 0, 2, 'PosValue="UH"')
+    body += '<x:S xmi:id="4" to="2"><tags>a</tags><on href="#3"/></x:S><cas:ByteArray xmi:id="5" elements="0F"/>'
+    xmi = make("Hi 😊 Bo.", body, "2 3 4", "1.1")
+    document = pipeline(formats.read(Input(xmi, "a.xmi")))
+    found = {
+        f"a{f.suffixes[0]}": formats.write([document], f)[0].data
+        for f in formats.FORMATS.values()
+        if f.read and f.write
+    }
+    xcas = b'<CAS><uima.cas.Sofa _id="1" sofaNum="1" sofaID="_InitialView" sofaString="a b"/><x.S _indexed="1" _id="2" _ref_sofa="1" begin="0" end="1" _ref_n="3"/><uima.cas.IntegerArray _id="3" size="1"><i>4</i></uima.cas.IntegerArray></CAS>'
+    return found | {"b.xmi": xmi, "c.xcas": xcas, "d.conllu": TINY.read_bytes()[:900]}
+
+
+def mutated(data, chance):
+    pieces = _PIECE.findall(data) or [b""]
+    for _ in range(chance.choice([1, 1, 2, 5])):
+        at = chance.randrange(len(pieces))
+        alike = [p for p in chance.choices(pieces, k=20) if p[:1] == pieces[at][:1]] or [b""]
+        pieces[at] = chance.choice(
+            [
+                b"",
+                chance.choice(_ODD),
+                chance.choice(_ODD),
+                chance.choice(alike),
+                chance.choice(pieces),
+            ]
+        )
+    return b"".join(pieces)
+
+
+def attempt(pipeline, name, data, chance):
+    """Whether it was accepted. Anything but our own error is raised."""
+    try:
+        document = formats.read(Input(data, name, ReadOptions(tagged=chance.random() < 0.2)))
+        try:
+            pipeline(document)
+        except CaslineError as error:
+            if error.__cause__ and not isinstance(error.__cause__, CaslineError):
+                raise error.__cause__ from None
+        formats.write([document], chance.choice([f for f in formats.FORMATS.values() if f.write]))
+        written = formats.write([document], formats.FORMATS["xmi"])[0].data
+    except CaslineError:
+        return False
+    formats.read(Input(written, "again.xmi"))
+    return True
+
+
+if __name__ == "__main__":
+    english, chance, faults = Pipeline.load("english"), random.Random(), {}
+    files = [*seeds(english).items(), *((name, Path(name).read_bytes()) for name in sys.argv[2:])]
+    deadline, tried, accepted = time.monotonic() + float(sys.argv[1]), 0, 0
+    while time.monotonic() < deadline:
+        name, data = chance.choice(files)
+        data, tried = mutated(data, chance), tried + 1
+        try:
+            accepted += attempt(english, name, data, chance)
+        except Exception as error:
+            frame = [
+                f for f in traceback.extract_tb(error.__traceback__) if "casline" in f.filename
+            ][-1]
+            faults.setdefault(
+                f"{type(error).__name__} at {frame.filename}:{frame.lineno}",
+                f"{name}: {error}"[:200],
+            )
+    print(f"{tried} files, {accepted} accepted, {len(faults)} faults", *faults.items(), sep="\n")
+    sys.exit(bool(faults))
