@@ -3,13 +3,13 @@
 import numpy as np
 
 from casline.pipeline import Document
-from casline.pipeline.index import SEED, hash_strings, mix
-from casline.pipeline.kernels import Array, kernel
+from casline.pipeline.index import SEED, hash_spans, mix
+from casline.pipeline.kernels import Array, kernel, packed
 
 from .gaps import PARAGRAPH, TOUCHING
 from .rules import Rules
 from .spelling import shapes
-from .words import plain
+from .words import characters, tagged_words
 
 (
     _TERMINAL, _ELLIPSIS, _WIDE, _CLOSER, _ABBREVIATION, _TITLE, _NON_FINAL, _STARTER, _LOWER,
@@ -115,6 +115,7 @@ class Boundaries:
         self._flags: dict[str, int] = {}
         for words, flag in (
             (rules.titles, _TITLE),
+            (rules.never_last, _TITLE),
             (rules.abbreviations, _ABBREVIATION),
             (rules.non_final, _NON_FINAL),
             (rules.sentence_starters, _STARTER),
@@ -143,7 +144,11 @@ class Boundaries:
         return flags
 
     def _word_flags(self, words: list[str]) -> tuple[Array]:
-        return (np.fromiter(map(self._flag, words), np.int64, len(words)),)
+        flags = [
+            _LOWER if w.islower() and w.isalpha() and w not in self._flags else self._flag(w)
+            for w in words
+        ]
+        return (np.array(flags, np.int64),)
 
     def by_rule(self, document: Document, gaps: Array) -> Array:
         """For each token, how surely a sentence ends after it."""
@@ -152,12 +157,13 @@ class Boundaries:
 
 
 def _spellings(words: list[str]) -> tuple[Array, Array]:
-    words = list(map(plain, words))
-    return hash_strings([word.lower() for word in words]), shapes(words)
+    points, starts = packed(words)
+    lowered, kinds = characters(points)
+    return hash_spans(lowered, starts[:-1], starts[1:]), shapes(points, kinds, starts)
 
 
 def boundary_features(document: Document, gaps: Array, verdicts: Array) -> tuple[Array, Array]:
     """The tokens that the rules leave open, and a row of features for each."""
     words, rows = document.words, np.flatnonzero((verdicts == UNLIKELY) | (verdicts == LIKELY))
-    hashes, outlines = words.table.arrays(_spellings, _spellings)
+    hashes, outlines = tagged_words(words.table).arrays(_spellings, _spellings)
     return rows, _features(rows, hashes[words.codes], outlines[words.codes], gaps, verdicts)

@@ -90,6 +90,9 @@ class Chain:
             weights.astype(np.float32),
             rest.astype(np.float32),
         )
+        self.is_listed = np.zeros((states, states) if levels else (1, 1), np.bool_)
+        listed = contexts[contexts >> 40 == STATE_PAIRS]
+        self.is_listed[listed >> 20 & 0xFFFFF, listed & 0xFFFFF] = True
         self._threads = threading.local()
 
     def rows(self) -> tuple[Array, Array, Array]:
@@ -98,7 +101,7 @@ class Chain:
             states, classes = self.bigram.shape
             size = min(states * states, _CACHED_FLOATS // classes) + 1 if self.second_order else 1
             self._threads.rows = (
-                np.zeros(states * states if self.second_order else 1, np.int32),
+                np.zeros((states + classes) * states if self.second_order else 1, np.int32),
                 np.zeros(size, np.int64),
                 np.empty((size, classes), np.float32) if self.second_order else self.bigram,
             )

@@ -43,11 +43,13 @@ class Lattice(NamedTuple):
 @inline
 def _row(before: Any, state: Any, chain: Any, ring: Any) -> Any:
     """Where `ring` has the class probabilities after two states."""
-    second_order, class_of, bigram, _, sparse = chain
+    second_order, class_of, bigram, _, sparse, is_listed = chain
     row_of, context_of, rows = ring
     if not second_order:
         return state
-    context = before * len(class_of) + state
+    # Unless this pair of states is listed, all the states of a class share one row.
+    own = is_listed[_U(before), _U(state)]
+    context = (before + bigram.shape[1] if own else class_of[_U(before)]) * len(class_of) + state
     row = np.int64(row_of[_U(context)])
     if row == 0 or context_of[_U(row)] != context:
         row = context_of[0] = context_of[0] % (len(rows) - 1) + 1
@@ -62,7 +64,7 @@ def _decode(
 ) -> int:
     """Returns how many sentences were done before the hypotheses or the edges ran out of room."""
     first, last, states, emissions, entries, left, right, group_of = lattice
-    second_order, class_of, _, split, _ = chain
+    second_order, class_of, _, split, _, _ = chain
     rows = ring[2]
     nodes, score, _, bounds, scales, cell, best, groups = work
     summing, chosen = results[0], results[1]
@@ -75,6 +77,12 @@ def _decode(
             width, node, size = high - low, bounds[step], bounds[step + 1]
             merging = step == length or not second_order
             count, top = 0, _TINY
+            if width == 1 and size - node == 1 and not summing and size < len(score):
+                # One way in and one way on: nothing to weigh.
+                score[size], bounds[step + 2] = 1.0, size + 1
+                nodes[size, _CANDIDATE], nodes[size, _STATE] = low, states[low]
+                nodes[size, _BEFORE], nodes[size, _FROM] = nodes[node, _STATE], node
+                continue
             while node < size:  # one group: the hypotheses that end in the same candidate
                 source, state = nodes[_U(node), _CANDIDATE], _U(nodes[_U(node), _STATE])
                 groups[_U(count)], at = node, count * width
@@ -143,7 +151,7 @@ def _backward(
     results: Any,
 ) -> bool:
     first, _, _, emissions, entries, left, right, group_of = lattice
-    _, class_of, _, split, _ = chain
+    _, class_of, _, split, _, _ = chain
     rows = ring[2]
     nodes, score, beta, bounds, scales = work[:5]
     offsets, posteriors, likelihoods, edges, flows, used = results[2:]
@@ -191,7 +199,14 @@ def _run(
         np.zeros(len(chain.class_of), np.int64) if lattice.group_of is None else lattice.group_of
     )
     arrays = (*lattice[:-1], groups)
-    tables = (chain.second_order, chain.class_of, chain.bigram, chain.split, chain.sparse)
+    tables = (
+        chain.second_order,
+        chain.class_of,
+        chain.bigram,
+        chain.split,
+        chain.sparse,
+        chain.is_listed,
+    )
     widths = lattice.last - lattice.first
     widest, longest = int(widths.max(initial=1)), int(np.diff(starts).max(initial=0))
     offsets = starts_of(widths if summing else widths[:0])

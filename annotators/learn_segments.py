@@ -85,9 +85,11 @@ def _word_rules(documents: Sequence[Document], base: Rules) -> Rules:
     final: Counter[str] = Counter()
     starting: Counter[str] = Counter()
     total: Counter[str] = Counter()
+    last: Counter[str] = Counter()
     for document in documents:
         words, ends = document.tokens.texts(), _sentence_ends(document).tolist()
         total.update(words)
+        last.update(word for word, is_end in zip(words, ends) if is_end)
         starting.update(word for word, after_end in zip(words, [True, *ends]) if after_end)
         for word, following, ends_there, then in zip(words, words[1:], ends[1:], [*words[2:], ""]):
             if following == ".":
@@ -102,6 +104,9 @@ def _word_rules(documents: Sequence[Document], base: Rules) -> Rules:
             and fold(word) not in known
             and word not in known
             and (total[word] > 1 or not known)
+        ),
+        never_last=sorted(
+            w for w, n in total.items() if w.isalpha() and n > 300 * max(last[w], 0.3)
         ),
         non_final=sorted(w for w, n in inside.items() if n > 2 * final[w] + 1 and w.isalnum()),
         sentence_starters=sorted(

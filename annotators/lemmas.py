@@ -10,6 +10,7 @@ from casline.pipeline.model import Part
 from .words import plain
 
 _LONGEST_ENDING = 6
+_ENDINGS = [*(slice(-size, None) for size in range(_LONGEST_ENDING, 0, -1)), slice(0)]
 _RULES_PER_ENDING, _RAREST_RULE = 4, 0.03
 _KEEP, _LOWER, _TITLE = range(3)
 _RECASE: list[Callable[[str], str]] = [str, str.lower, str.capitalize]
@@ -57,14 +58,14 @@ def learn_lemmas(
         frequency[tag] += count
     tags = [tag for tag, _ in frequency.most_common()]
     number = {tag: place for place, tag in enumerate(tags)}
-    dictionary: dict[str, str] = {}
+    dictionaries: list[dict[str, str]] = [{} for _ in tags]
     votes: dict[str, dict[str, Counter[Edit]]] = defaultdict(lambda: defaultdict(Counter))
     known: dict[str, set[str]] = defaultdict(set)
     for (word, tag, lemma), _ in seen.most_common():
         known[tag[1] or tag[0][:1]].add(lemma)
-        key, edit = f"{number[tag]} {word}", _edit(word, lemma)
-        if key not in dictionary:
-            dictionary[key] = lemma
+        dictionary, edit = dictionaries[number[tag]], _edit(word, lemma)
+        if word not in dictionary:
+            dictionary[word] = lemma
             lowered = word.lower()
             for size in range(min(len(lowered), _LONGEST_ENDING) + 1):
                 for casing in (_casing(word, lowered), "*"):
@@ -77,8 +78,7 @@ def learn_lemmas(
         irregular[upos] = {word: lemma for word, lemma in forms.items() if word != lemma}
     return {
         "tags": tags,
-        "keys": "\n".join(key.replace("\n", " ") for key in dictionary),
-        "lemmas": "\n".join(lemma.replace("\n", " ") for lemma in dictionary.values()),
+        "words": dictionaries,
         "edits": list(edits),
         "rules": rules,
         "known": {group: "\n".join(sorted(words)) for group, words in known.items()},
@@ -103,17 +103,20 @@ def _ranked(votes: dict[str, Counter[Edit]], edits: dict[Edit, int]) -> dict[str
 
 class Lemmas:
     def __init__(self, part: Part) -> None:
-        self._tags: list[Any] = part["tags"]
-        self._dictionary: dict[str, str] = dict(
-            zip(part["keys"].split("\n"), part["lemmas"].split("\n"))
-        )
         self._edits: list[Edit] = part["edits"]
-        self._rules: dict[str, dict[str, list[int]]] = part["rules"]
-        self._irregular: dict[str, dict[str, str]] = part["irregular"]
         known = {group: set(words.split("\n")) for group, words in part["known"].items()}
-        self._known = [known[upos or pos[:1]] for pos, upos in self._tags]
+        rules = part["rules"]
+        self._by_tag: list[tuple[dict[str, str], dict[str, Any], set[str], dict[str, str]]] = [
+            (
+                dictionary,
+                {c: rules.get(f"{number}{c}") or rules.get(f"{number}*") for c in "aAT"},
+                known[upos or pos[:1]],
+                part["irregular"].get(upos, {}),
+            )
+            for number, ((pos, upos), dictionary) in enumerate(zip(part["tags"], part["words"]))
+        ]
         self._numbers: dict[tuple[str | None, str | None], int] = {}
-        for number, (pos, upos) in enumerate(self._tags):  # the commonest come first
+        for number, (pos, upos) in enumerate(part["tags"]):  # the commonest come first
             for key in ((pos, upos), (pos, None), (None, upos), (None, None)):
                 self._numbers.setdefault(key, number)
 
@@ -123,28 +126,25 @@ class Lemmas:
         return next(self._numbers[key] for key in keys if key in self._numbers)
 
     def lemma(self, word: str, tag: int) -> str:
-        found = self._dictionary.get(f"{tag} {word}")
-        if found is not None:
-            return found
+        dictionary, by_casing, known, irregular = self._by_tag[tag]
+        if word in dictionary:
+            return dictionary[word]
         lowered = word.lower()
-        rules = self._rules.get(f"{tag}{_casing(word, lowered)}") or self._rules.get(f"{tag}*")
+        rules = by_casing["a" if word == lowered else _casing(word, lowered)]
         if not rules:
             return word
-        case, _, ending, _ = self._edits[rules[""][0]]
-        if case == _LOWER and word != lowered:
-            found = self._dictionary.get(f"{tag} {lowered}")
-        if found is None and case == _LOWER:
-            found = self._irregular.get(self._tags[tag][1], {}).get(lowered)
-        if found is not None:
+        usual = self._edits[rules[""][0]]
+        if usual[0] == _LOWER and (found := dictionary.get(lowered) or irregular.get(lowered)):
             return found
         # The rule of the longest ending, unless a shorter one's gives a lemma that is known.
-        known, first = self._known[tag], None
-        for at in range(max(len(lowered) - _LONGEST_ENDING, 0), len(lowered) + 1):
-            for number in rules.get(lowered[at:], ()):
-                candidate = _apply(self._edits[number], word)
-                if candidate in known and (first is None or candidate not in (word, lowered)):
-                    return candidate or word
-                first = first or candidate
-            if first and not ending:
-                break
+        first = None
+        for cut in _ENDINGS:
+            if (ending := lowered[cut]) in rules:
+                for number in rules[ending]:
+                    candidate = _apply(self._edits[number], word)
+                    if candidate in known and (first is None or candidate not in (word, lowered)):
+                        return candidate or word
+                    first = first or candidate
+                if first and not usual[2]:
+                    break
         return first or word

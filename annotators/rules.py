@@ -1,5 +1,6 @@
 """Tokenizer rules as data, and what they make of one chunk of text."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +11,7 @@ from pydantic import Field, field_validator
 from casline.pipeline import CaslineError, Context
 from casline.pipeline.characters import BLANKS, INVISIBLE
 from casline.pipeline.errors import located
+from casline.pipeline.index import Index, hash_strings
 from casline.pipeline.settings import Strict, parse_yaml, validate
 
 Span = tuple[int, int]
@@ -22,7 +24,7 @@ _GRAPHEME = regex.compile(r"\p{Regional_Indicator}{2}|\X")
 _JOINS = regex.compile(
     r"[\p{M}\p{Grapheme_Extend}\u200d\U0001F1E6-\U0001F1FF\U0001F3FB-\U0001F3FF]"
 )
-_HYPHEN = regex.compile("[-‐‑]")
+_HYPHEN = re.compile("[-‐‑]")
 
 
 class Rules(Strict):
@@ -40,6 +42,7 @@ class Rules(Strict):
     before_numbers: list[str] = Field(default=[])
     sentence_starters: list[str] = Field(default=[])
     non_final: list[str] = Field(default=[])
+    never_last: list[str] = Field(default=[])
 
     @field_validator("prefixes", "suffixes")
     @classmethod
@@ -115,7 +118,8 @@ class Splitter:
         self.hyphen_prefixes = set(map(fold, rules.hyphen_prefixes))
         listed_words = [*self.exceptions, *map(fold, self.abbreviations), *self.before_numbers]
         self._special = {word.rstrip(CLOSERS) for word in listed_words}
-        self._marks = "" if rules.splitting == "none" else ",.;:"
+        self.special = Index(hash_strings(sorted(self._special)))
+        self.is_cut = rules.splitting != "none"
 
     @cached_property
     def _scanner(self) -> Any:
@@ -126,22 +130,14 @@ class Splitter:
 
     def split(self, chunk: str) -> list[Span]:
         """The tokens of a chunk, which may end in `BEFORE_NUMBER` or `AT_END`."""
-        size, special = len(chunk), self._special
-        # Most chunks are a word of plain letters, with at most one mark after it.
-        if chunk.isalpha():
-            if chunk.lower() not in special:
-                return [(0, size)]
-        elif chunk[-1] in self._marks and size > 2:
-            word = chunk[:-1]
-            if word.isalpha() and word.lower() not in special:
-                return [(0, size - 1), (size - 1, size)]
+        if chunk.isalpha() and fold(chunk) not in self._special:
+            return [(0, len(chunk))]
         chunk, gap, after = chunk.partition(" ")
-        is_cut = self.rules.splitting != "none"
-        spans = self._scan(chunk, gap + after) if is_cut else [(0, len(chunk))]
+        spans = self._scan(chunk, gap + after) if self.is_cut else [(0, len(chunk))]
         return spans if chunk.isascii() else _mended(chunk, spans)
 
     def depends_on_next(self, chunk: str, spans: list[Span]) -> bool:
-        if not chunk.endswith(".") or not spans or self.rules.splitting == "none":
+        if not chunk.endswith(".") or not spans or not self.is_cut:
             return False
         begin, end = spans[-1]
         if end - begin > 1:
@@ -152,13 +148,24 @@ class Splitter:
         spans: list[Span] = []
         at = 0
         lead, folded = len(chunk) - len(chunk.lstrip(OPENERS)), fold(chunk)
+        special = self._special
+        may_be_listed = (
+            folded.rstrip(CLOSERS) in special or folded[lead:].rstrip(CLOSERS) in special
+        )
         while at < len(chunk):
-            if (at == 0 or at == lead) and (lengths := self._exception(chunk, folded, at)):
+            if (
+                may_be_listed
+                and at in (0, lead)
+                and (lengths := self._exception(chunk, folded, at))
+            ):
                 at = _extend(spans, at, lengths)
                 continue
+            if at == len(chunk) - 1:
+                spans.append((at, at + 1))
+                break
             found = self._scanner.match(chunk, at)
             end = max(found.end(), at + 1)
-            if found.start("word") < 0:
+            if found.lastgroup != "word":
                 spans.append((at, end))
             else:
                 _extend(spans, at, self._parts(folded[at:end]))

@@ -49,16 +49,11 @@ def _shape(points: Array, kinds: Array, begin: int, end: int) -> Any:
 
 
 @kernel
-def _shapes(points: Array, kinds: Array, starts: Array) -> Array:
+def shapes(points: Array, kinds: Array, starts: Array) -> Array:
     out = np.empty(len(starts) - 1, np.int64)
     for word in range(len(out)):
         out[word] = _shape(points, kinds, starts[word], starts[word + 1])
     return out
-
-
-def shapes(words: Sequence[str]) -> Array:
-    points, starts = packed(words)
-    return _shapes(points, characters(points)[1], starts)
 
 
 @kernel

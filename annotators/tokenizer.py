@@ -9,7 +9,8 @@ from pydantic import Field
 from casline.pipeline import Annotator, Context, Document
 from casline.pipeline.characters import SPACES, language_of, plane_table
 from casline.pipeline.columns import vocabulary
-from casline.pipeline.kernels import Array, kernel, ranges, starts_of
+from casline.pipeline.index import SEED, lookup, mix
+from casline.pipeline.kernels import Array, kernel, packed, ranges, starts_of
 from casline.pipeline.settings import validate
 
 from .gaps import PARAGRAPH, edges, gaps_after
@@ -18,6 +19,7 @@ from .rules import AT_END, BEFORE_NUMBER, Rules, Splitter, graphemes, load_rules
 _BLANK, _RUN, _SINGLE = 1, 2, 3
 _BY_SPACES = np.where(plane_table(SPACES), _BLANK, _RUN).astype(np.uint8)
 _BY_JAVA = np.zeros(0x10000, np.uint8)
+_TAILS = np.array([plane_table(marks)[:128] for marks in (",.?!", '")', ",;:")])
 _JAVA_RUNS = {"Lu", "Ll", "Lt", "Lm", "Lo", "Mn", "Me", "Mc", "Co", "Cs", "Sk", "Nd", "Nl", "No"}
 
 
@@ -36,6 +38,46 @@ def _chunks(kinds: Array, cuts: Array) -> tuple[Array, Array]:
             before = kind
         end[closed], closed, start = stop, opened, stop
     return begin[:opened].copy(), end[:opened].copy()
+
+
+@kernel
+def _plain_words(points: Array, starts: Array, special: Array, is_cut: bool) -> tuple[Array, Array]:
+    """Most chunks are a word of ASCII letters that no rule lists, with a quote or a mark around it.
+
+    For those: how many tokens, and their edges. For any other, no tokens.
+    """
+    counts, edges = np.zeros(len(starts) - 1, np.int64), np.zeros((len(starts) - 1, 6), np.int32)
+    for row in range(len(counts)):
+        begin, end = starts[row], starts[row + 1]
+        first = at = begin + (is_cut and (points[begin] == 34 or points[begin] == 40))  # " (
+        word = np.int64(SEED)
+        while at < end and 97 <= points[at] | 32 <= 122:
+            word, at = mix(word, points[at] | 32), at + 1
+        stop = at
+        for place in range(len(_TAILS) * is_cut):
+            at += at < end and points[at] < 128 and _TAILS[place, points[at]]
+        if at == end and stop - first > 1 and lookup(special, word) < 0:
+            for edge in range(begin + 1, end + 1):
+                if edge <= first or edge >= stop:
+                    counts[row] += 1
+                    edges[row, counts[row]] = edge - begin
+    return counts, edges
+
+
+@kernel
+def _expand(
+    origins: Array, codes: Array, starts: Array, begins: Array, ends: Array
+) -> tuple[Array, Array]:
+    """Each chunk's tokens, moved to where the chunk stands."""
+    size = 0
+    for code in codes:
+        size += starts[code + 1] - starts[code]
+    begin, end, at = np.empty(size, np.int64), np.empty(size, np.int64), 0
+    for row, code in enumerate(codes):
+        for piece in range(starts[code], starts[code + 1]):
+            begin[at], end[at] = origins[row] + begins[piece], origins[row] + ends[piece]
+            at += 1
+    return begin, end
 
 
 def java_kinds(points: Array) -> Array:
@@ -93,7 +135,7 @@ class WhitespaceTokenizer(Annotator):
             spans = _whole_astral_characters(document, kinds, cuts)
         else:
             spans = self._split(document, *_chunks(kinds, cuts))
-        document.add("token", np.stack(spans, axis=1))
+        document.add("token", np.array(spans).T)
 
     def _split(self, document: Document, begin: Array, end: Array) -> tuple[Array, Array]:
         text, chunks = document.text, vocabulary("chunks")
@@ -112,26 +154,35 @@ class WhitespaceTokenizer(Annotator):
             ]
             codes[rows] = chunks.intern_strings(variants)
         counts, begins, ends, _ = chunks.arrays(self._splitter, self._pieces)
-        pieces = ranges(starts_of(counts)[codes], counts[codes])
-        origin = np.repeat(begin, counts[codes])
-        return origin + begins[pieces], origin + ends[pieces]
+        return _expand(begin, codes, starts_of(counts), begins, ends)
 
     def _pieces(self, chunks: list[str]) -> tuple[Array, Array, Array, Array]:
         """How many tokens each chunk has, their begins and ends, and whether context matters."""
-        spans, depends = list(map(self._splitter.split, chunks)), self._splitter.depends_on_next
+        splitter = self._splitter
+        counts, bounds = _plain_words(*packed(chunks), splitter.special.slots, splitter.is_cut)
+        rows = np.flatnonzero(counts == 0)
+        others = [chunks[row] for row in rows.tolist()]
+        spans = list(map(splitter.split, others))
+        plain, sensitive = np.flatnonzero(counts), np.zeros(len(chunks), np.bool_)
+        sensitive[rows] = list(map(splitter.depends_on_next, others, spans))
+        counts[rows] = list(map(len, spans))
+        starts, offsets = starts_of(counts), np.empty((counts.sum(), 2), np.int32)
+        places = ranges(plain * bounds.shape[1], counts[plain])
+        edges = bounds.ravel()
+        offsets[ranges(starts[plain], counts[plain])] = np.array(
+            [edges[places], edges[places + 1]]
+        ).T
         flat = itertools.chain.from_iterable(itertools.chain.from_iterable(spans))
-        offsets = np.fromiter(flat, np.int32).reshape(-1, 2)
-        sensitive = [chunk[-1] == "." and depends(chunk, own) for chunk, own in zip(chunks, spans)]
-        counts = np.fromiter(map(len, spans), np.int64, len(spans))
-        return counts, offsets[:, 0], offsets[:, 1], np.array(sensitive, np.bool_)
+        offsets[ranges(starts[rows], counts[rows])] = np.fromiter(flat, np.int32).reshape(-1, 2)
+        return counts, offsets[:, 0], offsets[:, 1], sensitive
 
 
 def _whole_astral_characters(document: Document, kinds: Array, cuts: Array) -> tuple[Array, Array]:
     """Java cuts a character beyond U+FFFF in half. We keep it whole, with all that joins it."""
     extra = []
     reached = 0
-    for at in np.flatnonzero((document.points > 0xFFFF) & (kinds != _BLANK)).tolist():
-        if at >= reached:
+    for at in np.flatnonzero(document.points > 0xFFFF).tolist():
+        if at >= reached and kinds[at] != _BLANK:
             start = max(at - 8, reached)
             window = graphemes(document.text[start : at + 32])
             begin, end = next((start + b, start + e) for b, e in window if start + e > at)

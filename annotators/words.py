@@ -10,7 +10,7 @@ import numpy as np
 
 from casline.pipeline import Document
 from casline.pipeline.columns import Column, Table
-from casline.pipeline.kernels import Array, owners
+from casline.pipeline.kernels import Array, code_points, owners
 
 OTHER, LOWER, UPPER, DIGIT = 1, 2, 3, 4
 _PLAIN = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑", '\'\'\'\'\'""""""--', "\u00ad")
@@ -35,7 +35,7 @@ def as_tagged(word: str) -> str:
 
 
 def _all_as_tagged(words: list[str]) -> list[str]:
-    return list(map(as_tagged, words))
+    return [word if word.isascii() and word not in _TREEBANK else as_tagged(word) for word in words]
 
 
 def tagged_words(table: Table) -> Table:
@@ -53,11 +53,9 @@ def characters(points: Array) -> tuple[Array, Array]:
     return _LOWERED[points], _KINDS[points]
 
 
-def _initials(words: list[str]) -> tuple[Array, Array]:
-    return (
-        np.array([word[:1].isupper() for word in words], np.bool_),
-        np.array([word[:1].isalnum() for word in words], np.bool_),
-    )
+def _initials(words: list[str]) -> tuple[Array]:
+    """The kind of each word's first character."""
+    return (characters(code_points("".join([word[:1] or " " for word in words])))[1],)
 
 
 @dataclass
@@ -92,11 +90,11 @@ class Sequences:
 
     def initial_capitals(self) -> Array:
         """True where a capital says little: at a sentence's first word, or after one mark."""
-        is_capital, is_word = self.words.table.arrays(_initials, _initials)
+        [kinds] = self.words.table.arrays(_initials, _initials)
         codes, first = self.words.codes, self.starts[:-1]
-        first = first + (~is_word[codes[first]] & (np.diff(self.starts) > 1))
+        first = first + ((kinds[codes[first]] == OTHER) & (np.diff(self.starts) > 1))
         result = np.zeros(len(codes), np.bool_)
-        result[first] = is_capital[codes[first]]
+        result[first] = kinds[codes[first]] == UPPER
         return result
 
     def slices(self, tokens: int) -> Iterator[tuple[slice, "Sequences"]]:

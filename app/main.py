@@ -9,6 +9,7 @@ import sys
 def main() -> None:
     # A BLAS thread pool costs start-up time, and would rule out forking workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # finding them reads every package
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         gc.disable()  # importing makes no garbage, and collecting meanwhile adds a fifth to it

@@ -10,7 +10,7 @@ from .kernels import starts_of
 from .layer import Layer
 
 T = TypeVar("T")
-BATCH_CHARACTERS = 150_000
+BATCH_CHARACTERS = 500_000
 BATCH_DOCUMENTS = 1_000
 
 

@@ -17,6 +17,17 @@ INVISIBLE = "".join(map(chr, _INVISIBLE))
 BLANKS = SPACES + INVISIBLE
 
 
+_ORDINARY_BYTES = bytes(
+    n for n in range(256) if n in b"\t\n\r" or (n > 31 and n not in b"\xed\xef")
+)
+
+
+def fits_xml(text: str) -> bool:
+    """The pattern is slow, so it runs only if a byte that could start a misfit is there."""
+    suspects = text.encode(errors="surrogatepass").translate(None, _ORDINARY_BYTES)
+    return not suspects or not NOT_XML.search(text)
+
+
 def plane_table(characters: str) -> Array:
     """True at these code points. Index it with `np.minimum(points, 0xFFFF)`."""
     table = np.zeros(0x10000, np.bool_)

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from .index import Index, hash_spans
-from .kernels import Array, packed
+from .kernels import Array, Growing, packed
 
 T = TypeVar("T")
 Value = str | int | float | bool
@@ -42,12 +42,14 @@ class Table:
     ) -> tuple[Array, ...]:
         """The arrays that `compute` gives for all the strings; it sees only the new ones."""
         size = len(self.values)
-        done, arrays = self._memos.get(owner, (0, ()))
-        if done < size or not arrays:
+        done, growing = self._memos.get(owner, (0, None))
+        if growing is None or done < size:
             new = compute(self.values[done:size])
-            arrays = tuple(map(np.concatenate, zip(arrays, new))) if arrays else new
-            self._memos[owner] = size, arrays
-        return cast(tuple[Array, ...], arrays)
+            growing = growing or [Growing(array[:0]) for array in new]
+            for old, more in zip(growing, new):
+                old.extend(more)
+            self._memos[owner] = size, growing
+        return tuple(each.array for each in growing)
 
 
 class Vocabulary(Table):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from .characters import NOT_XML
+from .characters import NOT_XML, fits_xml
 from .columns import Column, vocabulary
 from .errors import CaslineError
 from .kernels import Array, code_points
@@ -50,7 +50,7 @@ class Document:
         self.source: Source | None = None
         self._points: Array | None = None
         self.text = text
-        if not text.isprintable() and (first := NOT_XML.search(text)):
+        if not fits_xml(text) and (first := NOT_XML.search(text)):
             self.text, count = NOT_XML.subn(" ", text)
             self.notes.append(
                 f"{count} character(s) that XML cannot hold became spaces; "

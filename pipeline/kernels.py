@@ -66,6 +66,24 @@ class _FirstRunNotice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _FirstRunNotice())
 
 
+class Growing:
+    """An array that is appended to without being copied each time."""
+
+    def __init__(self, start: Array) -> None:
+        self.array = self._room = start
+
+    def extend(self, more: Array) -> None:
+        size, total = len(self.array), len(self.array) + len(more)
+        if total > len(self._room):
+            self._room = np.empty(total + total // 2, self._room.dtype)
+            self._room[:size] = self.array
+        self._room[size:total] = more
+        self.array = self._room[:total]
+
+    def cut(self, size: int) -> None:
+        self.array = self._room[:size]
+
+
 def starts_of(lengths: Array | Sequence[int]) -> Array:
     """Where each run of these lengths starts, then the total."""
     starts = np.zeros(len(lengths) + 1, np.int64)
@@ -78,10 +96,19 @@ def owners(starts: Array) -> Array:
     return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
 
 
+@kernel
+def _ranges(first: Array, lengths: Array, size: int) -> Array:
+    numbers, at = np.empty(size, np.int64), 0
+    for run in range(len(first)):
+        for step in range(lengths[run]):
+            numbers[np.uint64(at + step)] = first[run] + step
+        at += lengths[run]
+    return numbers
+
+
 def ranges(first: Array, lengths: Array) -> Array:
     """`first[i]` up to `first[i] + lengths[i]` for each i, in one array."""
-    starts = starts_of(lengths)
-    return cast(Array, np.repeat(first - starts[:-1], lengths) + np.arange(starts[-1]))
+    return _ranges(np.array(first, np.int64), np.array(lengths, np.int64), int(lengths.sum()))
 
 
 def code_points(text: str) -> Array:

@@ -19,7 +19,7 @@ K = TypeVar("K", bound=Hashable)
 PLAIN, CAPITALIZED, FIRST_WORD = 0, 1, 2
 """A state's variant: any word, a capitalized word, or `FIRST_WORD + n` for one frequent word."""
 MAX_STATES = 8_000
-_MIN_OWN_COUNT = 20
+_MIN_OWN_COUNT, _MIN_STATE_COUNT = 20, 3
 _TALLIES = ("emissions", "neighbours", "bigrams", "trigrams")
 
 
@@ -110,8 +110,14 @@ class Counts:
         word[known] = numbered(new.words, [strings[code] for code in codes.tolist()])
         tag[known] = numbered(new.classes, zip(label, [each or "" for each in context]))
         numbered(new.states, [(each, PLAIN) for each in range(len(new.classes))])
-        variant = new.variants(strings)[codes].tolist()
-        state[known] = numbered(new.states, zip(tag[known].tolist(), variant))
+        # A frequent word's rare tag, which is often a slip, does not get a state.
+        variant, existing = new.variants(strings)[codes], set(new.states)
+        pairs = list(zip(tag[known].tolist(), variant.tolist()))
+        seen = Counter(pairs)
+        enough = {
+            pair for pair, count in seen.items() if count * weight >= _MIN_STATE_COUNT
+        } | existing
+        state[known] = numbered(new.states, (p if p in enough else (p[0], PLAIN) for p in pairs))
         if len(new.states) > MAX_STATES:
             raise CaslineError(
                 f"the corpus has {len(new.labels):,} different tags, which need too many "

@@ -166,7 +166,9 @@ class Emissions:
         ranks = np.argsort(np.argsort(-frequency, kind="stable"))
         group_of = np.minimum(ranks, NEIGHBOUR_GROUPS - 1)
         entry, size = self._entries.find(word << 20 | tag) + 1, int(group_of.max()) + 1
-        has_states = np.append(False, counts.variants(counts.words)[self.word] >= FIRST_WORD)
+        variants = counts.variants(counts.words)[self.word]
+        state = self._tables[0][variants, self.tag]
+        has_states = np.append(False, np.array(counts.states)[state, 1] >= FIRST_WORD)
         factors = []
         for chosen in (side == 0, side == 1):
             (row, group), count = Tally.of([entry[chosen], group_of[other[chosen]]], seen[chosen])

@@ -12,6 +12,7 @@ from .counts import Counts, Tally
 Smoothing = Literal["witten-bell", "deleted-interpolation", "dirichlet"]
 # How many unseen events each seen kind of event stands for. Witten and Bell's own value is 1.
 K_CLASS, K_STATE, K_SPLIT, K_CLASS_PAIR, K_STATE_PAIR = 8.0, 12.0, 10.0, 10.0, 25.0
+MIN_STATE_PAIR = 10
 
 
 def _table(rows: Array, columns: Array, counts: Array, shape: tuple[int, int]) -> Array:
@@ -91,6 +92,9 @@ def estimate(
     coarse = Contexts(CLASS_PAIRS, class_of[a], class_of[b], class_of[c], times)
     lowest = coarse.witten_bell(K_CLASS_PAIR)
     lowest = lowest._replace(weights=lowest.weights / plain[coarse.second, coarse.classes])
+    # A rare pair of states would change little, and its own row would cost a miss of the cache.
+    common = np.bincount(pair := a * states + b, times)[pair] >= MIN_STATE_PAIR
+    exact = Contexts(STATE_PAIRS, a, b, class_of[c], times * common)
     return Chain(bigram, class_of, split, [lowest, exact.witten_bell(K_STATE_PAIR)])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from casline.pipeline.index import Index
-from casline.pipeline.kernels import Array, ranges, starts_of
+from casline.pipeline.kernels import Array, Growing, ranges, starts_of
 from casline.pipeline.model import Part
 from casline.pipeline.settings import Strict
 
@@ -56,15 +56,9 @@ class _Pool:
 
     def __init__(self) -> None:
         self.index = Index()
-        self.edges: Array = np.ones(1, np.int64)
-        self.arrays = [np.zeros(1, np.int32), np.ones(1, np.float32), np.zeros(1, np.int32)]
-
-    def write(self, start: int, arrays: list[Array]) -> None:
-        end = start + len(arrays[0])
-        if end > len(self.arrays[0]):
-            self.arrays = [np.resize(array, end + end // 2) for array in self.arrays]
-        for array, new in zip(self.arrays, arrays):
-            array[start:end] = new
+        self.edges = Growing(np.ones(1, np.int64))
+        firsts = np.zeros(1, np.int32), np.ones(1, np.float32), np.zeros(1, np.int32)
+        self.columns = list(map(Growing, firsts))
 
 
 class Hmm(Tagger):
@@ -164,15 +158,15 @@ class Hmm(Tagger):
         numbers, firsts = pool.index.add(keys[free])
         if len(firsts):
             edges = self._compute(pool, words, keys[free][firsts], None)
-            pool.edges = np.concatenate([pool.edges, edges[1:]])
+            pool.edges.extend(edges[1:])
         first, last = np.empty((2, len(keys)), np.int64)
-        first[free], last[free] = pool.edges[numbers], pool.edges[numbers + 1]
+        first[free], last[free] = pool.edges.array[numbers], pool.edges.array[1:][numbers]
         if limits and len(bound):  # these go past the end of the pool, and are not kept
             numbers, firsts = Index().add(keys[bound] * len(limits.masks) + limits.which[bound])
             chosen = Allowed(limits.which[bound[firsts]], limits.masks)
             edges = self._compute(pool, words, keys[bound[firsts]], chosen)
             first[bound], last[bound] = edges[numbers], edges[numbers + 1]
-        states, emissions, entries = pool.arrays
+        states, emissions, entries = (column.array for column in pool.columns)
         if self.parameters.neighbours and self.parameters.order > 1:
             return Lattice(first, last, states, emissions, entries, *self.emissions.neighbours)
         return Lattice(first, last, states, emissions, np.zeros(len(states), np.int32))
@@ -186,8 +180,11 @@ class Hmm(Tagger):
             strings = [words[code] for code in codes.tolist()]
             parts.append(self.emissions.candidates(strings, initial, which[at : at + step], masks))
         widths, *arrays = map(np.concatenate, zip(*parts))
-        pool.write(pool.edges[-1], arrays)
-        return np.asarray(pool.edges[-1] + starts_of(widths))
+        end = int(pool.edges.array[-1])
+        for column, new in zip(pool.columns, arrays):
+            column.cut(end)
+            column.extend(new)
+        return end + starts_of(widths)
 
     def _class_limits(self, sequences: Sequences, allowed: Allowed | None) -> Allowed | None:
         """Constraints on labels, and each token's context label, as constraints on classes."""

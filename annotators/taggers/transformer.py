@@ -52,7 +52,7 @@ def _fetch(encoder: str, **options: Any) -> tuple[Any, Any, Any]:
 
 
 class Transformer(ScoringTagger):
-    """A Hugging Face encoder to fine-tune, or a ready token classifier. Needs the extra `neural`."""
+    """A Hugging Face encoder to fine-tune, or a ready classifier. Needs the extra `neural`."""
 
     class Settings(Strict):
         encoder: str = Field(

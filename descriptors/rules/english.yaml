@@ -3,7 +3,7 @@ extends: generic
 patterns:
   - '(?:\d-)?\d{3}[-/.]\d{3}[-.]\d{4}\b|\d{3}-\d{4}\b|\d{5}-\d{4}\b'
   - '\d{1,4}(?P<sep>[-/])(?:\d{1,2}|[A-Z][a-z]{2})(?P=sep)\d{2,4}\b|\d{1,2}/\d{1,2}\b(?![.,/]\d)'
-  - '[\w#-]{1,60}(?:\.[\w-]{1,60}){0,5}\.(?i:com|org|net|edu|gov|doc|docx|xls|pdf|html?|txt|jpe?g|ppt)\b(?:/[\w/.-]*\w)?'
+  - '[\w#-]{1,60}+(?:\.[\w-]{1,60}+){0,5}\.(?i:com|org|net|edu|gov|doc|docx|xls|pdf|html?|txt|jpe?g|ppt)\b(?:/[\w/.-]*\w)?'
   - '[''’]\d\d(?:[''’]?s)?\b|\d{2,4}[''’]s\b'
   - '(?i:[''’](?:s|m|d|re|ve|ll|em|til)\b|[bw]/[co]\b|n/a\b)'
   - '(?i:w/)(?![a-z])'

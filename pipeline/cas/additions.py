@@ -9,7 +9,7 @@ import numpy as np
 from ..characters import BLANKS, plane_table
 from ..columns import Column, Table
 from ..document import Document
-from ..kernels import Array, code_points, owners, ranges, starts_of
+from ..kernels import Array, code_points, ranges, starts_of
 from ..layer import Layer
 from .declare import declare, declare_link
 from .offsets import Offsets
@@ -27,10 +27,10 @@ class Rows:
 
     spelling: LayerMap
     layer: Layer
-    owner: Array
-    """The document of each row."""
+    edges: Array
+    """Each document's first row, then the number of rows."""
     units: Array
-    """Each row's begin and end in its own document."""
+    """The rows' begins, and their ends, each in its own document."""
     ids: dict[str, Array] = field(default_factory=dict)
     """For the layer's type and each attached one, the id of each row's structure, or -1."""
 
@@ -51,18 +51,19 @@ class Additions:
         """One layer of all the documents. `as_new` forgets where its rows were read from."""
         parts = [document.layers[name] for document in self.documents]
         layer = Layer.concatenate(self._text, parts)
-        owner = owners(starts_of([len(part.begin) for part in parts]))
-        layer.begin += self._starts[owner]
-        layer.end += self._starts[owner]
+        edges = starts_of([len(part.begin) for part in parts])
+        shift = np.repeat(self._starts[:-1], np.diff(edges))
+        layer.begin += shift
+        layer.end += shift
         if as_new:
             layer.origins = None
         if self.types.trim and name in self.types.layers:
             kept = self._trim(layer, disjoint=name in ("token", "sentence"))
             if not kept.all():
-                layer, owner = layer.take(kept), owner[kept]
-        units = self._offsets.units(np.stack([layer.begin, layer.end], axis=1))
-        units -= self._unit_starts[owner, None]
-        return Rows(self.types.spell(name, list(layer.features)), layer, owner, units)
+                layer, edges = layer.take(kept), starts_of(kept)[edges]
+        units = self._offsets.units(np.array([layer.begin, layer.end]))
+        units -= np.repeat(self._unit_starts[:-1], np.diff(edges))
+        return Rows(self.types.spell(name, list(layer.features)), layer, edges, units)
 
     def _trim(self, layer: Layer, disjoint: bool) -> Array:
         """Takes blanks off new rows. Returns the rows that INCEpTION accepts."""
@@ -72,12 +73,13 @@ class Additions:
         )
         if not self._text:
             return ~new
-        edges = self._points.take([begin, end - 1], mode="clip")
-        for row in np.flatnonzero(_IS_BLANK.take(edges, mode="clip").any(axis=0) & new).tolist():
+        first, last = (self._points.take(at, mode="clip") for at in (begin, end - 1))
+        is_blank = _IS_BLANK.take(first, mode="clip") | _IS_BLANK.take(last, mode="clip")
+        for row in np.flatnonzero(is_blank & new).tolist():
             text = self._text[begin[row] : end[row]].lstrip(BLANKS)
             begin[row] = end[row] - len(text)
             end[row] = begin[row] + len(text.rstrip(BLANKS))
-        if not disjoint:
+        if not disjoint or ((begin < end).all() and (end[:-1] <= begin[1:]).all()):
             return np.ones(len(layer), np.bool_)
         reached = np.concatenate([[0], np.maximum.accumulate(end)[:-1]])
         return np.asarray(~new | ((begin < end) & (begin >= reached[: len(begin)])))
@@ -91,12 +93,13 @@ class Additions:
             ids = rows.ids.setdefault(part.type, np.full(len(layer), -1))
             wanted = ids < 0
             if part is not main:
-                wanted &= np.any([layer.column(role).codes >= 0 for role in part.features], axis=0)
+                columns = [layer.features[role] for role in part.features if role in layer.features]
+                wanted &= np.any([column.codes >= 0 for column in columns], axis=0)
             if part.governor:
                 wanted &= governors(rows) >= 0
-            new[part.type] = np.flatnonzero(wanted)
-            counts = np.bincount(rows.owner[wanted], minlength=len(self.documents))
-            ids[wanted] = ranges(self.next_ids, counts)
+            chosen = new[part.type] = np.flatnonzero(wanted)
+            counts = np.diff(np.searchsorted(chosen, rows.edges))
+            ids[chosen if len(chosen) < len(ids) else slice(None)] = ranges(self.next_ids, counts)
             self.next_ids += counts
         for part in (main, *parts):
             chosen = new[part.type]
@@ -108,8 +111,8 @@ class Additions:
                     declare_link(system, part.type, name, main.type, True)
                 fields = self._fields(rows, part, chosen, sofa, namespaces)
                 constants = "".join(f' {k}="{escape(v)}"' for k, v in part.constants.items())
-                counts = np.bincount(rows.owner[chosen], minlength=len(self.documents))
-                for pieces, piece in zip(self.pieces, _cut(fields, f"{constants}/>\n", counts)):
+                counts = np.diff(np.searchsorted(chosen, rows.edges))
+                for pieces, piece in zip(self.pieces, _cut(fields, f'"{constants}/>\n', counts)):
                     pieces.append(piece)
 
     def _fields(
@@ -123,12 +126,12 @@ class Additions:
             tags = {value: namespaces.tag(name) for value, name in part.subtypes.items()}
             column = layer.column(part.subtype_by or "").take(which)
             names = Table([opening[1:], *(tags.get(v, opening[1:]) for v in column.table.values)])
-            fields.append(("<", Column(column.codes + 1, names), ""))
+            fields.append(("<", Column(column.codes + 1, names)))
             opening = ""
         fields += [
-            (f'{opening} xmi:id="', rows.ids[part.type][which], ""),
-            (f'" sofa="{sofa}" begin="', rows.units[which, 0], ""),
-            ('" end="', rows.units[which, 1], '"'),
+            (f'{opening} xmi:id="', rows.ids[part.type][which]),
+            (f'" sofa="{sofa}" begin="', rows.units[0, which]),
+            ('" end="', rows.units[1, which]),
         ]
         values: dict[str, Array | Column] = {
             name: layer.features[role].take(which)
@@ -141,12 +144,13 @@ class Additions:
         if part.governor and part.dependent:
             values[part.governor] = governors(rows)[which]
             values[part.dependent] = rows.ids[main.type][which]
-        return fields + [(f' {name}="', cells, '"') for name, cells in values.items()]
+        # Each field closes the quotes of the one before.
+        return fields + [(f'" {name}="', cells) for name, cells in values.items()]
 
     def members(self) -> list[memoryview]:
         """For each document, the ids that were given out, each after a space."""
         counts = self.next_ids - self.first_ids
-        return _cut([(" ", ranges(self.first_ids, counts), "")], "", counts)
+        return _cut([(" ", ranges(self.first_ids, counts))], "", counts)
 
 
 def governors(rows: Rows) -> Array:

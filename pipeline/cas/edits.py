@@ -68,7 +68,7 @@ class LayerEdits:
         self.source = self._match()
         """For each row, the row that it was, or -1."""
         self.kept = np.flatnonzero(self.source >= 0)
-        rows.units[self.kept] = lifted.units[self.source[self.kept]]
+        rows.units[:, self.kept] = lifted.units[self.source[self.kept]].T
         gone = np.ones(len(old), np.bool_)
         gone[self.source[self.kept]] = False
         self.existing: dict[str, Array] = {}

@@ -13,9 +13,9 @@ from ..columns import Column
 from ..kernels import Array, bare_kernel, inline, starts_of
 from .xml import escape
 
-Field = tuple[str, Array | Column, str]
-"""Text before, a number or string for each row, and text after. A row without one skips it."""
-_BLOCK = 32
+Field = tuple[str, Array | Column]
+"""Text, then a number or string for each row. A row that has none skips the text too."""
+_BLOCK, _MOST_DIGITS = 32, 12
 _U = np.uint64  # an unsigned index spares the test for a negative one
 _DIGITS = (
     (48 + np.arange(10_000 + _BLOCK)[:, None] // [1000, 100, 10, 1] % 10).astype(np.uint8).ravel()
@@ -49,27 +49,33 @@ def _put(out: Array, at: Any, pool: Array, start: Any, end: Any) -> Any:
 
 
 @inline
+def _put_digits(out: Array, at: Any, value: Any, digits: Array) -> Any:
+    zeros = (value < _U(10)) + (value < _U(100)) + (value < _U(1000))
+    _copy_block(out, at, digits, 4 * np.int64(value) + zeros)
+    return at + 4 - zeros
+
+
+@inline
 def _put_number(out: Array, at: Any, value: Any, digits: Array) -> Any:
     """Four digits at a time, from the table."""
-    high, middle, low = value // _U(10**8), value // _U(10**4) % _U(10**4), value % _U(10**4)
-    first = high if high else middle if middle else low
-    zeros = (first < _U(10)) + (first < _U(100)) + (first < _U(1000))
-    _copy_block(out, at, digits, 4 * np.int64(first) + zeros)
-    at += 4 - zeros
-    if high:
-        _copy_block(out, at, digits, 4 * np.int64(middle))
-        at += 4
-    if high or middle:
-        _copy_block(out, at, digits, 4 * np.int64(low))
-        at += 4
-    return at
+    if value >= _U(10**4):
+        high, rest = value // _U(10**4), value % _U(10**4)
+        if high >= _U(10**4):
+            at = _put_digits(out, at, high // _U(10**4), digits)
+            _copy_block(out, at, digits, 4 * np.int64(high % _U(10**4)))
+            at += 4
+        else:
+            at = _put_digits(out, at, high, digits)
+        _copy_block(out, at, digits, 4 * np.int64(rest))
+        return at + 4
+    return _put_digits(out, at, value, digits)
 
 
 @bare_kernel
 def _render(
     cells: Array, bases: Array, pool: Array, starts: Array, digits: Array, results: Any
 ) -> None:
-    """Strings 2f and 2f+1 surround field f, whose strings begin at `bases[f]` if it has any."""
+    """String f leads field f, whose own strings begin at `bases[f]` if it has any."""
     out, row_starts = results
     fields, rows = cells.shape
     at = 0
@@ -78,14 +84,13 @@ def _render(
         for field in range(fields):
             value = cells[field, row]
             if value >= 0:
-                at = _put(out, at, pool, starts[_U(2 * field)], starts[_U(2 * field + 1)])
+                at = _put(out, at, pool, starts[field], starts[_U(field + 1)])
                 if bases[field] >= 0:
                     string = bases[field] + value
                     at = _put(out, at, pool, starts[_U(string)], starts[_U(string + 1)])
                 else:
                     at = _put_number(out, at, _U(value), digits)
-                at = _put(out, at, pool, starts[_U(2 * field + 1)], starts[_U(2 * field + 2)])
-        at = _put(out, at, pool, starts[_U(2 * fields)], starts[_U(2 * fields + 1)])
+        at = _put(out, at, pool, starts[_U(fields)], starts[_U(fields + 1)])
     row_starts[rows] = at
 
 
@@ -100,12 +105,11 @@ def _escaped(strings: list[str]) -> tuple[Array, Array]:
 
 def render(fields: Sequence[Field], ending: str) -> tuple[memoryview, Array]:
     """The bytes of all the rows, and where each row starts."""
-    literals = [text for before, _, after in fields for text in (before, after)]
-    pools = [_encoded([*literals, ending])]
+    pools = [_encoded([*(text for text, _ in fields), ending])]
     rows = len(fields[0][1])
     cells, bases = np.empty((len(fields), rows), np.int64), np.full(len(fields), -1)
     size = rows * len(pools[0][0]) + _BLOCK
-    for number, (_, values, _) in enumerate(fields):
+    for number, (_, values) in enumerate(fields):
         if isinstance(values, Column):
             cells[number] = values.codes
             bases[number] = sum(len(lengths) for _, lengths in pools)
@@ -114,7 +118,7 @@ def render(fields: Sequence[Field], ending: str) -> tuple[memoryview, Array]:
             size += int(lengths[values.codes].sum()) if len(lengths) else 0
         else:
             cells[number] = values
-            size += rows * len(str(values.max(initial=0)))
+            size += rows * _MOST_DIGITS
     pool = np.concatenate([*(pool for pool, _ in pools), np.zeros(_BLOCK, np.uint8)])
     starts = starts_of(np.concatenate([lengths for _, lengths in pools]))
     out, row_starts = np.empty(size, np.uint8), np.empty(rows + 1, np.int64)

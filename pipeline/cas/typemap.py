@@ -53,6 +53,9 @@ class TypeMap(Strict):
     declared: Any = None
     """The TypeSystem that came with the map."""
 
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__
+
     @staticmethod
     def load(name: Any, resources: Resources | None = None, base: Path | None = None) -> "TypeMap":
         """A built-in map, or a YAML file."""

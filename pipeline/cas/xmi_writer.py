@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from .typemap import Spelling, TypeMap, built_in_maps
 from .typesystem import DOCUMENT_ANNOTATION, SOFA, Type, TypeSystem
 from .xml import NEEDS_ESCAPE, Namespaces, escape
 
+_NO_TYPES = TypeSystem()
 _FOOTER = b"</xmi:XMI>\n"
 
 
@@ -45,7 +47,7 @@ def _layer_names(document: Document) -> list[str]:
 
 def _write_new(documents: list[Document]) -> list[Output]:
     types = documents[0].types or built_in_maps()[0]
-    namespaces, system = Namespaces(), _type_system(types, None)
+    namespaces, system = Namespaces(), TypeSystem(_type_system(types, _NO_TYPES))
     null, sofa, view = (namespaces.tag(name) for name in (NULL, SOFA, VIEW))
     additions = Additions(documents, types, np.full(len(documents), 2))
     headers = [
@@ -93,7 +95,8 @@ def _header(
     )
 
 
-def _type_system(types: TypeMap, declared: TypeSystem | None) -> TypeSystem:
+@lru_cache(16)
+def _type_system(types: TypeMap, declared: TypeSystem) -> TypeSystem:
     """The map's types, on top of those that came with the document."""
     system = TypeSystem(declared)
     if types.declared:
@@ -114,7 +117,7 @@ def _type_system(types: TypeMap, declared: TypeSystem | None) -> TypeSystem:
 
 def _rewrite(document: Document, source: View) -> Output:
     cas, types = source.cas, document.types or built_in_maps()[0]
-    namespaces, system = Namespaces(cas.prefixes), _type_system(types, cas.declared)
+    namespaces, system = Namespaces(cas.prefixes), TypeSystem(_type_system(types, cas.declared))
     edits, next_id = Edits(cas), cas.free_id()
     new: list[bytes | memoryview] = []
     joining: dict[str, str] = {}

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from lxml import etree
 
-from ..characters import NOT_XML, NOT_XML_1_1
+from ..characters import NOT_XML, NOT_XML_1_1, fits_xml
 from ..errors import CaslineError
 
 XMI_NAMESPACE = "http://www.omg.org/XMI"
@@ -129,10 +129,8 @@ def escape(value: str, version: str = "1.0") -> str:
     value = value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     value = value.replace('"', "&quot;").replace("\t", "&#9;")
     value = value.replace("\n", "&#10;").replace("\r", "&#13;")
-    if value.isascii() and value.isprintable():
-        return value
     if version == "1.0":
-        return NOT_XML.sub(" ", value)
+        return value if fits_xml(value) else NOT_XML.sub(" ", value)
     return _ESCAPED_IN_1_1.sub(lambda found: f"&#{ord(found[0])};", NOT_XML_1_1.sub(" ", value))
 
 

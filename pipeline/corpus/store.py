@@ -1,6 +1,7 @@
 """The output folder. A file is staged, then recorded, and only then given its final name."""
 
 import errno
+import itertools
 import json
 import os
 import posixpath
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 import xxhash
 
+from ..cas.typesystem import TypeSystem
 from ..errors import CaslineError, describe
 from .scan import open_storage
 
@@ -56,6 +58,8 @@ class Store:
             Path(self.path, STATE, "tmp") if self.is_local else Path(tempfile.gettempdir())
         )
         self._folders: set[str] = set()
+        self._prefix, self._staged = f"casline-{uuid.uuid4().hex}", itertools.count()
+        self._stored_types: set[str] = set()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -116,11 +120,11 @@ class Store:
         return bytes(self.storage.cat_file(self._full(name)))
 
     def temporary(self) -> Path:
-        return self.staging / f"casline-{uuid.uuid4().hex}.tmp"
+        return self.staging / f"{self._prefix}-{os.getpid()}-{next(self._staged)}.tmp"
 
     def stage(self, pieces: Iterable[bytes | memoryview]) -> Path:
         path = self.temporary()
-        with self.writing(), path.open("wb") as stream:
+        with self.writing(), path.open("wb", 1 << 16) as stream:
             stream.writelines(pieces)
         return path
 
@@ -144,6 +148,11 @@ class Store:
 
     def put(self, name: str, data: bytes) -> None:
         self.publish(self.stage([data]), name)
+
+    def put_types(self, types: TypeSystem) -> None:
+        if types.checksum not in self._stored_types:
+            self.put(f"{STATE}/types/{types.checksum}.xml", types.xml)
+            self._stored_types.add(types.checksum)
 
     def remove(self, name: str) -> None:
         self.storage.rm_file(self._full(name))

@@ -18,7 +18,7 @@ from ..formats.base import Format, ReadOptions
 from ..output import Output
 from .items import Item
 from .shards import SHARDS, write_shard
-from .store import STATE, Entry, Store, StoreError, checksum
+from .store import Entry, Store, StoreError, checksum
 
 Heartbeat = Callable[[int | None], None]
 """Called before each piece of work: with the document's number, if it is only one."""
@@ -203,10 +203,9 @@ class _Performance:
         names = []
         for piece in output.types.pieces() if output.types else ():
             if piece.types:
-                names.append(name := piece.checksum)
-                if name not in self.outcome.types:
-                    self.outcome.types[name] = self.task.items[number].place
-                    store.put(f"{STATE}/types/{name}.xml", piece.xml)
+                names.append(piece.checksum)
+                self.outcome.types.setdefault(piece.checksum, self.task.items[number].place)
+                store.put_types(piece)
         return names
 
     def _stage_files(self, store: Store, targets: list[_Target]) -> None:

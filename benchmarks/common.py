@@ -1,0 +1,74 @@
+"""What the benchmarks share. Each is run as `python benchmarks/NAME.py`; see docs/performance.md."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+DATA = Path(os.environ.get("CASLINE_TEST_DATA") or sys.exit("Set CASLINE_TEST_DATA.")).resolve()
+CORPORA = DATA / "corpora"
+CASLINE = Path(sys.executable).with_name("casline")
+JAVA = ["bash", DATA / "tools/uima/run"]
+_FOLDER = tempfile.TemporaryDirectory(prefix="casline-benchmark-")
+WORK = Path(_FOLDER.name)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    """The peak resident size of its largest process."""
+
+
+def ewt(split):
+    return CORPORA / f"ud-english-ewt/en_ewt-ud-{split}.conllu"
+
+
+def prepare(*arguments):
+    command = [sys.executable, DATA / "tools/prepare.py", *arguments]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return arguments[-1]
+
+
+def fresh(name):
+    shutil.rmtree(WORK / name, ignore_errors=True)
+    return WORK / name
+
+
+def measure(*command, one_core=True, **environment):
+    """A whole process, from start to exit."""
+    pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] * one_core
+    timed = ["/usr/bin/time", "-f", "%M", "-o", WORK / "peak", *pinned, *command]
+    started = time.perf_counter()
+    done = subprocess.run(list(map(str, timed)), capture_output=True, env=os.environ | environment)
+    seconds = time.perf_counter() - started
+    if done.returncode:
+        sys.exit(done.stderr.decode())
+    return Cost(seconds, int((WORK / "peak").read_text()) / 1024)
+
+
+def best_of(count, function):
+    """The least time of several calls."""
+    times = []
+    for _ in range(count):
+        started = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def table(*rows):
+    header, *body = [[f"{c:.2f}" if isinstance(c, float) else str(c) for c in row] for row in rows]
+    for row in (header, ["---"] * len(header), *body):
+        print(f"| {' | '.join(row)} |")
+    print(flush=True)
+
+
+def run_parts(*parts):
+    """Those named on the command line, or all."""
+    for part in parts:
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -1,0 +1,118 @@
+"""Text files to XMI files, beside Java UIMA. Parts: java, start, workers, tiny, stages."""
+
+import json
+import statistics
+import time
+from collections import Counter
+from functools import cache
+
+from common import CASLINE, JAVA, WORK, best_of, ewt, fresh, measure, prepare, run_parts, table
+
+from casline.pipeline import Document, Pipeline, formats
+from casline.pipeline.batch import Joined, batches
+
+ROUNDS = 3
+
+
+@cache
+def corpus():
+    measure(CASLINE, "run", sentence(), "-o", fresh("out"))  # so that the kernels are compiled
+    return prepare("speed", WORK / "speed")
+
+
+@cache
+def sentence():
+    (WORK / "one").mkdir()
+    (WORK / "one/a.txt").write_text("Janet will back the bill.")
+    return WORK / "one"
+
+
+@cache
+def java_model():
+    measure(*JAVA, "UimaPeer", "train", prepare("tsv", ewt("train"), WORK / "tsv"), WORK / "dat")
+    return WORK / "dat"
+
+
+def texts():
+    return [path.read_text() for path in sorted(corpus().iterdir())]
+
+
+def interleaved(runs):
+    """Each run's median cost. They take turns, since a machine's speed drifts."""
+    costs = [{name: run() for name, run in runs.items()} for _ in range(ROUNDS)]
+    return {n: [statistics.median(own) for own in zip(*(c[n] for c in costs))] for n in runs}
+
+
+def ours(source, *options, **how):
+    return lambda: measure(CASLINE, "run", source, "-o", fresh("out"), *options, **how)
+
+
+def theirs(source):
+    return lambda: measure(*JAVA, "UimaPeer", "run", java_model(), source, fresh("out"))
+
+
+def java():
+    runs = {name: ours(corpus(), "-p", name) for name in ("english", "uima-hmm-tagger")}
+    costs = interleaved({"Java UIMA": theirs(corpus())} | runs)
+    words, peer = sum(len(text.split()) for text in texts()), costs["Java UIMA"][0]
+    rows = [[name, s, f"{words / s:,.0f}", peer / s, round(mb)] for name, (s, mb) in costs.items()]
+    table(["Pipeline", "Seconds", "Words/s", "× Java", "Peak MB"], *rows)
+
+
+def start():
+    corpus()
+    costs = interleaved({"Java UIMA": theirs(sentence()), "english": ours(sentence())})
+    costs["english, compiling"] = ours(sentence(), NUMBA_CACHE_DIR=str(fresh("cache")))()
+    table(["One sentence", "Seconds"], *([name, cost[0]] for name, cost in costs.items()))
+
+
+def workers():
+    costs = interleaved({n: ours(corpus(), "--workers", n, one_core=False) for n in (1, 2)})
+    table(
+        ["Workers", "Seconds", "× one"], *([n, s, costs[1][0] / s] for n, (s, _) in costs.items())
+    )
+
+
+def tiny():
+    splitter = Pipeline.of("whitespace_tokenizer", "sentence_splitter")
+    lines = [line for document in splitter.pipe(texts()) for line in document.sentences.texts()]
+    lines = lines[:100_000]
+    (WORK / "tiny.jsonl").write_text("".join(json.dumps({"text": line}) + "\n" for line in lines))
+    runs = {f"into {kind}": ours(WORK / "tiny.jsonl", "--pack", kind) for kind in ("tar", "zip")}
+    costs = interleaved({"long": ours(corpus())} | runs)
+    long = sum(len(text.split()) for text in texts()) / costs.pop("long")[0]
+    words = sum(len(line.split()) for line in lines)
+    rows = [[name, s, f"{words / s:,.0f}", words / s / long] for name, (s, _) in costs.items()]
+    table([f"{len(lines):,} sentences", "Seconds", "Words/s", "× long documents"], *rows)
+
+
+def stages():
+    pipeline, seconds, written = Pipeline.load("english"), Counter(), []
+    formats.write([pipeline.warm_up()], formats.FORMATS["xmi"])
+
+    def timed(name, function, *arguments):
+        started = time.perf_counter()
+        result = function(*arguments)
+        seconds[name] += time.perf_counter() - started
+        return result
+
+    for batch in batches((Document(text), len(text)) for text in texts()):
+        joined = Joined(batch)
+        for step, annotator in zip(pipeline.steps, pipeline.annotators):
+            timed(step.name, annotator.process, joined.whole)
+        joined.hand_back()
+        outputs = timed("making XMI", formats.write, batch, formats.FORMATS["xmi"])
+        written += [output.data for output in outputs]
+
+    def floor():
+        (folder := WORK / f"floor{time.monotonic()}").mkdir()
+        for number, data in enumerate(written):
+            (folder / str(number)).write_bytes(data)
+
+    least, whole = best_of(3, floor), interleaved({"": ours(corpus())})[""][0]
+    seconds[f"the floor: merely writing these {sum(map(len, written)) / 1e6:.0f} MB"] = least
+    seconds["the whole process"] = whole
+    table(["Stage", "Seconds", "× the floor"], *([n, s, s / least] for n, s in seconds.items()))
+
+
+run_parts(java, start, workers, tiny, stages)
