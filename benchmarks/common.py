@@ -1,4 +1,4 @@
-"""What the benchmarks share. Each is run as `python benchmarks/NAME.py`; see docs/performance.md."""
+"""What the benchmarks share. docs/performance.md says how to run them."""
 
 import os
 import shutil

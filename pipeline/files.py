@@ -5,8 +5,6 @@ import re
 import uuid
 from pathlib import Path
 
-import charset_normalizer
-
 from casline import descriptors
 
 from .errors import CaslineError, located, suggest
@@ -20,6 +18,8 @@ def encoding_of(data: bytes) -> str:
         # Not left to charset_normalizer, which takes short UTF-8 such as "the →" for Windows-1252.
         encoding, text = "utf_8", data.decode()
     except UnicodeDecodeError:
+        import charset_normalizer
+
         match = charset_normalizer.from_bytes(data, cp_isolation=["utf_16", "cp1252"]).best()
         encoding, text = (match.encoding, str(match)) if match else ("", "")
     if not encoding or len(_CONTROLS.findall(text, 0, 1000)) > max(3, len(text[:1000]) // 20):

@@ -40,7 +40,7 @@ class Parameters(Strict):
         default="beam", description="Whether to prune hypotheses."
     )
     beam: float = Field(
-        default=1000, ge=1, description="Drops hypotheses so many times below the best."
+        default=500, ge=1, description="Drops hypotheses so many times below the best."
     )
     direction: Literal["forward", "both"] = Field(
         default="forward",

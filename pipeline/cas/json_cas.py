@@ -6,7 +6,7 @@ import math
 import re
 from typing import Any
 
-from ..characters import NOT_XML
+from ..characters import NOT_XML, NOT_XML_1_1
 from ..columns import as_text
 from ..errors import CaslineError, NotADocumentError
 from .collections import BYTE_ARRAY, inline_collections, items_of, set_items
@@ -31,7 +31,7 @@ def read_json_cas(text: str, declared: TypeSystem) -> Cas:
     try:
         cas = _cas(content, declared)
         inline_collections(cas)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise CaslineError(f"not a valid JSON CAS ({error!r}). Export it again.") from None
     values = [
         v for s in cas.structures for v in (*s.attributes.values(), *(c.text for c in s.children))
@@ -85,7 +85,7 @@ def _structure(values: dict[str, Any]) -> Structure:
     for key, value in values.items():
         if key[0] != "%" and value is not None:
             text = as_text(float(value) if key[0] == "#" else value)
-            structure.attributes[_named(key.lstrip("@#^"))] = text
+            structure.attributes[_named(key.lstrip("@#^"))] = NOT_XML_1_1.sub(" ", text)
     if type_name in ARRAYS:
         items: Any = values.get("%ELEMENTS") or []
         items = base64.b64decode(items or "") if type_name == BYTE_ARRAY else items

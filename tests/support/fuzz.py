@@ -60,16 +60,12 @@ def seeds(pipeline):
 def mutated(data, chance):
     pieces = _PIECE.findall(data) or [b""]
     for _ in range(chance.choice([1, 1, 2, 5])):
-        at = chance.randrange(len(pieces))
+        values = [n for n, piece in enumerate(pieces) if piece[:1] == b'"']
+        at = chance.choice(values if values and chance.random() < 0.8 else range(len(pieces)))
         alike = [p for p in chance.choices(pieces, k=20) if p[:1] == pieces[at][:1]] or [b""]
+        similar = [odd for odd in _ODD if odd[:1] == pieces[at][:1]] or _ODD
         pieces[at] = chance.choice(
-            [
-                b"",
-                chance.choice(_ODD),
-                chance.choice(_ODD),
-                chance.choice(alike),
-                chance.choice(pieces),
-            ]
+            chance.choice([alike, alike, similar, similar, _ODD, pieces, [b""]])
         )
     return b"".join(pieces)
 
