@@ -13,8 +13,8 @@ from .words import characters, tagged_words
 
 (
     _TERMINAL, _ELLIPSIS, _WIDE, _CLOSER, _ABBREVIATION, _TITLE, _NON_FINAL, _STARTER, _LOWER,
-    _UPPER, _DIGIT, _CONTINUES, _NUMBERED, _PERIOD,
-) = (1 << bit for bit in range(14))  # fmt: skip
+    _UPPER, _DIGIT, _CONTINUES, _NUMBERED, _PERIOD, _OPENER,
+) = (1 << bit for bit in range(15))  # fmt: skip
 NEVER, UNLIKELY, LIKELY, CERTAIN = range(4)
 _ENDING = ".!?…؟۔।॥።՞։‼⁇⁈⁉"
 _WIDE_ENDING = "。！？"
@@ -30,7 +30,7 @@ def _by_rule(flags: Array, gaps: Array) -> Array:
     closed = False
     for row in range(len(flags)):
         own, before = flags[row], flags[row - 1] if row and gaps[row - 1] == TOUCHING else 0
-        if own & _CLOSER and ending:
+        if own & _CLOSER and ending and (before or not own & _OPENER):
             closed = True
         else:
             ending, closed = own if own & (_TERMINAL | _ABBREVIATION) else 0, False
@@ -41,7 +41,8 @@ def _by_rule(flags: Array, gaps: Array) -> Array:
             continue
         after = flags[row + 1]
         # French sets its closing quote after a space; an opening one touches the next word.
-        closes = after & _CLOSER and (gaps[row] == TOUCHING or gaps[row + 1] != TOUCHING)
+        apart = gaps[row + 1] != TOUCHING and not after & _OPENER
+        closes = after & _CLOSER and (gaps[row] == TOUCHING or apart)
         if ending & _WIDE and not after & (_CLOSER | _TERMINAL):
             verdicts[row] = CERTAIN
         elif gaps[row] == TOUCHING or own & _TITLE or after & _CONTINUES:
@@ -52,7 +53,7 @@ def _by_rule(flags: Array, gaps: Array) -> Array:
             verdicts[row] = LIKELY if after & _STARTER else NEVER
         elif ending:
             doubtful = closes or after & _LOWER or (ending & _ELLIPSIS and not after & _UPPER)
-            sure = after & _STARTER and not ending & _ELLIPSIS
+            sure = after & (_STARTER | _OPENER) and not ending & _ELLIPSIS
             verdicts[row] = UNLIKELY if doubtful else CERTAIN if sure else LIKELY
         elif not after & _LOWER or not own & (_LOWER | _UPPER | _DIGIT | _CONTINUES):
             verdicts[row] = UNLIKELY
@@ -122,6 +123,7 @@ class Boundaries:
             ([word[:-1] for word in rules.before_numbers], _NUMBERED),
             (rules.before_numbers, _TITLE),
             (_CLOSING, _CLOSER),
+            ("«‹“‘", _OPENER),  # they close only in German and its like, and then with no space
             (["''", "’’"], _CLOSER),
             (",;", _CONTINUES),
             (_WIDE_ENDING, _TERMINAL | _WIDE),

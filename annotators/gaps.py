@@ -14,10 +14,10 @@ def edges(document: Document, *names: str) -> Array:
     return np.sort(np.concatenate([part for each in layers for part in (each.begin, each.end)]))
 
 
-def covered(layer: Layer, positions: Array) -> Array:
-    """Whether a span of the layer holds each of these positions."""
+def overlapping(layer: Layer, spans: Array) -> Array:
+    """Whether each of these spans shares a character with one of the layer's."""
     reach = np.append(np.maximum.accumulate(layer.end), 0)
-    return np.asarray(reach[np.searchsorted(layer.begin, positions, "right") - 1] > positions)
+    return np.asarray(reach[np.searchsorted(layer.begin, spans[:, 1]) - 1] > spans[:, 0])
 
 
 @kernel

@@ -129,6 +129,9 @@ def _affix_rules(chunks: Counter[tuple[str, ...]]) -> Rules:
             prefixes[first] += count * bool(_ELISION.fullmatch(first) and second[:1].isalnum())
             suffixes[second] += count * bool(_CLITIC.fullmatch(second) and first[-1:].isalpha())
             hyphens += count * (second == "-" and first[-1:].isalpha() and third[:1].isalpha())
+    for suffix, count in list(suffixes.items()):  # where "-t-elle" is a token, so is "-elle"
+        suffixes[suffix[suffix.rfind("-") :] if "-" in suffix[1:] else ""] += count
+    del suffixes[""]
     return Rules(
         prefixes=sorted(word for word, count in prefixes.items() if count >= 2),
         suffixes=sorted(word for word, count in suffixes.items() if count >= 2),

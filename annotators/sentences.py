@@ -9,7 +9,7 @@ from casline.pipeline import Annotator, Context, Document
 from casline.pipeline.kernels import Array
 
 from .boundaries import CERTAIN, LIKELY, Boundaries, boundary_features
-from .gaps import LINE, covered, edges, gaps_after
+from .gaps import LINE, edges, gaps_after, overlapping
 from .loglinear import LogLinear
 from .tokenizer import is_java_space, rules_for
 
@@ -55,11 +55,7 @@ class SentenceSplitter(Annotator):
             spans = np.stack([tokens.begin[first], np.maximum.reduceat(tokens.end, first)], axis=1)
         else:
             return
-        if len(given):
-            # A token may straddle the edge of a given sentence; a new one must not overlap that.
-            clear = ~covered(given, spans[:, 0]) & ~covered(given, spans[:, 1] - 1)
-            spans = spans[clear & (spans[:, 0] < spans[:, 1])]
-        document.add("sentence", spans)
+        document.add("sentence", spans[~overlapping(given, spans)])
 
     def _ends(self, document: Document, gaps: Array) -> Array:
         verdicts = self._boundaries.by_rule(document, gaps)

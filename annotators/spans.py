@@ -9,6 +9,7 @@ from casline.pipeline import Annotator, Context, Document
 from casline.pipeline.formats.rows import bio_spans
 from casline.pipeline.kernels import Array
 
+from .gaps import overlapping
 from .taggers import load_tagger
 from .taggers.base import Tagger
 from .words import Sequences
@@ -66,9 +67,7 @@ class NameTagger(Annotator):
     def process(self, document: Document) -> None:
         if len(document.tokens):
             spans, values, _ = find_spans(self._tagger, document)
-            given = document.select(self.layer)
-            reach = np.append(np.maximum.accumulate(given.end), 0)
-            free = reach[np.searchsorted(given.begin, spans[:, 1]) - 1] <= spans[:, 0]
+            free = ~overlapping(document.select(self.layer), spans)
             kept = [value for value, is_free in zip(values, free) if is_free]
             document.add(self.layer, spans[free], **{self._feature: kept})
 

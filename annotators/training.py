@@ -99,6 +99,8 @@ def with_tags_mapped(documents: Sequence[Document], recipe: Recipe) -> list[Docu
     maps = {"upos": recipe.upos_map, "pos": recipe.tag_map}  # both map the original tag
     loaded = {role: TagMap.load(name) for role, name in maps.items() if name}
     copies = [document.copy() for document in documents] if loaded else list(documents)
+    for copy, document in zip(copies, documents):
+        copy.source = document.source  # to select foreign layers from
     for tokens in [document.tokens for document in copies] if loaded else ():
         tags = tokens.column("pos").texts()
         for role, tag_map in loaded.items():
@@ -116,7 +118,9 @@ def train(data: Any, **options: Any) -> Model:
     recipe = Recipe(**options)
     training, (layer, feature) = recipe.training(), recipe.target
     documents = with_tags_mapped(as_documents(data), recipe)
-    language = recipe.language or _language(documents)
+    language = recipe.language or corpus_language(documents)
+    if not language:
+        log.warning("the corpus names no language, so the model gets no stemmer. Use --language.")
     parts: dict[str, Part] = {}
     steps: list[Any] = ["whitespace_tokenizer", "sentence_splitter"]
     tagged = [document for document in documents if any(tag_labels(document))]
@@ -155,7 +159,9 @@ def adapt(model: Model, data: Any, weight: float = 2, **options: Any) -> Model:
         corpus = span_corpus(documents, layer, feature, base.uses_context)
     adapted = base.with_counts(base.counts.with_corpus(corpus, weight), refit=True)
     credits = "\n".join(filter(None, (model.credits, recipe.credits)))
-    return dataclasses.replace(with_hmm(model, adapted, layer), credits=credits)
+    return dataclasses.replace(
+        with_hmm(model, adapted, layer), credits=credits, language=recipe.language or model.language
+    )
 
 
 def from_tag_dictionary(name: str, language: str | None = None) -> Model:
@@ -227,7 +233,7 @@ def _lemma_rows(documents: Sequence[Document]) -> list[tuple[str, str, str, str]
     return rows
 
 
-def _language(documents: Sequence[Document]) -> str | None:
+def corpus_language(documents: Sequence[Document]) -> str | None:
     """What the documents declare; or the start of a treebank's name; or English by its words."""
     declared = Counter(language_of(document.language) for document in documents)
     matches = (_TREEBANK_NAME.match(d.name.rpartition("/")[2]) for d in documents)
@@ -238,6 +244,4 @@ def _language(documents: Sequence[Document]) -> str | None:
     is_english = sum(words[word] for word in _ENGLISH_WORDS) > words.total() / 20
     language = next((code for code, _ in declared.most_common() if code), None)
     language = language or (names.pop() if len(names) == 1 else None) or "en" * is_english
-    if not language:
-        log.warning("the corpus names no language, so the model gets no stemmer. Use --language.")
     return language or None

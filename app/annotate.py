@@ -85,7 +85,7 @@ def _process(pipeline: Pipeline, given: dict[str, Any]) -> None:
     if not given["inputs"] and sys.stdin.isatty():
         raise CaslineError("no input. Name files or folders, or pipe text in.")
     try:
-        with progress("annotating") as show:
+        with progress("annotating" if pipeline.steps else "converting") as show:
             record = run_corpus(
                 pipeline,
                 given["inputs"] or ["-"],

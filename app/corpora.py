@@ -23,6 +23,8 @@ def documents(names: list[str] | None, given: dict[str, Any]) -> list[Document]:
     found = read_corpus(names, reading(given))
     if not any(len(document.tokens) for document in found):
         raise CaslineError(f"{', '.join(names)}: the corpus is empty. Name one with tagged words.")
+    for document in found if given["layer"] else ():
+        document.select(Recipe(layer=given["layer"]).target[0])  # before any copy leaves the CAS
     return with_tags_mapped(found, Recipe(tag_map=given["tag_map"], upos_map=given["upos_map"]))
 
 

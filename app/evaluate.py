@@ -49,7 +49,7 @@ def evaluate(
 ) -> None:
     """Score a model or a pipeline against a gold corpus."""
     given = dict(locals())
-    from casline.annotators.training import Recipe
+    from casline.annotators.training import Recipe, corpus_language
     from casline.annotators.uima_properties import TaggerProperties
     from casline.evaluation import experiments, reports, tagging
     from casline.evaluation import raw as raw_text
@@ -63,6 +63,8 @@ def evaluate(
         reports.require_charts()
     properties = TaggerProperties.named_by(gold)
     if properties:
+        if not model and not Path(properties.model).exists():
+            raise CaslineError(f"no {properties.model} yet. Run: casline train {properties.path}")
         gold, model = [properties.file("GOLD_STANDARD")], model or [properties.model]
         given |= {"format": format or properties.format, "tag_map": tag_map or properties.tag_map}
     documents, extra = corpora.documents(gold, given), {}
@@ -81,6 +83,9 @@ def evaluate(
             loaded = Pipeline.of(
                 *steps, {"hmm_tagger": {"order": properties.order}}, model=(model or [])[0]
             )
+        own = language or corpus_language(documents)
+        if own and loaded.model_languages - {own} and not language:
+            say(f"casline: the corpus seems to be in '{own}', and the model is not; see --model")
         results = tagging.collect(loaded, documents, layer and Recipe(layer=layer).target[0])
     summary = tagging.summarize(results) | extra
     if report:

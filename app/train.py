@@ -1,6 +1,7 @@
 """`casline train`."""
 
 import time
+import zipfile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -66,6 +67,10 @@ def train(
         raise CaslineError(f"{output} exists and is no casline model. Name another output.")
     if (dictionary or dev) and not baum_welch:
         raise CaslineError("--dictionary and --dev are for Baum-Welch. Add --baum-welch 10.")
+    if adapt and (tagger not in (None, "hmm") or settings):
+        raise CaslineError(
+            "--adapt keeps its model's tagger and settings. Drop --tagger and --set."
+        )
     started, recipe = time.monotonic(), corpora.recipe(given)
     recipe["credits"] = credits
     training.Recipe(**recipe).training()  # so that a wrong setting fails before the corpus is read
@@ -93,8 +98,10 @@ def train(
 
 
 def _is_model(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(2) == b"PK" and path.suffix.lower() != ".zip"
+    if not zipfile.is_zipfile(path):
+        return path.suffix == ".model" and path.read_bytes().startswith(b"PK")  # a damaged one
+    with zipfile.ZipFile(path) as archive:
+        return "model.json" in archive.namelist()
 
 
 def _reestimated(texts: list[str], given: dict[str, Any]) -> Model:

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import time
+import timeit
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -92,11 +93,13 @@ def timing_curve(pipeline: Pipeline, documents: Sequence[Document]) -> Curve:
     """Seconds to tag growing parts of the documents, by their tokens."""
     size, curve = sentence_count(documents), []
     for share in (0.125, 0.25, 0.5, 0.75, 1):
-        part = [bare(each) for each in subset(documents, np.arange(size) < share * size)]
-        started = time.perf_counter()
-        for document in part:
-            annotate_tokens(pipeline, document)
-        curve.append((token_count(part), time.perf_counter() - started))
+        part = subset(documents, np.arange(size) < share * size)
+        times = timeit.repeat(
+            lambda: [annotate_tokens(pipeline, bare(each)) for each in part],  # noqa: B023
+            number=1,
+            repeat=3,
+        )
+        curve.append((token_count(part), min(times)))
     return curve
 
 

@@ -46,7 +46,10 @@ class Context:
         model = next((model for model in self.chosen_models if part in model.parts), None)
         if model is None:
             if name and name.lower().endswith(".dat"):
-                raise CaslineError(f"{name}: {JAVA_MODEL_ADVICE}")
+                try:  # where `casline train tagger.properties` puts its stand-in
+                    name = str(self.path(f"{name[:-4]}.model"))
+                except CaslineError:
+                    raise CaslineError(f"{name}: {JAVA_MODEL_ADVICE}") from None
             path = self.path(name, "models") if name else self.default_model
             if path is None:
                 return None

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from .annotator import Annotator
 from .cas.typemap import TypeMap
@@ -42,7 +42,7 @@ class Descriptor:
 class _File(Strict):
     format: int = 1
     description: str = ""
-    language: str | None = None
+    language: Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")] | None = None
     types: str | None = None
     model: str | None = None
     given: list[str] = Field(default=[])

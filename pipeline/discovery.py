@@ -62,4 +62,8 @@ def _module(name: str, folder: Path, resources: Resources) -> types.ModuleType:
         except BaseException:
             del sys.modules[unique]
             raise
+    for other in list(sys.modules.values()):  # so that a change in a helper redoes a resumed run
+        file = vars(other).get("__file__") if isinstance(other, types.ModuleType) else None
+        if isinstance(file, str) and Path(file).parent == folder and Path(file).is_file():
+            resources.read(Path(file))
     return sys.modules[unique]

@@ -44,7 +44,8 @@ class Document:
         self.name = name
         self.language = language
         self.metadata = metadata or {}
-        self.layers: dict[str, Layer] = {}
+        self._layers: dict[str, Layer] = {}
+        self._added: dict[str, list[Layer]] = {}
         self.notes: list[str] = []
         self.types: TypeMap | None = None
         self.source: Source | None = None
@@ -60,6 +61,16 @@ class Document:
     def __repr__(self) -> str:
         counts = {name: len(layer) for name, layer in self.layers.items()}
         return f"<Document {self.name!r}: {len(self.text)} characters, {counts}>"
+
+    @property
+    def layers(self) -> dict[str, Layer]:
+        for name in list(self._added) if self._added else ():
+            self.select(name)
+        return self._layers
+
+    @layers.setter
+    def layers(self, layers: dict[str, Layer]) -> None:
+        self._layers, self._added = layers, {}
 
     @property
     def points(self) -> Array:
@@ -101,12 +112,17 @@ class Document:
         """A layer by its role, such as `token`, or by any UIMA type name, subtypes included."""
         if "." in name and self.types:
             name = self.types.role_of(name)
-        if name not in self.layers:
+        layer = self._layers.get(name)
+        if layer is None:
             layer = self.source.select(name) if self.source else Layer.empty(self.text)
-            if not len(layer):
+            if not len(layer) and name not in self._added:
                 return layer
-            self.layers[name] = layer
-        return self.layers[name]
+        # Merged only now, so that adding annotations one at a time takes linear time.
+        if parts := self._added.pop(name, None):
+            parts = [layer, *parts] if len(layer) else parts
+            layer = (Layer.concatenate(self.text, parts) if parts[1:] else parts[0]).in_text_order()
+        self._layers[name] = layer
+        return layer
 
     def add(
         self, name: str, spans: Iterable[tuple[int, int]] | Array, /, **features: Values
@@ -130,9 +146,7 @@ class Document:
                 raise CaslineError(f"'{feature}' cannot name a feature. Use one like 'value'.")
             new.fill(feature, values)
         if len(new):
-            old = self.select(name)
-            merged = Layer.concatenate(self.text, [old, new]) if len(old) else new
-            self.layers[name] = merged.in_text_order()
+            self._added.setdefault(name, []).append(new)
 
     def copy(self) -> "Document":
         """The text and the layers, to change freely, without the rest of the CAS."""

@@ -2,9 +2,12 @@
 
 import dataclasses
 import itertools
+import logging
 import os
+import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import xxhash
@@ -32,6 +35,12 @@ _STALE_WITH = {
     "pos": ("upos", "confidence", "alternatives", "candidates"),
     "upos": ("pos", "confidence", "alternatives", "candidates"),
     "sentence": ("deps", "rows_before", "rows_after"),  # CoNLL-U's numbering within a sentence
+}
+
+
+_NOT_DESCRIPTORS = {
+    ".model": "Name a model with --model.",
+    ".py": "List its annotator in a YAML file as 'module:Class', and name that file.",
 }
 
 
@@ -86,6 +95,8 @@ class Pipeline:
             descriptor = Descriptor([])
         else:
             path = resources.find(name or "english", kind="pipelines")
+            if advice := _NOT_DESCRIPTORS.get(path.suffix.lower()):
+                raise CaslineError(f"{name} is no descriptor. {advice}")
             read = read_uima_descriptor if path.suffix.lower() == ".xml" else read_descriptor
             descriptor = read(path, resources)
         if types:
@@ -194,6 +205,12 @@ class Pipeline:
         return validate(found, step.parameters, step.place)
 
     def _check(self) -> None:
+        own, languages = language_of(self.language), self.model_languages
+        if languages and own not in languages:
+            clash = f"the language is '{own}', but the model is for '{min(languages)}'"
+            if not self.overrides.language:
+                raise CaslineError(f"{self.steps[0].place}: {clash}. Name a model for it.")
+            logging.getLogger("casline").warning(f"{clash}; --model names another")
         available = set(self.descriptor.given)
         for number, (step, annotator) in enumerate(zip(self.steps, self.annotators)):
             for role in annotator.needs():
@@ -232,7 +249,7 @@ class Pipeline:
         try:
             annotator.process(document)
         except Exception as error:  # the user's annotator may raise anything
-            raise CaslineError(f"{step.name}: {describe(error)}") from error
+            raise CaslineError(f"{step.name}: {_with_line(error, annotator)}") from error
 
     def _prepare(self, document: Document) -> None:
         document.types = self.types or document.types
@@ -250,9 +267,29 @@ class Pipeline:
                     f"'{min(self.model_languages)}'. Choose a model for it with --model, "
                     "or override the document's language with --language."
                 )
-            for role in self.overrides.replace:
-                for stale in (role, *_STALE_WITH.get(role, ())):
-                    view.remove(stale)
+            document.notes += self._clear(view) if self.overrides.replace else []
+
+    def _clear(self, document: Document) -> list[str]:
+        """Removes what is to be replaced. Returns notes on what else that affects."""
+        before, notes = set(document.tokens.features), []
+        for role in self.overrides.replace:
+            for stale in (role, *_STALE_WITH.get(role, ())):
+                document.remove(stale)
+        provided = {role for annotator in self.annotators for role in annotator.gives()}
+        left = document.tokens.features.keys()
+        if not document.source and (lost := before - left - provided):
+            notes.append(f"--replace also removed: {', '.join(sorted(lost))}")
+        if "pos" in self.overrides.replace and "lemma" in left:
+            notes.append("the lemmas were kept; to suit the new tags, use --replace pos,lemma")
+        return notes
+
+
+def _with_line(error: Exception, annotator: Annotator) -> str:
+    """An error in the user's own code also says where in it."""
+    file = annotator.process.__code__.co_filename
+    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+    place = f" ({Path(file).name}:{lines[-1]})" if lines and not _is_ours(annotator) else ""
+    return describe(error) + place
 
 
 def _is_ours(annotator: Annotator) -> bool:

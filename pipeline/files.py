@@ -1,5 +1,6 @@
 """Bytes to text, files that a pipeline is made from, and writing a file whole or not at all."""
 
+import codecs
 import os
 import re
 import uuid
@@ -13,7 +14,11 @@ BUILT_IN = Path(descriptors.__file__).parent
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x19]")
 
 
-def encoding_of(data: bytes) -> str:
+def encoding_of(data: bytes, named: str | None = None) -> str:
+    """A byte order mark outranks the encoding that the user named, which may be for other files."""
+    marks = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    if named and (not data.startswith(marks) or "32" in named):
+        return named
     try:
         # Not left to charset_normalizer, which takes short UTF-8 such as "the →" for Windows-1252.
         encoding, text = "utf_8", data.decode()
@@ -33,7 +38,7 @@ def encoding_of(data: bytes) -> str:
 def decode(data: bytes, encoding: str | None = None) -> str:
     """The text, with its line ends as they are and no byte order mark."""
     try:
-        return data.decode(encoding or encoding_of(data)).removeprefix("\ufeff")
+        return data.decode(encoding_of(data, encoding)).removeprefix("\ufeff")
     except UnicodeError as error:
         raise CaslineError(f"not {encoding}: {error}. Give the right --encoding.") from None
 

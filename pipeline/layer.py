@@ -20,6 +20,7 @@ TOKEN_ROLES = (
     "form",
     "morph",
 )
+ANCHORS_PER_CHARACTER = 100
 Values = Column | Iterable[Value | None]
 
 
@@ -88,6 +89,11 @@ class Layer(Sequence["Annotation"]):
 
     def row_origins(self) -> Array:
         return np.full(len(self), None) if self.origins is None else self.origins
+
+    def anchors(self) -> Array:
+        """A rising number for each row, which new rows leave alone: its begin and rank there."""
+        rank = np.arange(len(self)) - np.searchsorted(self.begin, self.begin)
+        return np.asarray(self.begin * ANCHORS_PER_CHARACTER + rank)
 
     def texts(self) -> list[str]:
         return [self.text[b:e] for b, e in zip(self.begin.tolist(), self.end.tolist())]
@@ -168,7 +174,9 @@ class Annotation:
         if name.startswith("_"):
             raise AttributeError(name)
         if name not in self._layer.features and name not in TOKEN_ROLES:
-            raise AttributeError(f"no feature '{name}'. {suggest(name, self._layer.features)}")
+            raise AttributeError(
+                f"no feature '{name}'. {suggest(name, [*self._layer.features, 'text'])}"
+            )
         return self[name]
 
     def __setattr__(self, name: str, value: Value | None) -> None:

@@ -90,7 +90,7 @@ def parse_yaml(text: str, path: Path) -> Mapping:
 def validate(model: type[M], values: dict[str, Any], place: str) -> M:
     """Builds settings, or says which value is wrong, where, and what would do."""
     try:
-        return model.model_validate(values)
+        return model.model_validate({k: v for k, v in values.items() if v is not None})
     except ValidationError as failure:
         # A misspelt name also makes the right one missing; the misspelling is the cause.
         error = min(failure.errors(), key=lambda e: e["type"] != "extra_forbidden")

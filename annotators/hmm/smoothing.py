@@ -37,7 +37,7 @@ class Contexts:
 
     def level(self, rest: Array) -> Level:
         """Relative frequencies, which leave the share `rest` to the levels below."""
-        weights = self.counts * ((1 - rest) / self.totals)[self.owner]
+        weights = self.counts / self.totals[self.owner] * (1 - rest)[self.owner]
         return Level(self.keys, self.lengths, self.classes, weights, rest)
 
     def witten_bell(self, strength: float) -> Level:

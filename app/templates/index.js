@@ -27,7 +27,7 @@ async function annotate(input) {
     if (current !== input) return;
     showDocument(data);
     downloads.forEach((button) => (button.disabled = false));
-    report(`${data.layers.token?.length ?? 0} tokens in ${data.layers.sentence?.length ?? 0} sentences.`);
+    report(`Tokens: ${data.layers.token?.length ?? 0}. Sentences: ${data.layers.sentence?.length ?? 0}.`);
   } catch (error) {
     byId("view").replaceChildren();
     report(error.message, true);

@@ -155,7 +155,7 @@ class Additions:
 
 def governors(rows: Rows) -> Array:
     """The id of each row's syntactic head, or -1."""
-    column, begin = rows.layer.column(HEAD), rows.layer.begin
+    column, begin = rows.layer.column(HEAD), rows.layer.anchors()
     distances = np.array([*map(int, column.table.values), 0], np.int64)[column.codes]
     heads = np.searchsorted(begin, begin + distances).clip(max=len(begin) - 1)
     found = (column.codes >= 0) & (begin[heads] == begin + distances)

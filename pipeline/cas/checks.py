@@ -1,11 +1,11 @@
 """What makes a CAS unusable, found when it is read."""
 
 import re
+from collections import Counter
 
 from ..errors import CaslineError
-from .declare import known_types
 from .store import Cas, Structure
-from .typesystem import ANNOTATION
+from .typesystem import ANNOTATION, TypeSystem
 
 _REMEDY = "Correct the file, or export it again."
 _ID = re.compile("[1-9][0-9]{0,9}")
@@ -17,13 +17,13 @@ def fault(structure: Structure, problem: str) -> CaslineError:
     return CaslineError(f"{structure.place}: {problem}. {_REMEDY}")
 
 
-def check(cas: Cas) -> None:
+def check(cas: Cas, types: TypeSystem) -> None:
     for name, structures in cas.by_type.items():
         if not _LOCAL_NAME.fullmatch(name.rpartition(".")[2]):
             raise fault(structures[0], f"'{name}' cannot name a type")
     _check_ids(cas)
-    _check_references(cas)
-    _check_offsets(cas)
+    _check_references(cas, types)
+    _check_offsets(cas, types)
 
 
 def _check_ids(cas: Cas) -> None:
@@ -33,13 +33,13 @@ def _check_ids(cas: Cas) -> None:
             raise fault(other, f"duplicate id, first used by {structure.place}")
         if structure.id and not _ID.fullmatch(structure.id):
             raise fault(structure, "an id must be a positive whole number")
-    names = [sofa.get("sofaID") for sofa in cas.sofas]
+    names = Counter(sofa.get("sofaID") for sofa in cas.sofas)
     for sofa in cas.sofas:
-        if not sofa.id or names.count(sofa.get("sofaID")) > 1:
+        if not sofa.id or names[sofa.get("sofaID")] > 1:
             raise fault(sofa, "a sofa needs an id and a sofaID of its own")
 
 
-def _check_references(cas: Cas) -> None:
+def _check_references(cas: Cas, types: TypeSystem) -> None:
     def resolve(structure: Structure, name: str, ids: list[str]) -> None:
         for target in ids:
             if target not in cas.by_id and target != "0":
@@ -48,7 +48,6 @@ def _check_references(cas: Cas) -> None:
     for view in cas.views:
         resolve(view, "sofa", view.items("sofa"))
         resolve(view, "members", view.items("members"))
-    types = known_types(cas)
     for structure, name, ids in cas.references(types):
         resolve(structure, name, ids)
     for type_name, structures in cas.by_type.items():
@@ -61,13 +60,12 @@ def _check_references(cas: Cas) -> None:
                 resolve(structure, "sofa", structure.items("sofa"))
 
 
-def _check_offsets(cas: Cas) -> None:
+def _check_offsets(cas: Cas, types: TypeSystem) -> None:
     texts = {sofa.id: sofa.get("sofaString") for sofa in cas.sofas}
     lengths = {
         sofa: 1 << 40 if text is None else len(text.encode("utf-16-le", "surrogatepass")) // 2
         for sofa, text in texts.items()
     }
-    types = known_types(cas)
     for type_name, structures in cas.by_type.items():
         if type_name in types and ANNOTATION not in types.lineage(type_name):
             continue

@@ -1,5 +1,8 @@
 """What a document's changes mean for the structures that it was read from."""
 
+import itertools
+from collections import Counter
+
 import numpy as np
 
 from ..kernels import Array
@@ -8,7 +11,11 @@ from .declare import declare
 from .lift import Lifted, View, objects
 from .store import Cas, Structure
 from .typemap import Spelling
-from .typesystem import ARRAYS, LISTS, TypeSystem
+from .typesystem import ARRAYS, INFERRED, LISTS, TypeSystem
+
+# In DKPro's and INCEpTION's relations, which cannot stand without both ends.
+_RELATION_ENDS = ("Governor", "Dependent")
+_PLACE = ("sofa", "begin", "end")
 
 
 class Edits:
@@ -18,6 +25,8 @@ class Edits:
         self.cas = cas
         self.changed: dict[Structure, Structure] = {}
         self.deleted: set[str] = set()
+        self.unlisted: set[str] = set()
+        """What leaves its view, but stays in the file."""
         self.indexed: dict[str, list[str]] = {}
         """For each sofa, existing structures that join its view."""
 
@@ -36,14 +45,12 @@ class Edits:
         """Unsets references to what was deleted. Returns notes on what that cost."""
         if not self.deleted:
             return []
-        touched: set[str] = set()
+        notes = self._spare_doubtful(types)
         references = list(self.cas.references(types))
         for structure, name, ids in references:
-            # A relation cannot stand without both its ends.
-            if name in ("Governor", "Dependent") and ids[0] in self.deleted:
-                if structure.id not in self.deleted:
-                    touched.add(structure.type)
+            if name in _RELATION_ENDS and ids[0] in self.deleted:
                 self.deleted.add(structure.id)
+        touched: set[str] = set()
         for structure, name, _ in references:
             ids = self.changed.get(structure, structure).items(name)
             if structure.id not in self.deleted and not self.deleted.isdisjoint(ids):
@@ -51,11 +58,28 @@ class Edits:
                 feature = types.features(structure.type)[name]
                 many = not feature.shared and (feature.range in ARRAYS or feature.range in LISTS)
                 self.edit(structure).set(name, kept if many else None)
-                touched.add(structure.type)
-        if not touched:
-            return []
+                touched.add(f"{structure.type}:{name}")
+        if gone := Counter(self.cas.by_id[id].type.rpartition(".")[2] for id in self.deleted if id):
+            notes.append(f"removed: {', '.join(f'{n} {name}' for name, n in sorted(gone.items()))}")
+        if touched:
+            notes.append(f"references to what was removed were unset: {', '.join(sorted(touched))}")
+        return notes
+
+    def _spare_doubtful(self, types: TypeSystem) -> list[str]:
+        """An undeclared value may be an id or a number. So it stays, as does what it may name."""
+        features = set()
+        for type_name, structures in self.cas.by_type.items():
+            guessed = [k for k, v in types.features(type_name).items() if v.description == INFERRED]
+            for structure, name in itertools.product(structures, guessed):
+                named = self.deleted.intersection(structure.items(name))
+                if named and structure.id not in self.deleted:
+                    self.unlisted |= named
+                    features.add(f"{type_name}:{name}")
+        self.deleted -= self.unlisted
+        advice = "may refer to them; with --type-system they can go"
         return [
-            f"references to replaced annotations were removed from {', '.join(sorted(touched))}"
+            f"replaced annotations stay outside the view: {name} {advice}"
+            for name in sorted(features)
         ]
 
 
@@ -85,9 +109,9 @@ class LayerEdits:
         position = {origin: row for row, origin in enumerate(old.row_origins().tolist())}
         source = np.array([position.pop(o, -1) for o in new.row_origins().tolist()], np.int64)
         # A row that was made again keeps its id, so that what pointed to it still does.
-        free = {(old.begin[row], old.end[row]): row for row in position.values()}
+        free = {(old.begin[r], old.end[r], old[r]["value"]): r for r in position.values()}
         for row in np.flatnonzero(source < 0).tolist() if free else ():
-            source[row] = free.pop((new.begin[row], new.end[row]), -1)
+            source[row] = free.pop((new.begin[row], new.end[row], new[row]["value"]), -1)
         return source
 
     def apply(self, system: TypeSystem) -> None:
@@ -118,6 +142,11 @@ class LayerEdits:
         new = {role: objects(layer.column(role).take(rows).texts()) for role in part.roles}
         before = self.source[rows]
         old = {r: objects(self.lifted.layer.column(r).take(before).texts()) for r in part.roles}
+        if not redone:  # a row that was made again keeps what nothing has given it anew
+            again = ~layer.row_origins()[rows].astype(bool)
+            for role, values in new.items():
+                kept = again & ~values.astype(bool) & (role not in self.view.replaced)
+                values[kept] = old[role][kept]
         differs = np.any([new[role] != old[role] for role in new] or [rows < 0], axis=0)
         heads = governors(self.rows) if part.governor else None
         for at in np.flatnonzero(differs | redone).tolist():
@@ -133,6 +162,9 @@ class LayerEdits:
                     edited.set(name, new[role][at])
             if part.subtype_by in new and overwritten:
                 edited.type = part.subtypes.get(new[part.subtype_by][at], part.type)
+                own = {*_PLACE, *part.features.values()}
+                for name in set(edited.names()) - own if edited.type != structure.type else ():
+                    edited.set(name, None)  # it spoke of the old tag
             if part.governor and heads is not None and heads[rows[at]] >= 0:
                 edited.set(part.governor, str(heads[rows[at]]))
 

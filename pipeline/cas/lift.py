@@ -16,7 +16,7 @@ from .declare import known_types
 from .offsets import Offsets
 from .store import INITIAL_VIEWS, Cas, Structure
 from .typemap import HEAD, OWN_PACKAGE, LayerMap, Spelling, TypeMap, built_in_maps, own_role
-from .typesystem import ANNOTATION, DOCUMENT_ANNOTATION, SOFA
+from .typesystem import ANNOTATION, DOCUMENT_ANNOTATION, SOFA, TypeSystem
 
 # DKPro still uses the first version's name for this Universal Dependencies tag.
 _RENAMED = {"upos": {"CONJ": "CCONJ"}}
@@ -41,19 +41,20 @@ def objects(items: Iterable[object]) -> Array:
 def lift(cas: Cas, name: str, maps: Sequence[TypeMap] = (), view: str | None = None) -> Document:
     """A view's document. Each layer is read by the first map that finds any of it."""
     cas.index()
-    check(cas)
+    types = known_types(cas)
+    check(cas, types)
     if not cas.sofas:
         sofa = Structure(SOFA, str(cas.free_id()), {"sofaNum": "1", "sofaID": INITIAL_VIEWS[0]})
         cas.structures.append(sofa)
         cas.index()
-    views = Views(cas, name, [*maps, *built_in_maps()])
+    views = Views(cas, types, name, [*maps, *built_in_maps()])
     return views.open(view or views.default()).document
 
 
 class Views:
-    def __init__(self, cas: Cas, name: str, maps: list[TypeMap]) -> None:
+    def __init__(self, cas: Cas, types: TypeSystem, name: str, maps: list[TypeMap]) -> None:
         self.cas, self.name, self.maps = cas, name, maps
-        self.types = known_types(cas)
+        self.types = types
         self.lineages = {name: set(self.types.lineage(name)) for name in cas.by_type}
         self.sofas = {sofa.get("sofaID") or INITIAL_VIEWS[0]: sofa for sofa in cas.sofas}
         self.opened: dict[str, View] = {}
@@ -188,9 +189,9 @@ class View:
             if column.table.values:
                 layer.features[role] = _checked(column)
         if spelling.governor:
-            begins = dict(zip((row.id for row in layer.row_origins()), layer.begin.tolist()))
-            heads = [begins.get(row.get(spelling.governor or "")) if row else None for row in rows]
-            pairs = zip(heads, layer.begin.tolist())
+            anchors = dict(zip((row.id for row in layer.row_origins()), layer.anchors().tolist()))
+            heads = [anchors.get(row.get(spelling.governor or "")) if row else None for row in rows]
+            pairs = zip(heads, layer.anchors().tolist())
             layer.features[HEAD] = Column.of(None if h is None else h - b for h, b in pairs)
 
     def _lift_type(self, name: str, type_name: str) -> Layer:

@@ -14,7 +14,7 @@ from .typesystem import DOCUMENT_ANNOTATION
 OWN_PACKAGE = "casline"
 """What a map does not spell is written in this package, so that nothing is lost."""
 HEAD = "head_offset"
-"""The feature that holds the distance, in characters, from a token to its syntactic head."""
+"""The feature that holds the distance from a token to its syntactic head, in anchors."""
 TypeName = Annotated[str, StringConstraints(pattern=r"^[^\W\d]\w*(\.[^\W\d]\w*)*$")]
 FeatureName = Annotated[str, StringConstraints(pattern=r"^[^\W\d]\w*$")]
 
@@ -61,6 +61,8 @@ class TypeMap(Strict):
         """A built-in map, or a YAML file."""
         resources = resources or Resources()
         path = resources.find(name, base, "typemaps")
+        if path.suffix.lower() == ".xml":
+            raise CaslineError(f"{name} is no type map. Name a type system with --type-system.")
         return _parse(resources.text(path), path)
 
     def role_of(self, type_name: str) -> str:

@@ -33,6 +33,7 @@ KINDS: dict[str, type] = {
 ARRAYS = {f"{name}Array": name for name in KINDS} | {FS_ARRAY: TOP}
 LISTS = {f"uima.cas.{name}List": f"uima.cas.{name}" for name in ("String", "Integer", "Float")}
 LISTS["uima.cas.FSList"] = TOP
+MAX_DEPTH = 100
 INFERRED = "Inferred by casline from the documents; no type system declared it."
 
 
@@ -96,6 +97,8 @@ class TypeSystem:
         """The type, then its supertypes."""
         names: list[str] = []
         while name and name not in names:
+            if len(names) == MAX_DEPTH:
+                raise CaslineError(f"{names[0]} has over {MAX_DEPTH} supertypes. Flatten them.")
             names.append(name)
             name = next((found.supertype for found in self.definitions(name)), "")
         return names

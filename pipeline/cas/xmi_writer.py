@@ -160,8 +160,9 @@ def _views(edits: Edits, joining: dict[str, str]) -> list[Structure]:
             found = cas.view_of(cas.by_id[sofa]) or Structure(VIEW, "", {"sofa": sofa})
             view = views.setdefault(found, found)
             view.set("members", f"{view.get('members') or ''} {new}".strip())
-    for view in views.values() if edits.deleted else ():
-        view.set("members", " ".join(i for i in view.items("members") if i not in edits.deleted))
+    gone = edits.deleted | edits.unlisted
+    for view in views.values() if gone else ():
+        view.set("members", " ".join(id for id in view.items("members") if id not in gone))
     return list(views.values())
 
 

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from lxml import etree
 
-from ..characters import NOT_XML, NOT_XML_1_1, fits_xml
+from ..characters import NOT_XML, NOT_XML_1_1
 from ..errors import CaslineError
 
 XMI_NAMESPACE = "http://www.omg.org/XMI"
@@ -28,7 +28,7 @@ _VERSION_1_1 = re.compile(
 _MARK = "\ufdd0"
 _TO_MARK = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&#(x[0-9a-fA-F]{1,8}|\d{1,9});|\ufdd0", re.S)
 _MARKED = re.compile(f"{_MARK}([0-9a-f]{{4}})")
-_ESCAPED_IN_1_1 = re.compile("[\x01-\x1f\x7f-\x9f\u2028]")
+_AS_REFERENCES = re.compile("[\x01-\x1f\x7f-\x9f\u2028]")
 NEEDS_ESCAPE = re.compile('[&<>"\x00-\x1f\x7f-\x9f\u2028\ud800-\udfff\ufffe\uffff]')
 
 
@@ -129,9 +129,11 @@ def escape(value: str, version: str = "1.0") -> str:
     value = value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     value = value.replace('"', "&quot;").replace("\t", "&#9;")
     value = value.replace("\n", "&#10;").replace("\r", "&#13;")
-    if version == "1.0":
-        return value if fits_xml(value) else NOT_XML.sub(" ", value)
-    return _ESCAPED_IN_1_1.sub(lambda found: f"&#{ord(found[0])};", NOT_XML_1_1.sub(" ", value))
+    if value.isprintable():
+        return value
+    value = (NOT_XML if version == "1.0" else NOT_XML_1_1).sub(" ", value)
+    # XML 1.1 demands references for these, and 1.0 allows them.
+    return _AS_REFERENCES.sub(lambda found: f"&#{ord(found[0])};", value)
 
 
 @lru_cache(4096)

@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from .. import formats
@@ -81,6 +82,9 @@ class _Run:
             raise CaslineError(f"--pack {options.pack}: {suggest(options.pack, ('gzip', *SHARDS))}")
         if output and SUFFIX.search(output):
             raise CaslineError(f"-o names a folder, not {output}. For archives, add --pack zip.")
+        named = formats.format_of_name(output) if output and formats.suffix_of(output) else None
+        if output and named and not Path(output).is_dir():
+            raise CaslineError(f"-o names a folder, not {output}. For a format, use --to.")
         if options.pack and not output:
             raise CaslineError("--pack needs a folder to write to. Name one with -o.")
         self.scanner = Scanner(inputs, reading, output)
@@ -161,7 +165,9 @@ class _Run:
             for at, name in enumerate([task.shard] if task.shard else task.names):
                 if history := self.ledger.history(name):
                     task.history[name] = history
-                if protected and any(name == p or name.startswith(p + "/") for p in protected):
+                if protected and not protected.isdisjoint(
+                    [name, *map(str, PurePosixPath(name).parents)]
+                ):
                     for item in items if task.shard else [items[at]]:
                         item.error = (
                             f"its output would replace the input {name}. Choose another -o."

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import logging
 import os
 import posixpath
 import re
@@ -27,6 +28,7 @@ from .items import GZIP, Item, read_limited
 
 _TYPE_SYSTEM_NAMES = ("TypeSystem.xml", "typesystem.xml", "Typesystem.xml", "typeSystem.xml")
 _TYPED_SUFFIXES = (".xmi", ".xml", ".xcas", ".json")
+_SKIPS_NAMED = 5
 _GLOB = re.compile(r"[*?\[]")
 TypesOf = Callable[[], TypeSystem | None]
 
@@ -46,7 +48,13 @@ def _is_hidden(path: str) -> bool:
     return any(part.startswith(".") or part == "__MACOSX" for part in path.split("/"))
 
 
-@dataclass(eq=False)
+@lru_cache(16)
+def _finder(storage: Any) -> Callable[[str], bytes | None]:
+    """One for each storage, so that files which are named one by one share their type system."""
+    return lambda path: storage.cat_file(path) if storage.isfile(path) else None
+
+
+@dataclass
 class _Root:
     storage: Any
     base: str
@@ -55,9 +63,6 @@ class _Root:
     """That folder as the user wrote it."""
     paths: list[str]
     named: bool = False
-
-    def find(self, path: str) -> bytes | None:
-        return self.storage.cat_file(path) if self.storage.isfile(path) else None
 
 
 class Scanner:
@@ -127,11 +132,15 @@ class Scanner:
             for path, size in self._files(root, root.paths):
                 name = path[len(root.base) :].lstrip("/")
                 url = root.storage.unstrip_protocol(path)
-                item = Item(name, posixpath.join(root.typed, name), url, max(size, 0))
+                place = posixpath.join(root.typed, name)
+                # Java and cassis cannot open a file whose name is not UTF-8.
+                item = Item(re.sub("[\udc80-\udcff]", "_", name), place, url, max(size, 0))
                 item.named, item.share = root.named, item.size
                 if size < 0:
                     item.error = "cannot be read. Check its permissions, or where it links to."
-                yield from self._expand(item, partial(self._types_near, path, root.base, root.find))
+                yield from self._expand(
+                    item, partial(self._types_near, path, root.base, _finder(root.storage))
+                )
 
     def _files(
         self, root: _Root, paths: list[str], above: tuple[str, ...] = ()
@@ -180,6 +189,8 @@ class Scanner:
         format = formats.format_of_name(item.name)
         if self.options.format:
             format = formats.format_named(self.options.format, writing=False)
+        may_be_table = suffix == ".tsv" and not self.options.format
+        is_table = format and (format.name in records.READERS or may_be_table)
         try:
             if item.error:
                 yield item
@@ -187,9 +198,7 @@ class Scanner:
                 yield from self._members(item, outer)
             elif posixpath.basename(item.name).lower() == "typesystem.xml" and not item.named:
                 return
-            elif format and (
-                format.name in records.READERS or (suffix == ".tsv" and not self.options.format)
-            ):
+            elif format and is_table and not self.options.tagged:
                 yield from self._records(item, "jsonl" if format.name == "jsonl" else "csv")
             elif item.named or self.options.tagged or suffix == ".ser" or (format and format.read):
                 if not self.options.type_system and (
@@ -199,8 +208,10 @@ class Scanner:
                 yield item
             else:
                 self.skipped += 1
+                if self.skipped <= _SKIPS_NAMED:
+                    logging.getLogger("casline").info(f"skipped {item.place}: an unknown format")
         except NotADocumentError as error:
-            if suffix == ".tsv" and not (self.options.text_field or self.options.format):
+            if may_be_table and not self.options.text_field:
                 yield item  # TreeTagger's columns
             else:
                 yield Item(item.name, item.place, item.origin, error=str(error))
@@ -244,8 +255,6 @@ class Scanner:
                 item = Item(f"{folder}/{name}", f"{table.place}:{record.line}", table.origin)
                 item.text, item.metadata, item.error = record.text, record.metadata, record.error
                 item.size = len(record.text)
-                if id and item.metadata is not None:
-                    item.metadata["id"] = id
                 if count % 64 == 1:
                     item.share = table.share * (raw.tell() - reached) / max(table.size, 1)
                     reached = raw.tell()

@@ -68,7 +68,11 @@ def read_corpus(
     for item in Scanner(paths_of(inputs), options):
         with located(item.place):
             try:
-                found.append((item, formats.format_of(item.input(options)).name))
+                # Even with a format given, a folder's README is told from its corpus by content.
+                asked = formats.FORMATS.get(options.format or "")
+                is_told = asked and asked.looks_like and not item.named
+                telling = dataclasses.replace(options, format=None) if is_told else options
+                found.append((item, formats.format_of(item.input(telling)).name))
             except CaslineError:
                 if item.named or item.error:
                     raise

@@ -123,6 +123,9 @@ class _Performance:
         elif targets:
             self._stage_files(store, targets)
         self._publish(store, [target for target in targets if target.staged])
+        for number in self.failed:  # what an earlier run made of it is still there
+            for entry in self.task.history.get(shard or self.task.names[number], ()):
+                self.outcome.types |= dict.fromkeys(entry.types.split(), "an earlier run")
         return self.outcome
 
     def _fail(self, number: int, error: BaseException) -> None:

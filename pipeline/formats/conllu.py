@@ -12,7 +12,7 @@ from ..columns import Column
 from ..document import Document
 from ..errors import CaslineError
 from ..files import lines
-from ..layer import Layer
+from ..layer import ANCHORS_PER_CHARACTER, Layer
 from .base import Format, Input, each
 from .rows import cells, sentence_rows
 
@@ -84,6 +84,7 @@ class _Reader:
                     raise CaslineError(f"line {number}: HEAD '{row[6]}' is no word. Correct it.")
                 head = int(row[6]) - 1 if int(row[6]) else position
                 distance = self.spans[first + head][0] - self.spans[first + position][0]
+                distance *= ANCHORS_PER_CHARACTER
             self.features[HEAD].append(distance)
         self.sentences.append((self.spans[first][0], self.spans[-1][1]))
         self.comments.append("\n".join(comments))
@@ -158,7 +159,7 @@ def multiword_tokens(document: Document) -> Iterator[range]:
 
 def _write(document: Document) -> str:
     tokens, sentences, text = document.tokens, document.sentences, document.text
-    begin, end = tokens.begin.tolist(), tokens.end.tolist()
+    begin, end, anchors = tokens.begin.tolist(), tokens.end.tolist(), tokens.anchors().tolist()
     words, lemmas = cells(document, "word", " "), cells(document, "lemma", " ")
     upos, pos, morph, deprel, deps = (cells(document, r) for r in list(_COLUMNS)[1:])
     misc, before, after, distances = (tokens.column(role).texts() for role in _KEPT[1:])
@@ -176,10 +177,10 @@ def _write(document: Document) -> str:
             output.append(f"# text = {' '.join(text[begin[rows[0]] : end[rows[-1]]].split())}")
         elif comments:
             output.append(comments)
-        numbers = {begin[row]: str(row - rows[0] + 1) for row in rows}
+        numbers = {anchors[row]: str(row - rows[0] + 1) for row in rows}
         for row in rows:
             distance = distances[row]
-            head = "_" if distance is None else numbers.get(begin[row] + int(distance), "_")
+            head = "_" if distance is None else numbers.get(anchors[row] + int(distance), "_")
             touches = row + 1 < len(begin) and begin[row + 1] == end[row]
             fields = [str(row - rows[0] + 1), words[row], lemmas[row], upos[row], pos[row]]
             fields += [morph[row], "0" if distance == "0" else head, deprel[row], deps[row]]

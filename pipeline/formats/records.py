@@ -33,7 +33,7 @@ def _lines(stream: IO[bytes], options: ReadOptions) -> Iterator[str]:
     if len(sample) == _SAMPLE_BYTES:  # end the sample on a whole character
         cut = max(sample.rfind(b"\n"), sample.rfind(b" "), 0)
         sample = sample[: cut - cut % 2 if b"\0" in sample else cut]
-    encoding = options.encoding or encoding_of(sample)
+    encoding = encoding_of(sample, options.encoding)
     reader = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
     try:
         for number, line in enumerate(iter(lambda: reader.readline(2 * MAX_CHARACTERS), ""), 1):
@@ -72,7 +72,7 @@ def _record(line: int, fields: dict[str, Any], options: ReadOptions) -> Record:
     }
     if not text.isascii() and _UNDECODED.search(text):
         return Record(line, error="not in the encoding of the file's start. Give its --encoding.")
-    id = values.pop(id_key) if id_key and fields[id_key] is not None else None
+    id = values[id_key] if id_key and fields[id_key] is not None else None
     return Record(line, text, id, values)
 
 
@@ -92,7 +92,7 @@ def json_lines(stream: IO[bytes], options: ReadOptions) -> Iterator[Record]:
             yield Record(number, error='not an object. Write it as {"text": "..."}.')
 
 
-def _header(start: list[str], wanted: str) -> tuple[int, str, list[str]]:
+def _header(start: list[str], wanted: str, may_be_tokens: bool) -> tuple[int, str, list[str]]:
     """The first line that names the text column: its number, its separator and its cells."""
     for number, line in enumerate(start):
         readings = [
@@ -102,6 +102,8 @@ def _header(start: list[str], wanted: str) -> tuple[int, str, list[str]]:
         named = [(m, cells) for m, cells in readings if _key(dict.fromkeys(cells), wanted)]
         if named:
             return number, *max(named, key=lambda reading: len(reading[1]))
+        if may_be_tokens and "\t" in line.strip():
+            break  # further down, "text" would be a word
     first = next((line.strip() for line in start if line.strip()), "")
     raise NotADocumentError(
         f"no column is headed '{wanted}'; the file begins {first[:60]!r}. "
@@ -113,7 +115,7 @@ def table_rows(stream: IO[bytes], options: ReadOptions) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_CHARACTERS))
     source = _lines(stream, options)
     start = list(itertools.islice(source, _HEADER_LINES))
-    at, separator, header = _header(start, options.text_field or "text")
+    at, separator, header = _header(start, options.text_field or "text", not options.text_field)
     names = [name.strip() or f"column {n}" for n, name in enumerate(header, 1)]
     names = [f"{name} {n}" if name in names[: n - 1] else name for n, name in enumerate(names, 1)]
     waiting, taken, number = deque(start[at + 1 :]), list[str](), at + 2
@@ -131,6 +133,9 @@ def table_rows(stream: IO[bytes], options: ReadOptions) -> Iterator[Record]:
             row = next(
                 csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=padded)
             )
+            rows_apart = (line.count("\t") == len(names) - 1 > 0 for line in taken)
+            if separator == "\t" and taken[1:] and all(rows_apart):
+                raise csv.Error  # a quote in one text, and another in a later one
         except StopIteration:
             return
         except csv.Error as error:
@@ -144,7 +149,7 @@ def table_rows(stream: IO[bytes], options: ReadOptions) -> Iterator[Record]:
             problem = f"{len(row)} fields under {len(names)} headings"
             yield Record(number, error=f"{problem}. Quote a field that holds {separator!r}.")
         elif any(cell.strip() for cell in row) and row != header:
-            pairs = itertools.zip_longest(names, row[: len(names)], fillvalue="")
+            pairs = zip(names, row)
             fields = {name: cell for name, cell in pairs if cell or not name.startswith("column ")}
             yield _record(number, fields, options)
 

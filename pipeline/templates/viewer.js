@@ -37,7 +37,7 @@ function alternatives(token) {
   if (token.pos && !listed.some(([tag]) => tag === token.pos)) {
     return [[token.pos, token.confidence ?? 1], ...listed];
   }
-  return listed.filter(([tag, probability]) => tag === token.pos || probability >= 0.001);
+  return listed.filter(([tag, probability]) => tag === token.pos || probability >= 0.005);
 }
 
 // A column for each token, a box for each candidate tag, and the Viterbi path through them.
@@ -73,14 +73,15 @@ function lattice(tokens, chosen, rightToLeft) {
   return element("div", { class: "lattice", tabindex: 0, dir: "ltr" }, svg);
 }
 
-function details(token, tokens, rightToLeft) {
+function details(token, tokens, rightToLeft, hidden) {
   const describe = (row) => features(row).map(([key, value]) => `${key}: ${value}`).join(", ");
   const line = (title, text) => element("p", {}, element("b", {}, element("bdi", {}, title)), " ", element("bdi", {}, text));
   const { spans, ...own } = token;
   const rivals = alternatives(token).map(([tag, p]) => `${tag} ${(100 * p).toFixed(1)}%`).join(", ");
   const panel = element("div", { class: "details", role: "region", "aria-label": "Token details" },
     line(token.text, describe(own)),
-    ...spans.map(({ layer, span }) => line(shortName(layer), `“${span.text.slice(0, 60)}” ${describe(span)}`)));
+    ...spans.filter(({ layer }) => !hidden.has(layer)).map(({ layer, span }) =>
+      line(shortName(layer), `“${span.text.slice(0, 60)}” ${describe(span)}`)));
   if (token.alternatives) {
     const start = Math.max(tokens.indexOf(token) - 100, 0);
     panel.append(line("Alternatives", rivals), lattice(tokens.slice(start, start + 200), token, rightToLeft));
@@ -123,7 +124,7 @@ function sentenceView(tokens, hidden) {
       closeDetails();
       if (wasOpen) return;
       button.setAttribute("aria-expanded", true);
-      row.after(details(token, tokens, rightToLeft));
+      row.after(details(token, tokens, rightToLeft, hidden));
       const view = row.nextSibling.querySelector(".lattice");
       const word = view?.querySelector("[font-weight=bold]");
       if (word) view.scrollLeft = word.getAttribute("x") - view.clientWidth / 2;
@@ -187,7 +188,8 @@ function sentencesOf(data, layers) {
 function showDocument(data) {
   const layers = Object.keys(data.layers).filter((name) => name !== "token" && name !== "sentence");
   const sentences = sentencesOf(data, layers);
-  const hidden = new Set();
+  // Layers that mark no text, such as INCEpTION's tagset descriptions, start switched off.
+  const hidden = new Set(layers.filter((name) => data.layers[name].every((span) => span.end === 0)));
   const body = element("div");
   const more = element("button", { class: "action", type: "button" }, "Show more");
   let shown = 0;
@@ -201,7 +203,8 @@ function showDocument(data) {
   more.addEventListener("click", showMore);
   const roles = ["lemma", "stem"].filter((role) => data.layers.token?.some((token) => token[role]));
   const switches = [...roles, ...layers].map((name) => {
-    const box = element("input", { type: "checkbox", checked: "" });
+    const box = element("input", { type: "checkbox" });
+    box.checked = !hidden.has(name);
     box.addEventListener("change", () => {
       hidden[box.checked ? "delete" : "add"](name);
       body.replaceChildren();

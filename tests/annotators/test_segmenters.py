@@ -112,7 +112,7 @@ def test_a_huge_chunk_is_tokenized(english, unit):
         "It ended (as it must.)| Dr. Lee and J. R. Smith moved to the U.S.| They stayed.",
         '"Why?" she asked.| "Because!"| He left.',
         "A title|\n\nA line that is\nWrapped in the\r\nMiddle of London.|\r\n \r\nend",
-        "Il dit : « Non. »| Elle part.",
+        "Il dit : « Non. »| Elle part.| « Oui », dit-il.",
         "下雨了。|我们留下。",
     ],
 )

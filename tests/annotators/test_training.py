@@ -83,7 +83,13 @@ def test_tag_maps(here):
 
 def test_uimas_properties_file(here, data):
     text = (data / "uima-descriptors/tagger.properties").read_text()
-    write({"u/tagger.properties": text, "u/brown/a": "The/at dog/nn-tl ran/vbd ./.\n"})
+    write(
+        {
+            "u/tagger.properties": text,
+            "u/brown/a": "The/at dog/nn-tl ran/vbd ./.\n",
+            "u/brown/README": "About\n",
+        }
+    )
     assert "FILE is empty" in casline("train", "u/tagger.properties").err
     write({"u/tagger.properties": text + "\nFILE = brown\nGOLD_STANDARD = brown/a\nN=2\n"})
     assert casline("train", "u/tagger.properties").status == 0

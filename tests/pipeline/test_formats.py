@@ -39,6 +39,9 @@ def tagged(text, name="corpus.txt"):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_text_is_kept_as_it_is(encoding):
     assert decode(TEXT.encode(encoding)) == TEXT
+    assert (decode(TEXT.encode(encoding), "latin-1") == TEXT) == (
+        encoding in ("utf-8-sig", "utf-16")
+    )
 
 
 @given(st.text(st.characters(exclude_categories=("Cs", "Cc"), exclude_characters="\ufeff")))

@@ -96,7 +96,7 @@ class Xmi:
 
 
 def make(text, body="", members="", version="1.0", sofa="1"):
-    """A small XMI file. The prefixes are x, seg, pos, ner, ct, cas and tcas."""
+    """A small XMI file. The prefixes are x, seg, pos, ner, dep, ct, cas and tcas."""
     packages = {
         "cas": "uima.cas",
         "tcas": "uima.tcas",
@@ -104,6 +104,7 @@ def make(text, body="", members="", version="1.0", sofa="1"):
         "seg": f"{DKPRO}segmentation.type",
         "pos": f"{DKPRO}lexmorph.type.pos",
         "ner": f"{DKPRO}ner.type",
+        "dep": f"{DKPRO}syntax.type.dependency",
         "ct": "org.apache.ctakes.typesystem.type.syntax",
     }
     spaces = " ".join(

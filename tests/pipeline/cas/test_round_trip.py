@@ -317,16 +317,52 @@ def test_replace_keeps_ids_and_leaves_nothing_stale():
     assert result.by_id["5"].type.endswith("POS_NOUN") and len(result.all(r"POS\w*")) == 3
 
 
-def test_replacing_tokens_leaves_nothing_dangling():
-    body = (
-        span("seg:Token", 2, 0, 10, 'pos="3"')
-        + span("pos:POS", 3, 0, 10, 'PosValue="X"')
-        + span("x:S", 4, 0, 4, 'on="2"')
+@pytest.mark.parametrize("is_declared", [True, False])
+def test_replacing_tokens_leaves_nothing_dangling_and_unsets_no_guess(is_declared):
+    body = span("seg:Token", 2, 0, 9, 'pos="3"') + span("pos:POS", 3, 0, 9, 'PosValue="X"')
+    body += span("x:S", 4, 0, 4, 'on="2"') + span("seg:Token", 5, 9, 10, 'form="6"')
+    source = make("Dogs bark.", body + span("seg:TokenForm", 6, 9, 10, 'value="!"'), "2 3 4 5 6")
+    types = type_system(("x.S", ANNOTATION, {"on": TOKEN})) if is_declared else None
+    document = Pipeline.load(replace=["token"])(read(source, types=types))
+    data = rewritten(document)
+    result = Xmi(data)
+    assert read(data).tokens.texts() == ["Dogs", "bark", "."] and result.by_id["5"]["form"] == "6"
+    assert (
+        result.by_id["4"]["on"] == (None if is_declared else "2") and "2" not in result.members["1"]
     )
-    document = Pipeline.load(replace=["token"])(read(make("Dogs bark.", body, "2 3 4")))
-    result = Xmi(rewritten(document))
-    assert result.spans("Token") == [(0, 4), (5, 9), (9, 10)] and result.by_id["4"]["on"] is None
-    assert set(result.members["1"]) <= set(result.by_id) and "x.S" in document.notes[0]
+    assert ("2" in result.by_id) != is_declared and "x.S:on" in " ".join(document.notes)
+
+
+def test_a_replaced_annotation_keeps_nothing_of_the_old_one():
+    body = span("seg:Token", 2, 13, 18, 'pos="3"') + span(
+        "x:Tag", 3, 13, 18, 'PosValue="VB" by="ann"'
+    )
+    body += span("ner:Person", 4, 13, 18, 'value="PER" identifier="Q1"')
+    pipeline = Pipeline.load("english-names", replace=["pos", "name"])
+    result = Xmi(rewritten(pipeline(read(make("She lives in Paris.", body, "2 3 4")))))
+    assert result.by_id["3"]["by"] is None and not result.all("Person")
+    assert [(name["value"], name["identifier"]) for name in result.all("NamedEntity")] == [
+        ("LOC", None)
+    ]
+
+
+def test_tokens_that_share_their_offsets_keep_their_heads(here):
+    body = (
+        span("seg:Token", 2, 0, 2)
+        + span("seg:Token", 3, 0, 2, 'order="1"')
+        + span("seg:Token", 4, 3, 6)
+    )
+    for id, head, own in ((5, 2, 2), (6, 2, 3), (7, 3, 4)):
+        body += span(
+            "dep:Dependency", id, 0, 2, f'Governor="{head}" Dependent="{own}" DependencyType="dep"'
+        )
+    read(make("du vin", body, "2 3 4 5 6 7")).write("a.conllu")
+    rows = [line.split("\t") for line in (here / "a.conllu").read_text().splitlines()]
+    assert [row[6] for row in rows if row[0].isdigit()] == ["0", "1", "2"]
+
+
+def test_new_values_in_xml_1_1_are_well_formed(english):
+    assert "\x80".encode() not in rewritten(english(read(make("5&#128;", version="1.1"))))
 
 
 def test_a_users_type_map(here, data):

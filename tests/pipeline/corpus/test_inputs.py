@@ -66,9 +66,9 @@ def test_a_messy_folder(here):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("r.jsonl", '{"ID": 7, "text": "A \\"b\\",\\nc", "year": 1999}\n\n'),
+        ("r.jsonl", '{"id": 7, "text": "A \\"b\\",\\nc", "year": 1999}\n\n'),
         ("r.csv", 'id,text,year\n7,"A ""b"",\nc",1999\n'),
-        ("r.csv", 'sep=;\nMy table;;\n;;\n ID ;Text;year\n7;"A ""b"",\nc";1999\n;;\n'),
+        ("r.csv", 'sep=;\nMy table;;\n;;\nid;Text ;year\n7;"A ""b"",\nc";1999\n;;\n'),
         ("r.tsv", 'id\ttext\tyear\n7\t"A ""b"",\nc"\t1999'),
     ],
 )
@@ -187,3 +187,26 @@ def test_packed_outputs_hold_the_same_documents(here, monkeypatch, pack):
     (here / "in/3.txt").unlink(), (here / "in/4.txt").unlink()
     casline("run", "in", "-o", "out", "--pack", pack)
     assert pack == "gzip" or names() == [f"in-00000.{pack}"]
+
+
+def test_tsv_is_not_mistaken(here):
+    write(
+        {
+            "tokens.tsv": "The\tDT\ntext\tNN\n",
+            "posts.tsv": 'key\tid\ttext\n1\ta\t"It began\n2\tb\tHe is 6 ft 2"\n',
+        }
+    )
+    assert casline("convert", "tokens.tsv", "--to", "slash").out == "The/DT text/NN\n"
+    assert casline("convert", "posts.tsv", "-o", "out", "--id-field", "key").status == 0
+    second = Document.read("out/posts/2.xmi")
+    assert (second.text, second.metadata) == ('He is 6 ft 2"', {"key": "2", "id": "b"})
+
+
+def test_the_old_output_of_a_failed_input_keeps_its_types(here):
+    write({"in/a.xmi": make("Hi", span("x:Own", 2, 0, 2), "2"), "in/b.txt": "Hi"})
+    casline("run", "in", "-o", "out")
+    write({"in/a.xmi": "<"})
+    assert (
+        casline("run", "in", "-o", "out").status == 1
+        and b"x.Own" in outputs("out")["TypeSystem.xml"]
+    )

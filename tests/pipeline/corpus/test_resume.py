@@ -118,7 +118,7 @@ def test_a_fault_fails_one_document_and_is_retried(here, method):
         for f in json.loads((here / "out/.casline/run.json").read_text())["failures"]
     }
     assert "died" in failures.pop("in/crash.txt") and "took over 1 s" in failures.pop("in/hang.txt")
-    assert failures == {"in/raise.txt": "pipeline:Moody: ValueError: no"}
+    assert failures == {"in/raise.txt": "pipeline:Moody: ValueError: no (pipeline.py:9)"}
     write({"calm": ""})
     assert "3 written, 2 unchanged" in spawned(*command).err
 
