@@ -19,7 +19,7 @@ def agree(
     inputs: Annotated[
         list[str],
         Argument(
-            metavar="VERSION...",
+            metavar="VERSION",
             help="Folders, files or an INCEpTION export. One corpus lists its slips.",
         ),
     ],

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -11,27 +12,35 @@ from casline.pipeline.errors import CaslineError, describe
 from . import agree, annotate, describe_parts, evaluate, serve, train
 from .terminal import StderrHandler, say
 
-cli = typer.Typer(
-    help="Annotate text and XMI with tokens, sentences, tags, lemmas, stems and names.",
-    epilog="Example: casline run texts/ -o out/",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for name, command, example in (
-    ("run", annotate.run, "texts/ -o out/"),
-    ("convert", annotate.convert, "export.zip -o out/ --to conllu"),
-    ("train", train.train, "fr.conllu -o fr.model --language fr"),
-    ("evaluate", evaluate.evaluate, "test.conllu --model fr.model --report report.html"),
-    ("compare", evaluate.compare, "train.conllu --test test.conllu --tagger hmm --tagger memm"),
-    ("agree", agree.agree, "ann/ ben/ --report agreement.html"),
-    ("check", describe_parts.check, "-p my-pipeline.yaml"),
-    ("list", describe_parts.list_parts, "hmm_tagger"),
-    ("serve", serve.serve, "--port 5000"),
-):
-    cli.command(name, epilog=f"Example: casline {name} {example}")(command)
+COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
+    "run": (annotate.run, "texts/ -o out/"),
+    "convert": (annotate.convert, "export.zip -o out/ --to conllu"),
+    "train": (train.train, "fr.conllu -o fr.model --language fr"),
+    "evaluate": (evaluate.evaluate, "test.conllu --model fr.model --report report.html"),
+    "compare": (evaluate.compare, "train.conllu --test test.conllu --tagger hmm --tagger memm"),
+    "agree": (agree.agree, "ann/ ben/ --report agreement.html"),
+    "check": (describe_parts.check, "-p my-pipeline.yaml"),
+    "list": (describe_parts.list_parts, "hmm_tagger"),
+    "serve": (serve.serve, "--port 5000"),
+}
+
+
+def _parser(arguments: list[str]) -> typer.Typer:
+    cli = typer.Typer(
+        help="Annotate text and XMI with tokens, sentences, tags, lemmas, stems and names.",
+        epilog="Example: casline run texts/ -o out/",
+        callback=lambda: None,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    # Building the options of the other commands would only slow the start.
+    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+        command, example = COMMANDS[name]
+        cli.command(name, epilog=f"Example: casline {name} {example}")(command)
+    return cli
 
 
 def run_command() -> None:
@@ -40,7 +49,7 @@ def run_command() -> None:
     logger.setLevel(logging.INFO)
     logger.propagate = False
     try:
-        cli(prog_name="casline")
+        _parser(sys.argv[1:])(prog_name="casline")
     except (CaslineError, OSError) as error:
         if os.environ.get("CASLINE_TRACEBACK"):
             raise

@@ -15,12 +15,12 @@ def _text(name: str, value: str, help: str, *short: str) -> Any:
 Inputs = Annotated[
     list[str] | None,
     Argument(
-        metavar="INPUT...", help="Files, folders, globs, archives or URLs; - is standard input."
+        metavar="INPUT", help="Files, folders, globs, archives or URLs; - is standard input."
     ),
 ]
 Corpora = Annotated[
     list[str] | None,
-    Argument(metavar="CORPUS...", help="CoNLL-U, XMI, word/TAG, Penn .pos or columns; or folders."),
+    Argument(metavar="CORPUS", help="CoNLL-U, XMI, word/TAG, Penn .pos or columns; or folders."),
 ]
 PipelineName = Annotated[
     str | None,

@@ -6,6 +6,7 @@ import time
 import timeit
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -91,14 +92,15 @@ def learning_curve(
 
 def timing_curve(pipeline: Pipeline, documents: Sequence[Document]) -> Curve:
     """Seconds to tag growing parts of the documents, by their tokens."""
+
+    def tag(part: list[Document]) -> None:
+        for document in part:
+            annotate_tokens(pipeline, bare(document))
+
     size, curve = sentence_count(documents), []
     for share in (0.125, 0.25, 0.5, 0.75, 1):
         part = subset(documents, np.arange(size) < share * size)
-        times = timeit.repeat(
-            lambda: [annotate_tokens(pipeline, bare(each)) for each in part],  # noqa: B023
-            number=1,
-            repeat=3,
-        )
+        times = timeit.repeat(partial(tag, part), number=1, repeat=3)
         curve.append((token_count(part), min(times)))
     return curve
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from casline.app.commands import cli
+from casline.app.commands import COMMANDS
 from casline.pipeline import Pipeline
 from casline.pipeline.cas.typemap import TypeMap
 from casline.pipeline.tagmap import TagMap
@@ -59,7 +59,7 @@ def test_the_reference_is_current():
 
 
 def test_every_help_has_an_example():
-    for command in [[], *([each.name] for each in cli.registered_commands)]:
+    for command in [[], *([name] for name in COMMANDS)]:
         assert "Example: casline " in casline(*command, "--help").out
 
 

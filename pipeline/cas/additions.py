@@ -149,8 +149,10 @@ class Additions:
 
     def members(self) -> list[memoryview]:
         """For each document, the ids that were given out, each after a space."""
-        counts = self.next_ids - self.first_ids
-        return _cut([(" ", ranges(self.first_ids, counts))], "", counts)
+        first = self.first_ids.min()
+        data, starts = render([(" ", np.arange(first, self.next_ids.max()))], "")
+        edges = zip(starts[self.first_ids - first].tolist(), starts[self.next_ids - first].tolist())
+        return [data[start:end] for start, end in edges]
 
 
 def governors(rows: Rows) -> Array:

@@ -50,7 +50,7 @@ def checksum(pieces: Iterable[bytes | memoryview]) -> str:
 
 class Store:
     def __init__(self, url: str) -> None:
-        self.typed = url
+        self.typed = url.removeprefix("file://")
         self.storage, self.path = open_storage(url)
         self.is_local = "file" in self.storage.protocol
         self.url = self.storage.unstrip_protocol(self.path)
