@@ -14,9 +14,7 @@ def _text(name: str, value: str, help: str, *short: str) -> Any:
 
 Inputs = Annotated[
     list[str] | None,
-    Argument(
-        metavar="INPUT", help="Files, folders, globs, archives or URLs; - is standard input."
-    ),
+    Argument(metavar="INPUT", help="Files, folders, globs, archives or URLs; - is standard input."),
 ]
 Corpora = Annotated[
     list[str] | None,

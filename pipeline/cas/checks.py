@@ -9,7 +9,6 @@ from .typesystem import ANNOTATION, TypeSystem
 
 _REMEDY = "Correct the file, or export it again."
 _ID = re.compile("[1-9][0-9]{0,9}")
-_LOCAL_NAME = re.compile(r"[^\W\d][\w-]*")
 _OFFSET = re.compile(r"\s*[+-]?[0-9]{1,12}\s*")
 
 
@@ -19,7 +18,7 @@ def fault(structure: Structure, problem: str) -> CaslineError:
 
 def check(cas: Cas, types: TypeSystem) -> None:
     for name, structures in cas.by_type.items():
-        if not _LOCAL_NAME.fullmatch(name.rpartition(".")[2]):
+        if not name.rpartition(".")[2].replace("-", "_").isidentifier():
             raise fault(structures[0], f"'{name}' cannot name a type")
     _check_ids(cas)
     _check_references(cas, types)

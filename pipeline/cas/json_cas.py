@@ -3,7 +3,6 @@
 import base64
 import json
 import math
-import re
 from typing import Any
 
 from ..characters import NOT_XML, NOT_XML_1_1
@@ -13,7 +12,6 @@ from .collections import BYTE_ARRAY, inline_collections, items_of, set_items
 from .store import VIEW, Cas, Structure
 from .typesystem import ARRAYS, BUILT_IN, FS_ARRAY, LISTS, TOP, Feature, Type, TypeSystem
 
-_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 _ELEMENT_ARRAYS = {element: array for array, element in ARRAYS.items()}
 
 
@@ -42,7 +40,7 @@ def read_json_cas(text: str, declared: TypeSystem) -> Cas:
 
 
 def _named(name: Any) -> str:
-    if not _NAME.fullmatch(name):
+    if not all(part.isidentifier() for part in name.split(".")):
         raise ValueError(f"'{name}' cannot name a type or feature")
     return str(name)
 

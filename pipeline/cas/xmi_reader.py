@@ -17,6 +17,8 @@ _NAME = re.compile(r"[^\W\d][\w.-]*")
 def read_xmi(file: XmlFile, declared: TypeSystem) -> Cas:
     cas = Cas(declared=declared, xml_version=file.version)
     xmi = file.root_tag.removesuffix("XMI")
+    if xmi and "XMI" not in xmi:
+        raise CaslineError(f"the root's namespace is {xmi}, not {XMI_NAMESPACE}. Correct it.")
     id_key = f"{xmi}id"
     for element in file.elements():
         tag, attributes = element.tag, dict(element.items())

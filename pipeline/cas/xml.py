@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from lxml import etree
 
@@ -145,7 +145,9 @@ def type_of_tag(tag: str) -> str:
     except ValueError:
         raise CaslineError(f"'{uri}' is no namespace of a type. Correct it.") from None
     host = reversed(parts.netloc.removeprefix("www.").split("."))
-    package = ".".join(filter(None, [*host, *parts.path.removesuffix(".ecore").split("/")]))
+    package = ".".join(
+        filter(None, [*host, *unquote(parts.path).removesuffix(".ecore").split("/")])
+    )
     return local if package in ("", "uima.noNamespace") else f"{package}.{local}"
 
 
@@ -178,8 +180,8 @@ class Namespaces:
         if type_name not in self._tags:
             package, _, local = type_name.rpartition(".")
             package = package or "uima.noNamespace"
-            uri = f"http:///{package.replace('.', '/')}.ecore"
-            wish = re.sub(r"\W|^(?=\d)|^$", "_", package.rpartition(".")[2])
+            uri = f"http:///{quote(package.replace('.', '/'))}.ecore"
+            wish = re.sub(r"(?a)\W|^(?=\d)|^$", "_", package.rpartition(".")[2])
             self._tags[type_name] = f"{self.prefix(uri, wish)}:{local}"
         return self._tags[type_name]
 
