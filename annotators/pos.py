@@ -23,7 +23,9 @@ _THOUSANDTHS = Table((str(n / 1000) for n in range(1001)), float)
 
 
 def confidence_column(probabilities: Any) -> Column:
-    return Column(np.rint(np.asarray(probabilities) * 1000).astype(np.int64), _THOUSANDTHS)
+    return Column(
+        np.rint(np.asarray(probabilities) * 1000).clip(0, 1000).astype(np.int64), _THOUSANDTHS
+    )
 
 
 class PosTagger(Annotator):

@@ -55,8 +55,9 @@ class Table:
 class Vocabulary(Table):
     """A table of distinct strings, filled from spans of text."""
 
-    def __init__(self) -> None:
+    def __init__(self, share: float = 1) -> None:
         super().__init__()
+        self._share = share
         self._index = Index()
         self._characters = 0
 
@@ -73,7 +74,8 @@ class Vocabulary(Table):
 
     @property
     def full(self) -> bool:
-        return len(self.values) > CACHED_STRINGS or self._characters > CACHED_CHARACTERS
+        fullness = max(len(self.values) / CACHED_STRINGS, self._characters / CACHED_CHARACTERS)
+        return fullness > self._share
 
 
 _vocabularies = threading.local()
@@ -83,9 +85,14 @@ def vocabulary(name: str) -> Vocabulary:
     """This thread's cache of strings. A full one is dropped, with all that was derived from it."""
     current: Vocabulary | None = getattr(_vocabularies, name, None)
     if current is None or current.full:
-        current = Vocabulary()
+        current = Vocabulary(getattr(_vocabularies, "share", 1))
         setattr(_vocabularies, name, current)
     return current
+
+
+def shrink_vocabularies(share: float) -> None:
+    """Gives this thread's caches only a share of the usual size."""
+    _vocabularies.share = share
 
 
 def as_text(value: Value) -> str:

@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from casline.annotators.recommender import Recommender
 from casline.pipeline import CaslineError, Document, Pipeline, formats
+from casline.pipeline.columns import shrink_vocabularies
 from casline.pipeline.files import decode
 from casline.pipeline.formats.base import Input, ReadOptions
 from casline.pipeline.formats.page import viewer_page
@@ -28,6 +29,7 @@ from .projects import Projects
 T = TypeVar("T")
 MAX_TEXT_CHARACTERS = 2_000_000
 _SMALL_TEXT, _SMALL_XMI = 50_000, 1_000_000
+_CACHE_SHARE = 0.1
 _TEMPLATES = Path(__file__).parent.parent / "templates"
 _MEDIA_TYPES = {"xmi": "application/xml", "typesystem": "application/xml", "conllu": "text/plain"}
 To = Literal["xmi", "json", "jsonl", "conllu", "typesystem"]
@@ -120,7 +122,7 @@ def create_app(pipeline: Pipeline, state: Path) -> FastAPI:
     explaining.warm_up()
     page = viewer_page(_TEMPLATES / "index.html", _TEMPLATES / "index.js", title="casline")
     # Large documents queue for a thread of their own, so that small ones never wait behind them.
-    small, large = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
+    small, large = (ThreadPoolExecutor(n, "", shrink_vocabularies, (_CACHE_SHARE,)) for n in (2, 1))
 
     async def work(is_small: bool, function: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.wrap_future(

@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, Field
 
+from casline.annotators.pos import confidence_column
 from casline.annotators.recommender import Recommender, Target
 from casline.pipeline import CaslineError, Document, Layer
 from casline.pipeline.cas.lift import View
@@ -100,8 +101,8 @@ def predict(
         kind = types.kind(types.features(target.layer)[target.feature].range) or str
         features = {
             target.feature: Column.of_text(labels, kind),
-            f"{target.feature}_score": Column.of([min(round(score, 4), 1.0) for score in scores]),
-            "inception_internal_predicted": Column.of([True] * len(found)),
+            f"{target.feature}_score": confidence_column(scores),
+            "inception_internal_predicted": Column.of_text(["true"] * len(found), bool),
         }
         document.layers[target.layer] = Layer(
             document.text, np.array(begin), np.array(end), features

@@ -70,11 +70,11 @@ def _check_offsets(cas: Cas, types: TypeSystem) -> None:
             continue
         for structure in structures:
             length = lengths.get(structure.get("sofa") or "")
-            for name in () if length is None else ("begin", "end"):
+            if length is None:
+                continue
+            for name in ("begin", "end"):
                 value = structure.get(name) or "0"
-                if not _OFFSET.fullmatch(value):
+                if not (value.isdecimal() and len(value) < 13) and not _OFFSET.fullmatch(value):
                     raise fault(structure, f"{name} is '{value[:20]}', not a number")
-                if not 0 <= int(value) <= (length or 0):
-                    raise fault(
-                        structure, f"{name} {value} lies outside the text of {length} units"
-                    )
+                if not 0 <= int(value) <= length:
+                    raise fault(structure, f"{name} {value} lies outside a text of {length} units")

@@ -1,7 +1,6 @@
 """Completing a type system, so that it declares all that is written."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 
 from ..errors import CaslineError
@@ -104,7 +103,7 @@ def infer(types: TypeSystem, cas: Cas, supertypes: dict[str, str]) -> None:
     if missing:
         supertypes = _supertypes_from_references(types, cas) | supertypes
     for name in missing:
-        used = _feature_names(cas.by_type[name])
+        used = cas.used[name]
         parent = ANNOTATION if used & {"begin", "end"} else ANNOTATION_BASE
         parent = parent if "sofa" in used else TOP
         if supertypes.get(name, "") in types:
@@ -112,19 +111,11 @@ def infer(types: TypeSystem, cas: Cas, supertypes: dict[str, str]) -> None:
         types.types[name] = Type(parent, description=INFERRED)
     for name in sorted(cas.by_type, key=lambda name: len(types.lineage(name))):
         structures = cas.by_type[name]
-        for feature in sorted(_feature_names(structures) - types.features(name).keys()):
+        undeclared = sorted(cas.used[name] - types.features(name).keys())
+        for feature in [each for each in undeclared if not each.startswith("{")]:
             known = dkpro_types().features(name) if name.startswith(_DKPRO_PACKAGES) else {}
             guess = Feature(_range(structures, feature, cas), description=INFERRED)
             _add_feature(types, name, feature, known.get(feature, guess))
-
-
-def _feature_names(structures: Iterable[Structure]) -> set[str]:
-    names: set[str] = set()
-    for structure in structures:
-        names.update(structure.attributes)
-        if structure.children:
-            names.update(child.name for child in structure.children)
-    return {name for name in names if not name.startswith("{")}
 
 
 def _supertypes_from_references(types: TypeSystem, cas: Cas) -> dict[str, str]:

@@ -152,7 +152,9 @@ class View:
     ) -> list[Structure | None]:
         """Each row's annotation of a type: the one it links to, or else one at its offsets."""
         by_id = self.cas.by_id
-        found = [by_id.get(row.get(part.link) or "") if part.link else None for row in rows]
+        found: list[Structure | None] = [None] * len(rows)
+        if part.link and any(part.link in used for used in self.cas.used.values()):
+            found = [by_id.get(row.get(part.link) or "") for row in rows]
         linked = set(found)
         loose = [each for each in self.indexed([part.type]) if each not in linked]
         loose = [

@@ -83,12 +83,17 @@ class Cas:
     """Elements of XMI itself, such as `xmi:Documentation`, as markup."""
     by_id: dict[str, Structure] = field(default_factory=dict)
     by_type: dict[str, list[Structure]] = field(default_factory=dict)
+    used: dict[str, set[str]] = field(default_factory=dict)
+    """For each type, the features that any of its structures has."""
 
     def index(self) -> None:
         self.by_id = {structure.id: structure for structure in self.structures if structure.id}
         self.by_type = {}
         for structure in self.structures:
             self.by_type.setdefault(structure.type, []).append(structure)
+        for name, structures in self.by_type.items():
+            used = self.used[name] = {c.name for each in structures for c in each.children}
+            used.update(*[each.attributes for each in structures])
 
     @property
     def sofas(self) -> list[Structure]:
@@ -112,7 +117,8 @@ class Cas:
         """Each structure, feature and list of ids, for the features that `types` knows as such."""
         for type_name, structures in self.by_type.items():
             features = types.features(type_name)
-            for name in [name for name, found in features.items() if types.holds_ids(found)]:
+            used = [name for name in features if name in self.used[type_name]]
+            for name in [name for name in used if types.holds_ids(features[name])]:
                 for structure in structures:
                     if ids := structure.items(name):
                         yield structure, name, ids
