@@ -77,9 +77,12 @@ class WordLimits:
         return Column(codes[words.codes], self._table)
 
 
-def allowed_labels(labels: Sequence[Label], limits: Sequence[Column]) -> Allowed | None:
+def allowed_labels(
+    labels: Sequence[Label], limits: Sequence[Column], upos: Column | None = None
+) -> Allowed | None:
     """Each limit gives tokens their tags, fine or universal, separated by spaces.
 
+    A name that is both, as SYM is, means the fine tag, except in the limit that is `upos`.
     A limit that would leave a token no label is passed over, so earlier ones win.
     """
     limits = [limit for limit in limits if (limit.codes >= 0).any()]
@@ -89,11 +92,13 @@ def allowed_labels(labels: Sequence[Label], limits: Sequence[Column]) -> Allowed
     for limit in limits:
         which, firsts = Index().add(which << 32 | limit.codes + 1)
     fine, universal = (np.array([label[side] for label in labels]) for side in (0, -1))
+    fine_names = {label[0] for label in labels}
     masks = np.ones((len(firsts), len(labels)), np.bool_)
     for limit in limits:
         for mask, text in zip(masks, limit.take(firsts).texts()):
             if text:
                 tags = [text, *text.split()]
-                fitting = mask & (np.isin(fine, tags) | np.isin(universal, tags))
+                broad = [tag for tag in tags if limit is upos or tag not in fine_names]
+                fitting = mask & (np.isin(fine, tags) | np.isin(universal, broad))
                 mask &= fitting if fitting.any() else mask
     return Allowed(np.where(np.asarray(masks.all(axis=1))[which], -1, which), masks)

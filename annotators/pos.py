@@ -118,7 +118,9 @@ class PosTagger(Annotator):
     def _allowed(self, document: Document) -> Allowed | None:
         features = document.tokens.features
         given = [features[role] for role in ("pos", "upos", "candidates") if role in features]
-        return allowed_labels(self._labels, [*given, self._limits.column(document)])
+        return allowed_labels(
+            self._labels, [*given, self._limits.column(document)], features.get("upos")
+        )
 
     def lattice(self, document: Document, role: str = "pos") -> list[list[tuple[str, float]]]:
         """Each token's tags with their probabilities, likeliest first. A given tag is certain."""

@@ -208,7 +208,8 @@ class Recommender:
 
 def _tags(tagger: Tagger, document: Document, role: str) -> list[tuple[str, float] | None]:
     sequences, side = Sequences.of(document), int(role == "upos")
-    allowed = allowed_labels(tagger.labels, [document.tokens.column(role)])
+    given = document.tokens.column(role)
+    allowed = allowed_labels(tagger.labels, [given], given if side else None)
     names, chosen = (
         Column.of_text([label[side] or None for label in tagger.labels]),
         tagger.tag(sequences, allowed),
@@ -268,7 +269,9 @@ def _is_tagset_of(corpus: Corpus, base: Tagger, side: int) -> bool:
 def _in_labels_of(base: Hmm, corpus: Corpus, side: int) -> Corpus:
     """With the base's guesses for what people left open, to give corrections their context."""
     given = Column.of_text([label[0] for label in corpus.labels] + [None]).take(corpus.gold)
-    guessed = base.tag(corpus.sequences, allowed_labels(base.labels, [given])).tolist()
+    guessed = base.tag(
+        corpus.sequences, allowed_labels(base.labels, [given], given if side else None)
+    ).tolist()
     labels = [
         base.labels[guess]
         if gold < 0 or base.labels[guess][side] == corpus.labels[gold][0]

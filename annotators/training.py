@@ -205,7 +205,7 @@ def completed(base: Hmm, corpus: Corpus) -> Corpus:
     partial = np.array([not upos or pos == upos for pos, upos in corpus.labels] + [False])
     if not partial.any():
         return corpus
-    guessed = base.tag(corpus.sequences, allowed_labels(base.labels, limits))
+    guessed = base.tag(corpus.sequences, allowed_labels(base.labels, limits, limits[0]))
     labels, gold = list(corpus.labels), corpus.gold.copy()
     numbers = numbered(labels, base.labels)
     for token in np.flatnonzero(partial[gold]).tolist():
