@@ -6,11 +6,11 @@ import re
 import uuid
 from pathlib import Path
 
-from casline import descriptors
+import casline.descriptors
 
 from .errors import CaslineError, located, suggest
 
-BUILT_IN = Path(descriptors.__file__).parent
+BUILT_IN = Path(casline.descriptors.__file__).parent
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x19]")
 
 
