@@ -1,9 +1,13 @@
 """Java UIMA and cassis, as independent readers."""
 
 import json
+import os
 import subprocess
 
 import cassis
+
+# The optimizing compiler and the parallel collector only slow a run of a second.
+_SHORT_RUN = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
 
 
 class Java:
@@ -11,7 +15,8 @@ class Java:
         self.command = ["bash", str(data / "tools/uima/run")]
 
     def call(self, *arguments):
-        done = subprocess.run([*self.command, *map(str, arguments)], capture_output=True, text=True)
+        command = [*self.command, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | _SHORT_RUN)
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     def load(self, types, *files):
