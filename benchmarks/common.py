@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -48,6 +49,16 @@ def measure(*command, one_core=True, **environment):
     if done.returncode:
         sys.exit(done.stderr.decode())
     return Cost(seconds, int((WORK / "peak").read_text()) / 1024)
+
+
+def ours(source, *options, command="run", **how):
+    return lambda: measure(CASLINE, command, source, "-o", fresh("out"), *options, **how)
+
+
+def interleaved(runs):
+    """Each run's median cost in three rounds. They take turns, since a machine's speed drifts."""
+    costs = [{name: run() for name, run in runs.items()} for _ in range(3)]
+    return {n: Cost(*map(statistics.median, zip(*(c[n] for c in costs)))) for n in runs}
 
 
 def best_of(count, function):

@@ -2,21 +2,23 @@
 
 import re
 import sys
+from functools import partial
 
-from common import CASLINE, WORK, fresh, measure, prepare, run_parts, table
+from common import WORK, fresh, interleaved, measure, ours, prepare, run_parts, table
 
 TEXTS = [path.read_text() for path in sorted(prepare("speed", WORK / "speed").iterdir())]
 WITH_CASSIS = """
 import cassis, pathlib, sys
 source = pathlib.Path(sys.argv[1])
-types = cassis.load_typesystem(source.with_name("TypeSystem.xml"))
-cassis.load_cas_from_xmi(source, types, trusted=True).to_xmi(sys.argv[2])
+types = cassis.load_typesystem(source / "TypeSystem.xml")
+for path in source.glob("*.xmi"):
+    cassis.load_cas_from_xmi(path, types, trusted=True).to_xmi(sys.argv[2])
 """
 
 
-def annotate(text, *options):
+def annotate(text):
     (WORK / "a.txt").write_text(text)
-    return measure(CASLINE, "run", WORK / "a.txt", "-o", fresh("out"), *options)
+    return ours(WORK / "a.txt")()
 
 
 def memory():
@@ -24,9 +26,7 @@ def memory():
     for copy in "abcdefghij":  # each copy has other long words
         for number, text in enumerate(TEXTS):
             (WORK / f"ten/{copy}{number}.txt").write_text(re.sub(r"\b(?=\w{6})", f"q{copy}", text))
-    one, ten = (
-        measure(CASLINE, "run", WORK / name, "-o", fresh("out")) for name in ("speed", "ten")
-    )
+    one, ten = (ours(WORK / name)() for name in ("speed", "ten"))
     rows = [
         [n, c.seconds, round(c.megabytes), c.megabytes / one.megabytes]
         for n, c in ((1, one), (10, ten))
@@ -51,24 +51,33 @@ def large():
     table(["Input", "Seconds for a fifth", "Seconds", "MB for a fifth", "Peak MB"], *rows)
 
 
+def tagged(name, texts):
+    """A folder with an XMI file for each text."""
+    (folder := fresh("texts")).mkdir()
+    for number, text in enumerate(texts):
+        (folder / f"{number}.txt").write_text(text)
+    ours(folder)()
+    return (WORK / "out").rename(WORK / name)
+
+
 def xmi():
     rows, prose = [], "\n\n".join(TEXTS[540:])
-    for characters in (150_000, 1_420_000):
-        annotate(prose[:characters])
-        source = (WORK / "out").rename(fresh("in")) / "a.txt.xmi"
-        ours = measure(CASLINE, "convert", source, "-o", fresh("out"))
-        theirs = measure(sys.executable, "-c", WITH_CASSIS, source, WORK / "cassis.xmi")
-        size = round(source.stat().st_size / 1e6)
-        rows.append(
-            [
-                size,
-                ours.seconds,
-                theirs.seconds / ours.seconds,
-                round(ours.megabytes),
-                round(theirs.megabytes),
-            ]
+    # cassis is left out of the last, on which it takes over eight minutes.
+    for name, texts, has_peer in (
+        ("Every eighth text", TEXTS[::8], True),
+        ("One file", [prose[:150_000]], True),
+        ("One large file", [prose[:1_420_000]], False),
+    ):
+        source = tagged(name, texts)
+        peer = partial(measure, sys.executable, "-c", WITH_CASSIS, source, WORK / "cassis.xmi")
+        costs = interleaved(
+            {"ours": ours(source, command="convert")} | ({"peer": peer} if has_peer else {})
         )
-    table(["XMI, MB", "Seconds", "× cassis", "Peak MB", "cassis's MB"], *rows)
+        size = round(sum(path.stat().st_size for path in source.glob("*.xmi")) / 1e6)
+        seconds, megabytes = costs["ours"]
+        ratio = costs["peer"].seconds / seconds if has_peer else ""
+        rows.append([name, len(texts), size, seconds, ratio, round(megabytes)])
+    table(["XMI", "Files", "MB", "Seconds", "× cassis", "Peak MB"], *rows)
 
 
 run_parts(memory, large, xmi)

@@ -1,17 +1,27 @@
 """Text files to XMI files, beside Java UIMA. Parts: java, start, workers, tiny, stages."""
 
 import json
-import statistics
 import time
 from collections import Counter
 from functools import cache
 
-from common import CASLINE, JAVA, WORK, best_of, ewt, fresh, measure, prepare, run_parts, table
+from common import (
+    CASLINE,
+    JAVA,
+    WORK,
+    best_of,
+    ewt,
+    fresh,
+    interleaved,
+    measure,
+    ours,
+    prepare,
+    run_parts,
+    table,
+)
 
 from casline.pipeline import Document, Pipeline, formats
 from casline.pipeline.batch import Joined, batches
-
-ROUNDS = 3
 
 
 @cache
@@ -35,16 +45,6 @@ def java_model():
 
 def texts():
     return [path.read_text() for path in sorted(corpus().iterdir())]
-
-
-def interleaved(runs):
-    """Each run's median cost. They take turns, since a machine's speed drifts."""
-    costs = [{name: run() for name, run in runs.items()} for _ in range(ROUNDS)]
-    return {n: [statistics.median(own) for own in zip(*(c[n] for c in costs))] for n in runs}
-
-
-def ours(source, *options, **how):
-    return lambda: measure(CASLINE, "run", source, "-o", fresh("out"), *options, **how)
 
 
 def theirs(source):

@@ -31,9 +31,7 @@ def read_json_cas(text: str, declared: TypeSystem) -> Cas:
         inline_collections(cas)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise CaslineError(f"not a valid JSON CAS ({error!r}). Export it again.") from None
-    values = [
-        v for s in cas.structures for v in (*s.attributes.values(), *(c.text for c in s.children))
-    ]
+    values = [v for s in cas.structures for v in (*s.values, *(c.text for c in s.children))]
     if NOT_XML.search("".join(values)):
         cas.xml_version = "1.1"
     return cas
@@ -60,7 +58,7 @@ def _cas(content: dict[str, Any], declared: TypeSystem) -> Cas:
     cas.structures = [_structure(values) for values in listed]
     for view in (content.get("%VIEWS") or {}).values():
         members = " ".join(map(str, view.get("%MEMBERS") or ()))
-        cas.views.append(Structure(VIEW, "", {"sofa": str(view["%SOFA"]), "members": members}))
+        cas.views.append(Structure.of(VIEW, "", {"sofa": str(view["%SOFA"]), "members": members}))
     return cas
 
 
@@ -79,11 +77,12 @@ def _structure(values: dict[str, Any]) -> Structure:
     type_name = values["%TYPE"]
     if type_name.endswith("[]"):
         type_name = _ELEMENT_ARRAYS.get(type_name[:-2], FS_ARRAY)
-    structure = Structure(_named(type_name), str(values["%ID"]), {})
+    attributes = {}
     for key, value in values.items():
         if key[0] != "%" and value is not None:
             text = as_text(float(value) if key[0] == "#" else value)
-            structure.attributes[_named(key.lstrip("@#^"))] = NOT_XML_1_1.sub(" ", text)
+            attributes[_named(key.lstrip("@#^"))] = NOT_XML_1_1.sub(" ", text)
+    structure = Structure.of(_named(type_name), str(values["%ID"]), attributes)
     if type_name in ARRAYS:
         items: Any = values.get("%ELEMENTS") or []
         items = base64.b64decode(items or "") if type_name == BYTE_ARRAY else items

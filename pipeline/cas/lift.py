@@ -1,6 +1,7 @@
 """From a CAS to documents: the mapped layers of a view become columns."""
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..layer import Layer
 from .checks import check, fault
 from .declare import known_types
 from .offsets import Offsets
-from .store import INITIAL_VIEWS, Cas, Structure
+from .store import INITIAL_VIEWS, Cas, Structure, values_of
 from .typemap import HEAD, OWN_PACKAGE, LayerMap, Spelling, TypeMap, built_in_maps, own_role
 from .typesystem import ANNOTATION, DOCUMENT_ANNOTATION, SOFA, TypeSystem
 
@@ -44,7 +45,7 @@ def lift(cas: Cas, name: str, maps: Sequence[TypeMap] = (), view: str | None = N
     types = known_types(cas)
     check(cas, types)
     if not cas.sofas:
-        sofa = Structure(SOFA, str(cas.free_id()), {"sofaNum": "1", "sofaID": INITIAL_VIEWS[0]})
+        sofa = Structure.of(SOFA, str(cas.free_id()), {"sofaNum": "1", "sofaID": INITIAL_VIEWS[0]})
         cas.structures.append(sofa)
         cas.index()
     views = Views(cas, types, name, [*maps, *built_in_maps()])
@@ -117,14 +118,16 @@ class View:
             if name.startswith(f"{OWN_PACKAGE}.layer.") and own_role(name) not in layers:
                 layers[own_role(name)] = self._lift_type(own_role(name), name)
 
-    def indexed(self, types: Iterable[str], ignore: Iterable[str] = ()) -> list[Structure]:
+    def indexed(
+        self, types: Iterable[str], ignore: Iterable[str] = (), besides: Container[object] = ()
+    ) -> list[Structure]:
         """This view's structures of these types and their subtypes."""
         wanted, unwanted = set(types), set(ignore)
         return [
             structure
             for name, lineage in self.views.lineages.items()
             if lineage & wanted and not lineage & unwanted
-            for structure in self.cas.by_type[name]
+            for structure in itertools.filterfalse(besides.__contains__, self.cas.by_type[name])
             if structure.id in self.members and structure.get("sofa") == self.sofa.id
         ]
 
@@ -154,12 +157,10 @@ class View:
         by_id = self.cas.by_id
         found: list[Structure | None] = [None] * len(rows)
         if part.link and any(part.link in used for used in self.cas.used.values()):
-            found = [by_id.get(row.get(part.link) or "") for row in rows]
-        linked = set(found)
-        loose = [each for each in self.indexed([part.type]) if each not in linked]
+            found = [by_id.get(id or "") for id in values_of(rows, part.link)]
         loose = [
             each
-            for each in reversed(loose)
+            for each in reversed(self.indexed([part.type], besides=set(found)))
             if all(each.get(key) in (None, value) for key, value in part.constants.items())
         ]
         if part.dependent:
@@ -248,7 +249,7 @@ def _checked(column: Column) -> Column:
 
 def _units(structures: list[Structure]) -> Array:
     try:
-        pairs = [(int(s.get("begin") or 0), int(s.get("end") or 0)) for s in structures]
-        return np.array(pairs, np.int64).reshape(-1, 2)
+        edges = [[int(v or 0) for v in values_of(structures, name)] for name in ("begin", "end")]
+        return np.array(edges, np.int64).T
     except (ValueError, OverflowError):
         raise fault(structures[0], "this type's begin and end are not offsets") from None

@@ -1,7 +1,9 @@
 """A CAS as its file spelled it: every structure, with its id and its values as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
+from sys import intern
 from typing import NamedTuple
 
 from .typesystem import SOFA, TypeSystem
@@ -21,54 +23,70 @@ class Child(NamedTuple):
     """The element itself, where it is more than a value."""
 
 
-class Structure:
-    __slots__ = ("attributes", "children", "id", "line", "type")
+class Shape:
+    """The names of a structure's attributes. Those that have the same ones share it."""
 
-    def __init__(
-        self,
-        type: str,
-        id: str,
-        attributes: dict[str, str],
-        children: tuple[Child, ...] = (),
-        line: int = 0,
-    ) -> None:
-        self.type = type
-        self.id = id
-        self.attributes = attributes
-        self.children = children
-        self.line = line
+    def __init__(self, names: Iterable[str]) -> None:
+        self.places = {intern(name): place for place, name in enumerate(names)}
+
+
+shape_of = lru_cache(1024)(Shape)
+
+
+@dataclass(slots=True, eq=False)
+class Structure:
+    type: str
+    id: str
+    shape: Shape
+    values: list[str]
+    children: tuple[Child, ...] = ()
+    line: int = 0
+
+    @staticmethod
+    def of(type: str, id: str, attributes: dict[str, str], line: int = 0) -> "Structure":
+        return Structure(type, id, shape_of(tuple(attributes)), [*attributes.values()], (), line)
 
     def get(self, name: str) -> str | None:
         """A feature's value; several child elements are joined by spaces."""
-        value = self.attributes.get(name)
-        if value is None and self.children and (texts := self.texts(name)):
-            return " ".join(texts)
-        return value
+        if (place := self.shape.places.get(name)) is not None:
+            return self.values[place]
+        return " ".join(texts) if self.children and (texts := self.texts(name)) else None
 
     def texts(self, name: str) -> list[str]:
         return [child.text for child in self.children if child.name == name]
 
     def items(self, name: str) -> list[str]:
         """The elements of an array or list that is written in place."""
-        return self.attributes[name].split() if name in self.attributes else self.texts(name)
+        place = self.shape.places.get(name)
+        return self.texts(name) if place is None else self.values[place].split()
 
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*self.attributes, *(child.name for child in self.children)]))
+        return list(dict.fromkeys([*self.shape.places, *(child.name for child in self.children)]))
 
     def set(self, name: str, value: str | None) -> None:
         self.children = tuple(child for child in self.children if child.name != name)
+        attributes = dict(zip(self.shape.places, self.values))
         if value is None:
-            self.attributes.pop(name, None)
+            attributes.pop(name, None)
         else:
-            self.attributes[name] = value
+            attributes[name] = value
+        self.shape, self.values = shape_of(tuple(attributes)), [*attributes.values()]
 
     def copy(self) -> "Structure":
-        return Structure(self.type, self.id, dict(self.attributes), self.children, self.line)
+        return Structure(self.type, self.id, self.shape, self.values, self.children, self.line)
 
     @property
     def place(self) -> str:
         line = f"line {self.line}: " if self.line else ""
         return f"{line}{self.type.rpartition('.')[2]}{f' {self.id}' if self.id else ''}"
+
+
+def values_of(structures: Iterable[Structure], name: str) -> list[str | None]:
+    """What `get` gives for each, without a call for each."""
+    return [
+        s.get(name) if (place := s.shape.places.get(name)) is None else s.values[place]
+        for s in structures
+    ]
 
 
 @dataclass
@@ -92,8 +110,8 @@ class Cas:
         for structure in self.structures:
             self.by_type.setdefault(structure.type, []).append(structure)
         for name, structures in self.by_type.items():
-            used = self.used[name] = {c.name for each in structures for c in each.children}
-            used.update(*[each.attributes for each in structures])
+            used = self.used[name] = {c.name for s in structures if s.children for c in s.children}
+            used.update(*[shape.places for shape in {each.shape for each in structures}])
 
     @property
     def sofas(self) -> list[Structure]:
@@ -113,12 +131,15 @@ class Cas:
     def free_id(self) -> int:
         return max(map(int, self.by_id), default=0) + 1
 
+    def id_features(self, type_name: str, types: TypeSystem) -> list[str]:
+        """The features in use that `types` knows to hold ids."""
+        features, used = types.features(type_name), self.used[type_name]
+        return [name for name in features if name in used and types.holds_ids(features[name])]
+
     def references(self, types: TypeSystem) -> Iterator[tuple[Structure, str, list[str]]]:
-        """Each structure, feature and list of ids, for the features that `types` knows as such."""
+        """Each structure, feature and list of ids."""
         for type_name, structures in self.by_type.items():
-            features = types.features(type_name)
-            used = [name for name in features if name in self.used[type_name]]
-            for name in [name for name in used if types.holds_ids(features[name])]:
+            for name in self.id_features(type_name, types):
                 for structure in structures:
                     if ids := structure.items(name):
                         yield structure, name, ids

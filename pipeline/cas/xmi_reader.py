@@ -7,7 +7,7 @@ from lxml import etree
 
 from ..errors import CaslineError
 from .collections import inline_collections, set_items
-from .store import NULL, VIEW, Cas, Child, Structure
+from .store import NULL, VIEW, Cas, Child, Shape, Structure, shape_of
 from .typesystem import ARRAYS, SOFA, TypeSystem
 from .xml import XMI_NAMESPACE, XmlFile, type_of_tag
 
@@ -19,28 +19,43 @@ def read_xmi(file: XmlFile, declared: TypeSystem) -> Cas:
     xmi = file.root_tag.removesuffix("XMI")
     if xmi and "XMI" not in xmi:
         raise CaslineError(f"the root's namespace is {xmi}, not {XMI_NAMESPACE}. Correct it.")
-    id_key = f"{xmi}id"
+    kinds: dict[tuple[str, ...], tuple[str, int | None, Shape]] = {}
     for element in file.elements():
-        tag, attributes = element.tag, dict(element.items())
+        names, values = (element.tag, *element.keys()), element.values()
         if file.marked:
-            attributes = {name: file.restore(value) for name, value in attributes.items()}
-        if (xmi and tag.startswith(xmi)) or tag == file.root_tag:
-            if element.getparent() is not None:
-                cas.extensions.append(_markup(element, file) + "\n")
+            values = list(map(file.restore, values))
+        if names not in kinds:
+            if (xmi and element.tag.startswith(xmi)) or element.tag == file.root_tag:
+                _read_frame(cas, element, values, file)
                 continue
-            cas.prefixes = {uri: prefix for prefix, uri in element.nsmap.items() if prefix}
-            cas.prefixes.pop(xmi.strip("{}"), None)
-            ours = f"{{{XMI_NAMESPACE}}}"
-            cas.root_attributes = {k.replace(xmi or ours, ours): v for k, v in attributes.items()}
-            continue
+            kinds[names] = _kind(names, f"{xmi}id")
+        type_name, id_place, shape = kinds[names]
+        id = "" if id_place is None else values.pop(id_place).strip()
         children = tuple([_child(child, file) for child in element]) if len(element) else ()
-        id = attributes.pop(id_key, "").strip()
-        structure = Structure(type_of_tag(tag), id, attributes, children, element.sourceline)
-        if structure.type == VIEW:
+        structure = Structure(type_name, id, shape, values, children, element.sourceline)
+        if type_name == VIEW:
             cas.views.append(structure)
-        elif structure.type != NULL:
+        elif type_name != NULL:
             cas.structures.append(structure)
     return cas
+
+
+def _kind(names: tuple[str, ...], id_name: str) -> tuple[str, int | None, Shape]:
+    """From an element's name and its attributes': its type, the place of its id, and its shape."""
+    tag, *keys = names
+    id_place = keys.index(id_name) if id_name in keys else None
+    return type_of_tag(tag), id_place, shape_of(tuple(key for key in keys if key != id_name))
+
+
+def _read_frame(cas: Cas, element: Any, values: list[str], file: XmlFile) -> None:
+    """The root, or another element of XMI itself."""
+    if element.getparent() is not None:
+        cas.extensions.append(_markup(element, file) + "\n")
+        return
+    xmi, ours = file.root_tag.removesuffix("XMI"), f"{{{XMI_NAMESPACE}}}"
+    cas.prefixes = {uri: prefix for prefix, uri in element.nsmap.items() if prefix}
+    cas.prefixes.pop(xmi.strip("{}"), None)
+    cas.root_attributes = {k.replace(xmi or ours, ours): v for k, v in zip(element.attrib, values)}
 
 
 def _child(element: Any, file: XmlFile) -> Child:
@@ -71,16 +86,17 @@ def read_xcas(file: XmlFile, declared: TypeSystem) -> Cas:
         if element.tag == "uima.tcas.Document":  # before UIMA had sofas
             text = content
             continue
-        structure = Structure(element.tag, attributes.pop("_id", ""), {}, (), element.sourceline)
-        for number in attributes.pop("_indexed", "0").replace("true", "1").split():
-            members.setdefault(number, []).append(structure)
+        id, indexed = attributes.pop("_id", ""), attributes.pop("_indexed", "0")
         if name := attributes.pop("_content", None):
             attributes[name] = content
-        structure.attributes = {key.removeprefix("_ref_"): v for key, v in attributes.items()}
-        if not all(map(_NAME.fullmatch, [structure.type, *structure.attributes])):
+        attributes = {key.removeprefix("_ref_"): v for key, v in attributes.items()}
+        structure = Structure.of(element.tag, id, attributes, element.sourceline)
+        for number in indexed.replace("true", "1").split():
+            members.setdefault(number, []).append(structure)
+        if not all(map(_NAME.fullmatch, [structure.type, *attributes])):
             raise CaslineError(f"{structure.place}: not a type or feature of XCAS. Correct it.")
         if structure.type in ARRAYS:
-            structure.attributes.pop("size", None)
+            structure.set("size", None)
             items = [file.restore(item.text or "") for item in element]
             set_items(structure, "elements", structure.type, items)
         cas.structures.append(structure)
@@ -94,14 +110,14 @@ def _complete_xcas(cas: Cas, members: dict[str, list[Structure]], text: str | No
     free = 1 + max((int(s.id) for s in cas.structures if s.id.isdecimal()), default=0)
     if text is not None:
         attributes = {"sofaNum": "1", "sofaID": "_InitialView", "sofaString": text}
-        cas.structures.append(Structure(SOFA, "", attributes))
+        cas.structures.append(Structure.of(SOFA, "", attributes))
     for structure in cas.structures:
         if not structure.id:
             structure.id, free = str(free), free + 1
     sofas = {each.get("sofaNum") or "1": each.id for each in cas.structures if each.type == SOFA}
     for structure in cas.structures:
-        if text is not None and "end" in structure.attributes:
-            structure.attributes["sofa"] = sofas["1"]
+        if text is not None and structure.get("end") is not None:
+            structure.set("sofa", sofas["1"])
     for number, sofa in sofas.items():
         listed = " ".join(each.id for each in members.get(number, ()))
-        cas.views.append(Structure(VIEW, "", {"sofa": sofa, "members": listed}))
+        cas.views.append(Structure.of(VIEW, "", {"sofa": sofa, "members": listed}))

@@ -12,10 +12,10 @@ from .additions import Additions
 from .declare import adopt, declare, declare_link, infer
 from .edits import Edits, LayerEdits
 from .lift import View
-from .store import NULL, VIEW, Cas, Structure
+from .store import NULL, VIEW, Cas, Child, Shape, Structure
 from .typemap import Spelling, TypeMap, built_in_maps
 from .typesystem import DOCUMENT_ANNOTATION, SOFA, Type, TypeSystem
-from .xml import NEEDS_ESCAPE, Namespaces, escape
+from .xml import Namespaces, escape
 
 _NO_TYPES = TypeSystem()
 _FOOTER = b"</xmi:XMI>\n"
@@ -145,11 +145,11 @@ def _rewrite(document: Document, source: View) -> Output:
     }
     infer(system, cas, supertypes)
     document.notes += [note for note in edits.drop_dangling(system) if note not in document.notes]
-    old = "".join([_markup(each, cas, namespaces) for each in edits.result()])
-    views = "".join([_markup(each, cas, namespaces) for each in _views(edits, joining)])
+    old = _markup(edits.result(), cas.xml_version, namespaces)
+    views = _markup(_views(edits, joining), cas.xml_version, namespaces)
     null = f'<{namespaces.tag(NULL)} xmi:id="0"/>\n{"".join(cas.extensions)}'
     start = _opening(cas, namespaces) + null
-    return Output([start.encode(), old.encode(), *new, views.encode(), _FOOTER], system)
+    return Output([start.encode(), old, *new, views, _FOOTER], system)
 
 
 def _views(edits: Edits, joining: dict[str, str]) -> list[Structure]:
@@ -157,7 +157,7 @@ def _views(edits: Edits, joining: dict[str, str]) -> list[Structure]:
     views = {view: view.copy() for view in cas.views}
     for sofa, new in joining.items():
         if new := " ".join([*edits.indexed.get(sofa, ()), new.strip()]).strip():
-            found = cas.view_of(cas.by_id[sofa]) or Structure(VIEW, "", {"sofa": sofa})
+            found = cas.view_of(cas.by_id[sofa]) or Structure.of(VIEW, "", {"sofa": sofa})
             view = views.setdefault(found, found)
             view.set("members", f"{view.get('members') or ''} {new}".strip())
     gone = edits.deleted | edits.unlisted
@@ -174,22 +174,28 @@ def _opening(cas: Cas, namespaces: Namespaces) -> str:
     return f"{declaration}\n<xmi:XMI{namespaces.declarations()}{rest}>\n"
 
 
-def _markup(structure: Structure, cas: Cas, namespaces: Namespaces) -> str:
-    tag, items, version = namespaces.tag(structure.type), structure.attributes, cas.xml_version
-    values = "".join([f' {name}="{value}"' for name, value in items.items()])
-    if "{" in values or NEEDS_ESCAPE.search("".join(items.values())):
-        pairs = [(namespaces.qualified(k), escape(v, version)) for k, v in items.items()]
-        values = "".join([f' {name}="{value}"' for name, value in pairs])
-    start = f'<{tag} xmi:id="{structure.id}"{values}' if structure.id else f"<{tag}{values}"
-    if not structure.children:
-        return f"{start}/>\n"
-    children = [
-        markup
-        or (
-            f'<{name} href="#{text}"/>'
-            if is_reference
-            else f"<{name}>{escape(text, version)}</{name}>"
-        )
-        for name, text, is_reference, markup in structure.children
-    ]
-    return f"{start}>{''.join(children)}</{tag}>\n"
+def _markup(structures: list[Structure], version: str, namespaces: Namespaces) -> bytes:
+    templates: dict[tuple[str, Shape], str] = {}
+    lines = []
+    for structure in structures:
+        kind, values = (structure.type, structure.shape), structure.values
+        if kind not in templates:
+            tag = namespaces.tag(structure.type)
+            names = "".join(f' {namespaces.qualified(n)}="%s"' for n in structure.shape.places)
+            templates[kind] = f'<{tag} xmi:id="%s"{names}/>\n'
+        if not "".join(values).isalnum():
+            values = [value if value.isalnum() else escape(value, version) for value in values]
+        line = templates[kind] % (structure.id, *values)
+        if not structure.id:
+            line = line.replace(' xmi:id=""', "", 1)
+        if structure.children:
+            inside = "".join([_child_markup(child, version) for child in structure.children])
+            line = f"{line[:-3]}>{inside}</{namespaces.tag(structure.type)}>\n"
+        lines.append(line)
+    return "".join(lines).encode()
+
+
+def _child_markup(child: Child, version: str) -> str:
+    if child.is_reference:
+        return f'<{child.name} href="#{child.text}"/>'
+    return child.markup or f"<{child.name}>{escape(child.text, version)}</{child.name}>"

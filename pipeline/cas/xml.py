@@ -1,10 +1,8 @@
 """Reading XML safely, in versions 1.0 and 1.1, and spelling names and values for writing."""
 
 import codecs
-import io
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
@@ -21,6 +19,7 @@ _OPTIONS = {
     "remove_comments": True,
     "remove_pis": True,
 }
+_FED_BYTES = 1 << 16
 _VERSION_1_1 = re.compile(
     r"""\ufeff?<\?xml\s+version\s*=\s*["']1\.1["'](?:\s+encoding\s*=\s*["']([\w.-]+))?"""
 )
@@ -29,7 +28,7 @@ _MARK = "\ufdd0"
 _TO_MARK = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&#(x[0-9a-fA-F]{1,8}|\d{1,9});|\ufdd0", re.S)
 _MARKED = re.compile(f"{_MARK}([0-9a-f]{{4}})")
 _AS_REFERENCES = re.compile("[\x01-\x1f\x7f-\x9f\u2028]")
-NEEDS_ESCAPE = re.compile('[&<>"\x00-\x1f\x7f-\x9f\u2028\ud800-\udfff\ufffe\uffff]')
+_NEEDS_ESCAPE = re.compile('[&<>"\x00-\x1f\x7f-\x9f\u2028\ud800-\udfff\ufffe\uffff]')
 
 
 class _RootFoundError(Exception):
@@ -83,19 +82,20 @@ class XmlFile:
 
     def elements(self) -> Iterator[Any]:
         """Each child of the root, which is freed afterwards, and last the root itself."""
-        root = None
+        parser, root = etree.XMLPullParser(("start",), tag=self.root_tag, **_OPTIONS), None
         try:
-            for _, element in etree.iterparse(io.BytesIO(self.data), **_OPTIONS):
-                if root is None:
-                    root = element.getroottree().getroot()
-                if element is root or element.getparent() is root:
-                    yield element
-                    if element is not root:
-                        element.clear()
-                        if element.getprevious() is not None:
-                            del root[0]
+            for start in range(0, len(self.data), _FED_BYTES):
+                parser.feed(self.data[start : start + _FED_BYTES])
+                for _, element in parser.read_events():
+                    root = element if root is None else root
+                if root is not None:  # its last child may not be whole yet
+                    yield from root[:-1]
+                    del root[:-1]
+            root = parser.close()
         except etree.XMLSyntaxError as error:
             raise _malformed(error) from None
+        yield from root
+        yield root
 
     def restore(self, value: str) -> str:
         """A value of this file, with its control characters."""
@@ -124,7 +124,7 @@ def _mark(found: re.Match[str]) -> str:
 
 def escape(value: str, version: str = "1.0") -> str:
     """A value for an attribute or element. What this XML version cannot hold becomes a space."""
-    if not NEEDS_ESCAPE.search(value):
+    if not _NEEDS_ESCAPE.search(value):
         return value
     value = value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     value = value.replace('"', "&quot;").replace("\t", "&#9;")
@@ -136,7 +136,6 @@ def escape(value: str, version: str = "1.0") -> str:
     return _AS_REFERENCES.sub(lambda found: f"&#{ord(found[0])};", value)
 
 
-@lru_cache(4096)
 def type_of_tag(tag: str) -> str:
     """The UIMA type that an element names, by the rule of Java's XmiCasDeserializer."""
     uri, _, local = tag.lstrip("{").rpartition("}")

@@ -81,6 +81,13 @@ def test_java_loads_each_output_whose_input_it_loads(real_files, english, java, 
         assert [found for found in threads.map(errors, enumerate(real_files)) if found] == []
 
 
+def test_a_file_that_is_parsed_in_pieces_loses_nothing():
+    rows = (f'<x:S xmi:id="{n}" v="%s {n}"><w>a{n}</w><w>&lt;</w></x:S>' for n in range(2, 9000))
+    source = make("Hi " * 50_000, "".join(rows))
+    before, after = Xmi(source), Xmi(rewritten(read(source)))
+    assert len(after.all("S")) == 8998 and before.lost_in(after) == after.lost_in(before) == []
+
+
 def test_json_cas_loses_nothing(real_files):
     for path in real_files:
         if path.parent.name not in (
@@ -453,6 +460,10 @@ def test_cassis_both_ways_and_as_an_annotator(english):
         (b"<html/>", "root is <html>"),
         (make("Hi", span("x:S", 2, 0, 3), "2"), "line 5: S 2: end 3 lies outside"),
         (make("Hi", span("x:S", 2, 0, 1) + span("x:S", 2, 0, 1)), "line 6: S 2: duplicate id"),
+        (make("Hi", span("x:S", 2, 0, 1) + span("x:S", 3, -1, 1)), "S 3: begin -1 lies outside"),
+        (make("Hi", span("x:S", 2, 0, "1 2")), "S 2: end is '1 2', not a number"),
+        (make("Hi", span("x:S", 2, 0, "9" * 30)), "S 2: end is '9+', not a number"),
+        (make("Hi", '<x:S xmi:id="2"><to href="#7"/></x:S>'), "S 2: 'to' refers to id 7"),
         (make("Hi", members="9"), "refers to id 9"),
         (make("Hi", span("seg:Token", 2, 0, 1, 'pos="8"'), "2"), "'pos' refers to id 8"),
         (b"\xac\xed\x00\x05sr", "Java-serialized"),
