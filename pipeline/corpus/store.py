@@ -20,6 +20,7 @@ from .scan import open_storage
 
 STATE = ".casline"
 FORMAT_VERSION = 1
+new_digest = xxhash.xxh3_128
 
 
 class StoreError(CaslineError):
@@ -42,7 +43,7 @@ class Entry(NamedTuple):
 
 
 def checksum(pieces: Iterable[bytes | memoryview]) -> str:
-    digest = xxhash.xxh3_128()
+    digest = new_digest()
     for piece in pieces:
         digest.update(piece)
     return digest.hexdigest()
