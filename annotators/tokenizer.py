@@ -138,7 +138,7 @@ class WhitespaceTokenizer(Annotator):
         document.add("token", np.array(spans).T)
 
     def _split(self, document: Document, begin: Array, end: Array) -> tuple[Array, Array]:
-        text, chunks = document.text, vocabulary("chunks")
+        text, chunks = document.text, vocabulary("chunks", room=1.6)
         codes = chunks.intern(text, document.points, begin, end)
         sensitive = chunks.arrays(self._splitter, self._pieces)[3]
         if len(rows := np.flatnonzero(sensitive[codes])):

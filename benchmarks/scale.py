@@ -80,4 +80,5 @@ def xmi():
     table(["XMI", "Files", "MB", "Seconds", "× cassis", "Peak MB"], *rows)
 
 
+annotate("This compiles the kernels, if they are not yet.")
 run_parts(memory, large, xmi)

@@ -1,15 +1,16 @@
 """Text files to XMI files, beside Java UIMA. Parts: java, start, workers, tiny, stages."""
 
 import json
+import statistics
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 from common import (
     CASLINE,
     JAVA,
     WORK,
-    best_of,
     ewt,
     fresh,
     interleaved,
@@ -22,6 +23,9 @@ from common import (
 
 from casline.pipeline import Document, Pipeline, formats
 from casline.pipeline.batch import Joined, batches
+from casline.pipeline.corpus.task import Job
+
+FLOOR = "the floor: merely writing the files"
 
 
 @cache
@@ -86,9 +90,10 @@ def tiny():
     table([f"{len(lines):,} sentences", "Seconds", "Words/s", "× long documents"], *rows)
 
 
-def stages():
-    pipeline, seconds, written = Pipeline.load("english"), Counter(), []
-    formats.write([pipeline.warm_up()], formats.FORMATS["xmi"])
+def _staged(texts, folder):
+    """Seconds for each stage, as a worker does them."""
+    pipeline, seconds, xmi = Pipeline.load("english"), Counter(), formats.FORMATS["xmi"]
+    Job(pipeline, None, "xmi", None, None, False, 0, "").warm_up()
 
     def timed(name, function, *arguments):
         started = time.perf_counter()
@@ -96,23 +101,27 @@ def stages():
         seconds[name] += time.perf_counter() - started
         return result
 
-    for batch in batches((Document(text), len(text)) for text in texts()):
+    folder.mkdir()
+    for batch in batches((Document(text, str(n)), len(text)) for n, text in enumerate(texts)):
         joined = Joined(batch)
         for step, annotator in zip(pipeline.steps, pipeline.annotators):
             timed(step.name, annotator.process, joined.whole)
         joined.hand_back()
-        outputs = timed("making XMI", formats.write, batch, formats.FORMATS["xmi"])
-        written += [output.data for output in outputs]
+        for document, output in zip(batch, timed("making XMI", formats.write, batch, xmi)):
+            timed(FLOOR, (folder / document.name).write_bytes, output.data)
+    return seconds
 
-    def floor():
-        (folder := WORK / f"floor{time.monotonic()}").mkdir()
-        for number, data in enumerate(written):
-            (folder / str(number)).write_bytes(data)
 
-    least, whole = best_of(3, floor), interleaved({"": ours(corpus())})[""][0]
-    seconds[f"the floor: merely writing these {sum(map(len, written)) / 1e6:.0f} MB"] = least
-    seconds["the whole process"] = whole
-    table(["Stage", "Seconds", "× the floor"], *([n, s, s / least] for n, s in seconds.items()))
+def stages():
+    rounds = []
+    for _ in range(3):
+        with ThreadPoolExecutor(1) as thread:  # a new thread has met no words
+            rounds.append(thread.submit(_staged, texts(), fresh("out")).result())
+        rounds[-1]["the whole process"] = ours(corpus())().seconds
+    seconds = {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
+    rows = [[name, s, s / seconds[FLOOR]] for name, s in seconds.items()]
+    table(["Stage", "Seconds", "× the floor"], *rows)
+    print(f"{sum(path.stat().st_size for path in WORK.glob('out/*.xmi')) / 1e6:.0f} MB of XMI\n")
 
 
 run_parts(java, start, workers, tiny, stages)

@@ -12,8 +12,8 @@ from .kernels import Array, Growing, packed
 
 T = TypeVar("T")
 Value = str | int | float | bool
-CACHED_STRINGS = 160_000
-CACHED_CHARACTERS = 4_000_000
+CACHED_STRINGS = 100_000
+CACHED_CHARACTERS = 2_500_000
 
 
 class Table:
@@ -81,11 +81,14 @@ class Vocabulary(Table):
 _vocabularies = threading.local()
 
 
-def vocabulary(name: str) -> Vocabulary:
-    """This thread's cache of strings. A full one is dropped, with all that was derived from it."""
+def vocabulary(name: str, room: float = 1) -> Vocabulary:
+    """This thread's cache of strings. A full one is dropped, with all that was derived from it.
+
+    One from which less is derived than from words can have more `room` in the same memory.
+    """
     current: Vocabulary | None = getattr(_vocabularies, name, None)
     if current is None or current.full:
-        current = Vocabulary(getattr(_vocabularies, "share", 1))
+        current = Vocabulary(room * getattr(_vocabularies, "share", 1))
         setattr(_vocabularies, name, current)
     return current
 
