@@ -1,7 +1,7 @@
 """Limits on tags. Given tags, candidates, a lexicon and patterns all become masks of labels."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -77,28 +77,26 @@ class WordLimits:
         return Column(codes[words.codes], self._table)
 
 
-def allowed_labels(
-    labels: Sequence[Label], limits: Sequence[Column], upos: Column | None = None
-) -> Allowed | None:
+def allowed_labels(labels: Sequence[Label], limits: Mapping[str, Column]) -> Allowed | None:
     """Each limit gives tokens their tags, fine or universal, separated by spaces.
 
-    A name that is both, as SYM is, means the fine tag, except in the limit that is `upos`.
+    A name that is both, as SYM is, means the fine tag, except in the limit named `upos`.
     A limit that would leave a token no label is passed over, so earlier ones win.
     """
-    limits = [limit for limit in limits if (limit.codes >= 0).any()]
+    limits = {name: limit for name, limit in limits.items() if (limit.codes >= 0).any()}
     if not limits:
         return None
-    which = np.zeros(len(limits[0]), np.int64)
-    for limit in limits:
+    which = np.zeros(1, np.int64)
+    for limit in limits.values():
         which, firsts = Index().add(which << 32 | limit.codes + 1)
     fine, universal = (np.array([label[side] for label in labels]) for side in (0, -1))
     fine_names = {label[0] for label in labels}
     masks = np.ones((len(firsts), len(labels)), np.bool_)
-    for limit in limits:
+    for name, limit in limits.items():
         for mask, text in zip(masks, limit.take(firsts).texts()):
             if text:
                 tags = [text, *text.split()]
-                broad = [tag for tag in tags if limit is upos or tag not in fine_names]
+                broad = [tag for tag in tags if name == "upos" or tag not in fine_names]
                 fitting = mask & (np.isin(fine, tags) | np.isin(universal, broad))
                 mask &= fitting if fitting.any() else mask
     return Allowed(np.where(np.asarray(masks.all(axis=1))[which], -1, which), masks)

@@ -117,10 +117,8 @@ class PosTagger(Annotator):
 
     def _allowed(self, document: Document) -> Allowed | None:
         features = document.tokens.features
-        given = [features[role] for role in ("pos", "upos", "candidates") if role in features]
-        return allowed_labels(
-            self._labels, [*given, self._limits.column(document)], features.get("upos")
-        )
+        given = {role: features[role] for role in ("pos", "upos", "candidates") if role in features}
+        return allowed_labels(self._labels, given | {"lexicon": self._limits.column(document)})
 
     def lattice(self, document: Document, role: str = "pos") -> list[list[tuple[str, float]]]:
         """Each token's tags with their probabilities, likeliest first. A given tag is certain."""

@@ -185,7 +185,7 @@ class Recommender:
         base = self._pos.tagger if self._pos and all(map(self._fits, documents)) else None
         side = int(role == "upos")
         if role in ("pos", "upos") and isinstance(base, Hmm) and _is_tagset_of(corpus, base, side):
-            corpus, labelled = _in_labels_of(base, corpus, side), corpus.gold >= 0
+            corpus, labelled = _in_labels_of(base, corpus, role), corpus.gold >= 0
             start = base
         else:
             labelled, start = corpus.gold >= 0, Hmm.train(corpus, Training(Hmm.Settings()))
@@ -208,8 +208,7 @@ class Recommender:
 
 def _tags(tagger: Tagger, document: Document, role: str) -> list[tuple[str, float] | None]:
     sequences, side = Sequences.of(document), int(role == "upos")
-    given = document.tokens.column(role)
-    allowed = allowed_labels(tagger.labels, [given], given if side else None)
+    allowed = allowed_labels(tagger.labels, {role: document.tokens.column(role)})
     names, chosen = (
         Column.of_text([label[side] or None for label in tagger.labels]),
         tagger.tag(sequences, allowed),
@@ -266,12 +265,11 @@ def _is_tagset_of(corpus: Corpus, base: Tagger, side: int) -> bool:
     return bool(shared[corpus.gold[corpus.gold >= 0]].mean() >= 0.5)
 
 
-def _in_labels_of(base: Hmm, corpus: Corpus, side: int) -> Corpus:
+def _in_labels_of(base: Hmm, corpus: Corpus, role: str) -> Corpus:
     """With the base's guesses for what people left open, to give corrections their context."""
     given = Column.of_text([label[0] for label in corpus.labels] + [None]).take(corpus.gold)
-    guessed = base.tag(
-        corpus.sequences, allowed_labels(base.labels, [given], given if side else None)
-    ).tolist()
+    guessed = base.tag(corpus.sequences, allowed_labels(base.labels, {role: given})).tolist()
+    side = int(role == "upos")
     labels = [
         base.labels[guess]
         if gold < 0 or base.labels[guess][side] == corpus.labels[gold][0]

@@ -201,11 +201,12 @@ def with_hmm(model: Model, tagger: Hmm, part: str = "pos") -> Model:
 
 def completed(base: Hmm, corpus: Corpus) -> Corpus:
     """Where a corpus has a fine or a universal tag alone, the model supplies the other."""
-    limits = [Column(corpus.gold, Table(label[0] for label in corpus.labels))]
+    given = Column(corpus.gold, Table(label[0] for label in corpus.labels))
     partial = np.array([not upos or pos == upos for pos, upos in corpus.labels] + [False])
     if not partial.any():
         return corpus
-    guessed = base.tag(corpus.sequences, allowed_labels(base.labels, limits, limits[0]))
+    # As `upos`, a name such as SYM fits on either side.
+    guessed = base.tag(corpus.sequences, allowed_labels(base.labels, {"upos": given}))
     labels, gold = list(corpus.labels), corpus.gold.copy()
     numbers = numbered(labels, base.labels)
     for token in np.flatnonzero(partial[gold]).tolist():
