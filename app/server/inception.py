@@ -7,8 +7,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, Field
 
+from casline.annotators.corrections import Target
 from casline.annotators.pos import confidence_column
-from casline.annotators.recommender import Recommender, Target
+from casline.annotators.recommender import Recommender
 from casline.pipeline import CaslineError, Document, Layer
 from casline.pipeline.cas.lift import View
 from casline.pipeline.cas.typemap import FeatureName, TypeName

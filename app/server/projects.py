@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
-from casline.annotators.recommender import Learned, Target
+from casline.annotators.corrections import Learned, Target
 from casline.pipeline import Model
 from casline.pipeline.errors import describe
 
