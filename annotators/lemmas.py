@@ -12,6 +12,7 @@ from .words import plain
 _LONGEST_ENDING = 6
 _ENDINGS = [*(slice(-size, None) for size in range(_LONGEST_ENDING, 0, -1)), slice(0)]
 _RULES_PER_ENDING, _RAREST_RULE = 4, 0.03
+_OPEN_TAGS = 8
 _KEEP, _LOWER, _TITLE = range(3)
 _RECASE: list[Callable[[str], str]] = [str, str.lower, str.capitalize]
 Edit = tuple[int, str, str, str]
@@ -115,17 +116,33 @@ class Lemmas:
             )
             for number, ((pos, upos), dictionary) in enumerate(zip(part["tags"], part["words"]))
         ]
-        self._numbers: dict[tuple[str | None, str | None], int] = {}
+        fitting: dict[tuple[str | None, str | None], list[int]] = defaultdict(list)
         for number, (pos, upos) in enumerate(part["tags"]):  # the commonest come first
             for key in ((pos, upos), (pos, None), (None, upos), (None, None)):
-                self._numbers.setdefault(key, number)
+                fitting[key].append(number)
+        self._numbers = {key: number for number, key in enumerate(fitting)}
+        self._groups = [
+            (tags, sorted(tags, key=lambda tag: -len(part["words"][tag]))[:_OPEN_TAGS])
+            for tags in fitting.values()
+        ]
 
-    def tag_number(self, pos: str | None, upos: str | None) -> int:
-        """The nearest tag that the corpus had."""
+    def group_of(self, pos: str | None, upos: str | None) -> int:
+        """Stands for the corpus's tags that fit. VBZ alone may be an auxiliary's or a verb's."""
         keys = ((pos, upos), (pos, None) if pos else (None, upos), (None, upos), (None, None))
         return next(self._numbers[key] for key in keys if key in self._numbers)
 
-    def lemma(self, word: str, tag: int) -> str:
+    def lemma(self, word: str, group: int) -> str:
+        tags, open_tags = self._groups[group]
+        if len(tags) == 1:
+            return self._lemma(word, tags[0])
+        for tag in tags:
+            if found := self._by_tag[tag][0].get(word):
+                return found
+        # A new word is likelier to have a tag that many words have, however rare those are.
+        guesses = [(self._lemma(word, tag), self._by_tag[tag][2]) for tag in open_tags]
+        return next((lemma for lemma, known in guesses if lemma in known), guesses[0][0])
+
+    def _lemma(self, word: str, tag: int) -> str:
         dictionary, by_casing, known, irregular = self._by_tag[tag]
         if word in dictionary:
             return dictionary[word]

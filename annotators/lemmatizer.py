@@ -24,7 +24,7 @@ class Lemmatizer(Annotator):
         self._lemmas = context.model("lemmas", self.model).build("lemmas", Lemmas)
 
     def lemma_of(self, word: str, pos: str) -> str:
-        return self._lemmas.lemma(plain(word), self._lemmas.tag_number(pos, None))
+        return self._lemmas.lemma(plain(word), self._lemmas.group_of(pos, None))
 
     def process(self, document: Document) -> None:
         tokens, lemmas = document.tokens, self._lemmas
@@ -33,9 +33,9 @@ class Lemmatizer(Annotator):
         pos, upos, words = tokens.column("pos"), tokens.column("upos"), document.words
         pairs, firsts = Index().add((pos.codes + 1) << 32 | (upos.codes + 1))
         distinct = zip(pos.take(firsts).texts(), upos.take(firsts).texts())
-        tags = np.array([lemmas.tag_number(*pair) for pair in distinct])[pairs]
+        groups = np.array([lemmas.group_of(*pair) for pair in distinct])[pairs]
         index, table = words.table.memo(lemmas, lambda: (Index(), Table()))
-        codes, firsts = index.add(words.codes << 20 | tags)
+        codes, firsts = index.add(words.codes << 20 | groups)
         strings = map(plain, words.take(firsts).texts())
-        table.values += map(lemmas.lemma, strings, tags[firsts].tolist())
+        table.values += map(lemmas.lemma, strings, groups[firsts].tolist())
         tokens.fill("lemma", Column(codes, table))

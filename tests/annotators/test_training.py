@@ -236,3 +236,12 @@ def test_the_rule_tagger_alone_and_before_the_hmm(here):
         Pipeline.of(
             "whitespace_tokenizer", "sentence_splitter", {"rule_tagger": {"rules": "g.yaml"}}
         )
+
+
+@pytest.mark.parametrize("role", ["pos", "upos"])
+def test_lemmas_need_only_one_of_the_two_tags(english, role):
+    document = english("She likes what he has, and says that it blorfs.")
+    for other in {"pos", "upos", "lemma"} - {role}:
+        document.remove(other)
+    Pipeline.of("lemmatizer", given=["token", "pos"])(document)
+    assert [document.tokens[n].lemma for n in (1, 4, 7)] == ["like", "have", "say"]

@@ -174,3 +174,9 @@ def test_another_address_needs_a_token_which_stays_out_of_the_log(server, here):
         )
         wait_for(lambda: "/inception/predict 200" in (here / "log").read_text())
     assert TOKEN not in (here / "log").read_text()
+
+
+def test_suggested_lemmas_are_the_pipelines(server, english):
+    text = "She takes notes and makes what he has."
+    suggested = server.suggestions(segmented(text), LEMMA, "value", 70)
+    assert [lemma for _, lemma in suggested] == [token.lemma for token in english(text).tokens]
