@@ -63,6 +63,7 @@ class _Root:
     """That folder as the user wrote it."""
     paths: list[str]
     named: bool = False
+    pattern: str = ""
 
 
 class Scanner:
@@ -73,7 +74,7 @@ class Scanner:
         self.skipped = 0
         self.output = _identity(*open_storage(output)) if output else ""
         self.roots = [None if name == "-" else self._root(name) for name in inputs]
-        paths = [f"{r.base}|{r.paths if r.named else ''}" for r in self.roots if r]
+        paths = [f"{r.base}|{r.paths if r.named else r.pattern}" for r in self.roots if r]
         self.identity = xxhash.xxh3_128_hexdigest(repr(paths).encode())
         """Tells this set of inputs from another."""
         first = self.roots[0] if self.roots else None
@@ -108,9 +109,8 @@ class Scanner:
                 m for m in matches if not _identity(storage, m).startswith(self.output + "/")
             ]
         folders = {match for match in matches if storage.isdir(match)}
-        return _Root(
-            storage, base, typed, [m for m in matches if posixpath.dirname(m) not in folders]
-        )
+        tops = [match for match in matches if posixpath.dirname(match) not in folders]
+        return _Root(storage, base, typed, tops, pattern=path)
 
     def protected(self) -> set[str]:
         """The inputs that lie inside the output folder, by their path in it."""

@@ -160,3 +160,11 @@ def test_the_run_is_one_call_in_python(here, english):
     write({"in/a.txt": "Dogs bark."})
     record = english.run("in", "out", to="conllu")
     assert (record.written, record.tokens, list(outputs("out"))) == (1, 3, ["a.txt.conllu"])
+
+
+def test_the_shards_of_another_glob_are_not_overwritten(here):
+    write({"in/a.txt": "One.", "in/b.txt": "Two."})
+    assert casline("run", "in/a*", "-o", "out", "--pack", "zip").status == 0
+    before = outputs("out")
+    done = casline("run", "in/b*", "-o", "out", "--pack", "zip")
+    assert done.status == 1 and "another input" in done.err and outputs("out") == before
