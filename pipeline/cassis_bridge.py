@@ -4,19 +4,20 @@ from typing import Any
 
 from .annotator import Annotator
 from .cas.json_cas import read_json_cas
-from .cas.lift import View, lift
+from .cas.lift import lift
+from .cas.reread import as_structures, reload, view_name
 from .cas.store import Cas
 from .cas.typemap import TypeMap
 from .cas.typesystem import TypeSystem
 from .document import Document
-from .formats.uima import as_json_cas, as_structures
+from .formats.uima import as_json_cas
 
 
 def to_cas(document: Document) -> Any:
     import cassis
 
     cas = cassis.load_cas_from_json(as_json_cas(document).decode())
-    name = _view_name(document)
+    name = view_name(document)
     return cas.get_view(name) if name in [sofa.sofaID for sofa in cas.sofas] else cas
 
 
@@ -27,10 +28,6 @@ def from_cas(cas: Any, name: str = "document", types: str | None = None) -> Docu
 
 def _structures(cas: Any) -> Cas:
     return read_json_cas(cas.to_json(), TypeSystem())
-
-
-def _view_name(document: Document) -> str | None:
-    return document.source.sofa.get("sofaID") if isinstance(document.source, View) else None
 
 
 class CassisAnnotator(Annotator):
@@ -48,8 +45,4 @@ class CassisAnnotator(Annotator):
         # cassis drops what no view reaches. The annotator never saw that, so it goes back in.
         seen |= {structure.id for structure in result.structures}
         result.structures += [each for each in original.structures if each.id not in seen]
-        types = [document.types] if document.types else []
-        fresh = lift(result, document.name, types, cas.get_sofa().sofaID)
-        assert isinstance(fresh.source, View)
-        document.layers, document.source = fresh.layers, fresh.source
-        fresh.source.document = document
+        reload(document, result)

@@ -113,6 +113,11 @@ class Document:
         if "." in name and self.types:
             name = self.types.role_of(name)
         layer = self._layers.get(name)
+        if layer is None and "." in name and name not in self._added:
+            from .cas.reread import select_written  # which is built on documents
+
+            if (written := select_written(self, name)) is not None:
+                return written
         if layer is None:
             layer = self.source.select(name) if self.source else Layer.empty(self.text)
             if not len(layer) and name not in self._added:

@@ -14,6 +14,7 @@ import xxhash
 
 from .annotator import Annotator, Context
 from .batch import Joined, batches
+from .cas.reread import adopt_waiting
 from .cas.typemap import TypeMap
 from .characters import language_of
 from .descriptor import Descriptor, Step, read_descriptor, steps_of
@@ -134,7 +135,7 @@ class Pipeline:
 
     def pipe(self, documents: Iterable[str | Document]) -> Iterator[Document]:
         """Annotates lazily and in order, reading at most one small batch ahead."""
-        made = (Document(item) if isinstance(item, str) else item for item in documents)
+        made = map(_document, [documents] if isinstance(documents, str) else documents)
         for batch in batches(((document, len(document.text)) for document in made), count=256):
             self.process(batch)
             yield from batch
@@ -250,6 +251,8 @@ class Pipeline:
             annotator.process(document)
         except Exception as error:  # the user's annotator may raise anything
             raise CaslineError(f"{step.name}: {_with_line(error, annotator)}") from error
+        if "token" in gives and not step.views:
+            adopt_waiting(document)
 
     def _prepare(self, document: Document) -> None:
         document.types = self.types or document.types
@@ -282,6 +285,12 @@ class Pipeline:
         if "pos" in self.overrides.replace and "lemma" in left:
             notes.append("the lemmas were kept; to suit the new tags, use --replace pos,lemma")
         return notes
+
+
+def _document(item: object) -> Document:
+    if not isinstance(item, str | Document):
+        raise CaslineError(f"{item!r:.60} is no text or Document. For a file, use Document.read.")
+    return Document(item) if isinstance(item, str) else item
 
 
 def _with_line(error: Exception, annotator: Annotator) -> str:

@@ -217,6 +217,28 @@ class View:
             del self.lifted[name]
         return layer
 
+    def awaits_tokens(self) -> bool:
+        """Whether an annotation that tokens link to stands, with none, where a new token does."""
+        tokens, types = self.document.tokens, self.document.types
+        parts = types.spell("token", []).attached if types else []
+        old = self.lifted["token"].attached.values() if "token" in self.lifted else ()
+        taken = {structure for own in old for structure in own.tolist()}
+        if not (loose := self.indexed([part.type for part in parts if part.link], besides=taken)):
+            return False
+        new = tokens.take(~tokens.row_origins().astype(bool))
+        spans = self._offsets.units(np.array([new.begin, new.end])).T
+        return not set(map(tuple, spans.tolist())).isdisjoint(map(tuple, _units(loose).tolist()))
+
+    def has_grown(self) -> bool:
+        """Whether the document has rows or values that were not read."""
+
+        def size(layer: Layer) -> int:
+            return len(layer) + sum(int((c.codes >= 0).sum()) for c in layer.features.values())
+
+        layers = {name: layer for name, layer in self.document.layers.items() if name != "zone"}
+        read = {name: size(lifted.layer) for name, lifted in self.lifted.items()}
+        return any(size(layer) > read.get(name, 0) for name, layer in layers.items())
+
     def view(self, name: str) -> Document:
         return self.views.open(name).document
 

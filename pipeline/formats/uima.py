@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..cas.json_cas import read_json_cas, write_json_cas
 from ..cas.lift import lift
-from ..cas.store import Cas
+from ..cas.reread import as_structures
 from ..cas.typesystem import TypeSystem
 from ..cas.xmi_reader import read_xcas, read_xmi
 from ..cas.xmi_writer import write_xmi
@@ -59,16 +59,6 @@ def _note_inception_limits(document: Document) -> None:
         )
     if REFUSED_IN_NAMES.search(name) or len(name) > 196:
         document.notes.append("INCEpTION refuses this file name; rename it before the import")
-
-
-def as_structures(document: Document) -> tuple[Cas, TypeSystem]:
-    """All that the document's XMI would hold, and the types that declare it."""
-    [output] = write_xmi([document])
-    assert output.types
-    types = output.types.flattened()
-    cas = read_xmi(XmlFile(output.data), types)
-    cas.index()
-    return cas, types
 
 
 def as_json_cas(document: Document) -> bytes:

@@ -106,3 +106,9 @@ def test_pipe_is_lazy_and_keeps_the_order(english):
     endless = (f"Number {n}." for n in itertools.count())
     found = [document.tokens[1].text for document in itertools.islice(english.pipe(endless), 600)]
     assert found == list(map(str, range(600)))
+
+
+def test_pipe_takes_texts_and_documents_alone(english):
+    assert [document.text for document in english.pipe("Hello")] == ["Hello"]
+    with pytest.raises(CaslineError, match="None is no text"):
+        list(english.pipe(["a", None]))

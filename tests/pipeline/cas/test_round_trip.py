@@ -14,7 +14,7 @@ from casline.pipeline.formats.base import Input
 from casline.pipeline.formats.uima import as_json_cas
 from tests.support.peers import load_with_cassis
 from tests.support.running import EXAMPLES, casline, write
-from tests.support.xmi import TOKEN, Xmi, make, span, type_system
+from tests.support.xmi import POS, TOKEN, Xmi, make, span, type_system
 
 ANNOTATION, STRING = "uima.tcas.Annotation", "uima.cas.String"
 DOGS = (
@@ -479,3 +479,23 @@ def test_cassis_both_ways_and_as_an_annotator(english):
 def test_bad_input_is_named(source, message):
     with pytest.raises(CaslineError, match=message):
         read(source)
+
+
+def test_a_tag_that_came_before_its_token_is_kept(english):
+    source = make("😊 They book flights.", span("pos:POS", 5, 8, 12, 'PosValue="NN"'), "5")
+    once = rewritten(english(read(source)))
+    result = Xmi(once)
+    [token] = [each for each in result.all("Token") if each.span == (8, 12)]
+    assert token["pos"] == "5" and Xmi(source).lost_in(result) == []
+    assert len(result.all(r"POS\w*")) == 5 and rewritten(english(read(once))) == once
+    redone = Xmi(rewritten(Pipeline.load(replace=["pos"])(read(source))))
+    assert len(redone.all(r"POS\w*")) == 5 and redone.by_id["5"]["PosValue"] == "VBP"
+
+
+def test_new_annotations_are_selected_by_their_uima_types(english):
+    partly = read(make("Dogs bark.", DOGS + span("pos:POS", 5, 0, 4, 'PosValue="NNS"'), "2 3 4 5"))
+    for document in (english("Dogs bark."), english(partly)):
+        before = rewritten(document)
+        assert [tag.PosValue for tag in document.select(POS)] == [t.pos for t in document.tokens]
+        assert len(document.select(ANNOTATION)) == len(read(before).select(ANNOTATION)) > 12
+        assert rewritten(document) == before
