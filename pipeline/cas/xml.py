@@ -122,6 +122,15 @@ def _mark(found: re.Match[str]) -> str:
     return f"{_MARK}{point:04x}" if hidden else found[0]
 
 
+def is_name(name: str) -> bool:
+    """Whether an element or an attribute can have it, after its namespace."""
+    try:
+        etree.QName(name)
+    except ValueError:
+        return False
+    return True
+
+
 def escape(value: str, version: str = "1.0") -> str:
     """A value for an attribute or element. What this XML version cannot hold becomes a space."""
     if not _NEEDS_ESCAPE.search(value):

@@ -457,6 +457,8 @@ def test_cassis_both_ways_and_as_an_annotator(english):
     ("source", "message"),
     [
         (make("Hi")[:-20], r"line \d+: not well-formed"),
+        (b'<CAS><x.-1 _id="2"/></CAS>', "'x.-1' cannot name a type"),
+        (b'<CAS><x.S _id="2" _ref_1="0"/></CAS>', "line 1: S 2: .*feature"),
         (b"<html/>", "root is <html>"),
         (make("Hi", span("x:S", 2, 0, 3), "2"), "line 5: S 2: end 3 lies outside"),
         (make("Hi", span("x:S", 2, 0, 1) + span("x:S", 2, 0, 1)), "line 6: S 2: duplicate id"),
