@@ -8,14 +8,13 @@ import numpy as np
 from ..kernels import Array
 from .additions import Rows, governors
 from .declare import declare
-from .lift import Lifted, View, objects
+from .lift import PLACE, Lifted, View, objects
 from .store import Cas, Structure
 from .typemap import Spelling
 from .typesystem import ARRAYS, INFERRED, LISTS, TypeSystem
 
 # In DKPro's and INCEpTION's relations, which cannot stand without both ends.
 _RELATION_ENDS = ("Governor", "Dependent")
-_PLACE = ("sofa", "begin", "end")
 
 
 class Edits:
@@ -162,7 +161,7 @@ class LayerEdits:
                     edited.set(name, new[role][at])
             if part.subtype_by in new and overwritten:
                 edited.type = part.subtypes.get(new[part.subtype_by][at], part.type)
-                own = {*_PLACE, *part.features.values()}
+                own = {*PLACE, *part.features.values()}
                 for name in set(edited.names()) - own if edited.type != structure.type else ():
                     edited.set(name, None)  # it spoke of the old tag
             if part.governor and heads is not None and heads[rows[at]] >= 0:

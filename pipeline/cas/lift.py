@@ -21,6 +21,7 @@ from .typesystem import ANNOTATION, DOCUMENT_ANNOTATION, SOFA, TypeSystem
 
 # DKPro still uses the first version's name for this Universal Dependencies tag.
 _RENAMED = {"upos": {"CONJ": "CCONJ"}}
+PLACE = ("sofa", "begin", "end")
 
 
 @dataclass
@@ -203,7 +204,7 @@ class View:
             undeclared = [each for each in self.cas.by_type if each not in self.views.types]
             structures += [each for each in self.indexed(undeclared) if each.get("end")]
         names = dict.fromkeys(key for structure in structures for key in structure.names())
-        features = {key: key for key in names if key not in ("sofa", "begin", "end")}
+        features = {key: key for key in names if key not in PLACE}
         spelling = LayerMap.model_construct(type=type_name, features=features)
         return self._lift(name, spelling, structures)
 
@@ -251,6 +252,21 @@ class View:
         headers |= {each.metadata for each in self.views.maps}
         present = {self.cas.by_id[id].type for id in self.members if id in self.cas.by_id}
         return sorted(present - self._taken - headers - {SOFA})
+
+    def unlifted_features(self) -> list[str]:
+        """Of the types that roles stand for, the features in use that none does."""
+        found = set()
+        for lifted in self.lifted.values():
+            main = lifted.spelling
+            links = {part.link for part in main.attached}
+            for part in (main, *main.attached):
+                own = lifted.layer.origins if part is main else lifted.attached.get(part.type)
+                known = {*PLACE, *links, *part.features.values(), *part.constants}
+                known |= {part.governor, part.dependent}
+                for name in {each.type for each in own if each} if own is not None else ():
+                    short = part.type.rpartition(".")[2]
+                    found |= {f"{short}:{feature}" for feature in self.cas.used[name] - known}
+        return sorted(found)
 
     def forget(self, role: str) -> None:
         self.replaced.add(role)

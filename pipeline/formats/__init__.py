@@ -9,7 +9,7 @@ from ..files import lines
 from ..model import JAVA_SERIALIZATION
 from ..output import Output
 from . import columns, conllu, jsonl, page, records, slash, table, text, uima
-from .base import Format, Input
+from .base import Format, Input, note_losses
 
 FORMATS = {
     format.name: format
@@ -85,12 +85,5 @@ def write(documents: Sequence[Document], format: Format) -> list[Output]:
     """Each document's file. What the format cannot hold is named in the document's notes."""
     assert format.write
     for document in documents if format.holds is not None else ():
-        roles = [*document.layers, *document.tokens.features]
-        if document.source:
-            roles += document.source.unlifted_types()
-            roles += ["other views"] if len(document.views) > 1 else []
-        roles += ["metadata"] if document.metadata else []
-        held = format.holds or ()
-        if lost := [role for role in dict.fromkeys(roles) if role not in held and role != "zone"]:
-            document.notes.append(f"{format.name} cannot hold: {', '.join(lost)}")
+        note_losses(document, format.name, format.holds or ())
     return format.write(documents)

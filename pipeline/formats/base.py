@@ -52,6 +52,17 @@ class Format:
     """Recognizes a tagged corpus by its first lines."""
 
 
+def note_losses(document: Document, format: str, held: Collection[str]) -> None:
+    """Names all that the document has beyond the layers, features and types that are `held`."""
+    parts = [*document.layers, *document.tokens.features]
+    if document.source:
+        parts += [*document.source.unlifted_types(), *document.source.unlifted_features()]
+        parts += ["other views"] if len(document.views) > 1 else []
+    parts += ["metadata"] if document.metadata else []
+    if lost := [part for part in dict.fromkeys(parts) if part not in held and part != "zone"]:
+        document.notes.append(f"{format} cannot hold: {', '.join(lost)}")
+
+
 def each(write: Callable[[Document], str]) -> Callable[[Sequence[Document]], list[Output]]:
     """A batch writer, from one that writes a document as text."""
     return lambda documents: [Output([write(d).encode(errors="replace")]) for d in documents]

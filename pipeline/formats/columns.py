@@ -3,17 +3,21 @@
 import re
 from collections import Counter
 
+import numpy as np
+
 from ..document import Document
 from ..errors import CaslineError
 from ..files import lines
 from .base import Format, Input, each
-from .rows import UNIVERSAL_TAGS, add_spans, bio_labels, cells, from_words, sentence_rows
+from .rows import UNIVERSAL_TAGS, add_spans, bio_labels, bio_spans, cells, from_words, sentence_rows
 
 _FEATURES = ("pos", "upos", "lemma", "morph")
 _HEADINGS = {"word": "word", "token": "word", "form": "word", "tag": "pos", "xpos": "pos"}
 _HEADINGS |= {"ner": "name", "id": "_"} | {role: role for role in (*_FEATURES, "chunk", "name")}
 _BIO = re.compile(r"O|[BIESLU]-\S+")
 _NO_TOKEN = re.compile(r"</?\w[^\t]*>$|# \w+ = |#[^\t]*$|-DOCSTART-")
+_MARKUP = re.compile(r"^<(?!s>)\w[^\t\n]*>\r?$", re.M)
+_TEXTS = "For a table of texts, name its column with --text-field."
 _SENTENCE_TAGS = {"SENT", "$.", "."}
 
 
@@ -63,6 +67,8 @@ def _roles(columns: list[list[str]]) -> list[str]:
 
 
 def _read(source: Input) -> Document:
+    if source.text.startswith("#FORMAT=WebAnno"):
+        raise CaslineError("WebAnno TSV is not read. Export the document as UIMA CAS XMI.")
     rows = _rows(lines(source.text))
     roles = list(source.options.columns)
     for at, (_, fields) in enumerate(rows[:10]):
@@ -82,8 +88,7 @@ def _read(source: Input) -> Document:
             )
         if any(field.count(" ") > 4 for field in fields):
             raise CaslineError(
-                f"line {number}: running text where one token was expected. "
-                "For a table of texts, name its column with --text-field."
+                f"line {number}: running text where one token was expected. {_TEXTS}"
             )
         if fields:
             lengths[-1] += 1
@@ -96,6 +101,9 @@ def _read(source: Input) -> Document:
     named = dict(zip(roles, columns))
     words = named.pop("word")
     named.pop("_", None)
+    tags = [] if source.options.columns else named.get("pos", [])
+    if 3 * sum(" " in tag for tag in tags) > len(tags):
+        raise CaslineError(f"the column that should hold tags holds phrases. {_TEXTS}")
     if len(list(filter(None, lengths))) == 1:
         lengths = _sentences_by_punctuation(words, named.get("pos", words))
     features = {
@@ -106,6 +114,8 @@ def _read(source: Input) -> Document:
     document = from_words(source.name, words, lengths, **features)
     for layer, labels in named.items():
         add_spans(document, layer, labels)
+    if _MARKUP.search(source.text):
+        document.notes.append("lines of markup, such as <text ...>, were passed over")
     return document
 
 
@@ -123,7 +133,13 @@ def _write(document: Document) -> str:
     features = document.tokens.features
     roles = ["word", "pos" if "pos" in features else "upos", *(["lemma"] * ("lemma" in features))]
     columns = [cells(document, role, " ") for role in roles]
-    columns += [bio_labels(document, name) for name in ("chunk", "name") if name in document.layers]
+    for name in [name for name in ("chunk", "name") if name in document.layers]:
+        columns.append(bio_labels(document, name))
+        tokens, spans = document.tokens, document.layers[name]
+        found = bio_spans(columns[-1], np.zeros(0))
+        written = {(tokens.begin[first], tokens.end[last]) for first, last, _ in found}
+        if len(found) < len(spans) or not written.issuperset(zip(spans.begin, spans.end)):
+            document.notes.append(f"columns cannot hold a {name} inside another, or inside a token")
     rows = ["\t".join(row) + "\n" for row in zip(*columns)]
     return "".join("".join(rows[span.start : span.stop]) + "\n" for span in sentence_rows(document))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..document import Document
 from ..layer import Layer
-from .base import Format, each
+from .base import Format, each, note_losses
 
 
 def layer_rows(layer: Layer) -> list[dict[str, Any]]:
@@ -40,12 +40,7 @@ def layers_of(document: Document) -> dict[str, Layer]:
 
 def as_object(document: Document, format: str) -> dict[str, Any]:
     layers = layers_of(document)
-    foreign = document.source.unlifted_types() if document.source else []
-    lost = [name for name in foreign if name not in layers] + ["other views"] * (
-        len(document.views) > 1
-    )
-    if lost:
-        document.notes.append(f"{format} cannot hold: {', '.join(lost)}")
+    note_losses(document, format, {*layers, *document.tokens.features, "metadata"})
     return {
         "id": document.name,
         "language": document.language,

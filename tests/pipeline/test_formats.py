@@ -14,6 +14,7 @@ from casline.pipeline.files import decode
 from casline.pipeline.formats.base import Input, ReadOptions
 from tests.support import fuzz
 from tests.support.running import casline, write
+from tests.support.xmi import make, span
 
 TEXT = "“Café” naïve — it’s £5.\r\nThe next line.\rAnd the end.\n"
 CONLLU = """# newdoc id = d
@@ -161,3 +162,27 @@ def test_mutated_files_raise_only_our_errors(english):
         for _ in range(60)
     ]
     assert 0.1 < sum(accepted) / len(accepted) < 0.9
+
+
+@pytest.mark.parametrize("format", ["columns", "conllu", "jsonl"])
+def test_features_and_spans_that_a_format_drops_are_named(here, format):
+    body = span("seg:Token", 2, 0, 3, 'own="x"') + span("seg:Token", 3, 4, 8)
+    body += span("ner:NamedEntity", 4, 0, 8) + span("ner:NamedEntity", 5, 4, 8, 'identifier="Q1"')
+    write({"a.xmi": make("New York", body, "2 3 4 5")})
+    notes = casline("convert", "a.xmi", "--to", format).err
+    assert "NamedEntity:identifier" in notes and "Token:own" in notes
+    assert ("inside another" in notes) == (format == "columns")
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "message"),
+    [
+        ("id\tbody\n1\tDogs bark.\n2\tCats meow.\n", 1, "--text-field"),
+        ("#FORMAT=WebAnno TSV 3.3\n\n#Text=Hi\n1-1\t0-2\tHi\t_\n", 1, "as UIMA CAS XMI"),
+        ('<text author="Ann">\n<s>\nHi\tUH\n</s>\n</text>\n', 0, "markup"),
+    ],
+)
+def test_other_kinds_of_tsv_are_not_misread_in_silence(here, text, status, message):
+    write({"a.tsv": text})
+    done = casline("convert", "a.tsv")
+    assert done.status == status and message in done.err
