@@ -45,9 +45,10 @@ def agree(
     """Compare annotated versions of the same documents."""
     given = dict(locals())
     from casline.evaluation import reports, versions
+    from casline.evaluation.majority import majority_version
 
-    for path in (csv, report):
-        o.refuse_to_replace(path, inputs)
+    o.refuse_to_replace(csv, inputs, ".csv")
+    o.refuse_to_replace(report, inputs, ".html")
     chosen = format_named(to or "xmi", writing=True)
     found = versions.read_versions(inputs, corpora.reading(given))
     documents = [document for own in found.values() for document in own.values()]
@@ -57,10 +58,13 @@ def agree(
             raise CaslineError("a majority needs two versions or more. Name them all.")
         summary = versions.likely_slips(documents, layer)
     else:
+        found = versions.with_the_same_texts(found)
         units = versions.units_of(found, layer)
         summary = versions.compare_versions(list(found), units)
         if majority:
-            merged = versions.majority_version(units, layer)
+            if any(majority.resolve().is_relative_to(Path(name).resolve()) for name in inputs):
+                raise CaslineError(f"{majority} is among the versions. Choose another folder.")
+            merged = majority_version(found, units, layer)
             paths = [majority / f"{title}{chosen.suffixes[0]}" for title in merged]
             for path in paths:
                 o.refuse_to_replace(path, inputs)

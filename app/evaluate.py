@@ -58,7 +58,7 @@ def evaluate(
         raise CaslineError("--folds trains its own models on gold tokens. Drop --raw and --model.")
     if not folds and not report and (tagger or settings):
         raise CaslineError("--tagger and --set say how to train. Add --folds, or name a --model.")
-    o.refuse_to_replace(report, gold or [])
+    o.refuse_to_replace(report, gold or [], ".html")
     if report:
         reports.require_charts()
     properties = TaggerProperties.named_by(gold)
@@ -196,7 +196,7 @@ def compare(
     from casline.annotators.training import Recipe
     from casline.evaluation import experiments, reports
 
-    o.refuse_to_replace(report, (corpus or []) + (test or []))
+    o.refuse_to_replace(report, (corpus or []) + (test or []), ".html")
     if report:
         reports.require_charts()
     names = o.listed(",".join(taggers or ())) or (() if model else ("unigram", "hmm", "memm"))

@@ -97,9 +97,11 @@ def settings_of(pairs: list[str] | None) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in pairs or ())
 
 
-def refuse_to_replace(output: Path | None, inputs: list[str]) -> None:
-    """Called before the work, so that none is lost."""
+def refuse_to_replace(output: Path | None, inputs: list[str], suffix: str = "") -> None:
+    """Called before the work, so that none is lost. `suffix` is that of the files it may replace."""
     if output and output.is_dir():
         raise CaslineError(f"{output} is a folder. Name a file.")
     if output and any(output.resolve() == Path(name).resolve() for name in inputs):
         raise CaslineError(f"{output} is an input too. Name another output.")
+    if output and suffix and output.exists() and output.suffix.lower() != suffix:
+        raise CaslineError(f"{output} exists and is no {suffix} file. Name another output.")

@@ -1,6 +1,7 @@
 """Several annotated versions of the same documents, side by side."""
 
 import itertools
+import logging
 import os
 import re
 from collections import Counter, defaultdict
@@ -8,23 +9,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from casline.annotators.training import Recipe
 from casline.pipeline import CaslineError, Document
-from casline.pipeline.columns import Column
 from casline.pipeline.corpus.archives import is_project_export
 from casline.pipeline.corpus.single import read_corpus
 from casline.pipeline.formats.base import ReadOptions
-from casline.pipeline.formats.rows import add_spans, bio_labels, sentence_rows
+from casline.pipeline.formats.rows import sentence_rows, token_rows
 
 from . import agreement
 from .alignment import visible_offsets
 
 Versions = dict[str, dict[str, Document]]
 """Each coder's documents, by name."""
-_TOKEN_ROLES = ("pos", "upos", "lemma", "stem", "morph", "deprel")
+TOKEN_LABELS = ("pos", "upos", "lemma", "stem", "morph", "deprel")
 _NOT_CODERS = ("INITIAL_CAS", "CURATION_USER")
 _SUFFIXES = re.compile(r"(\.(xmi|xml|json|conllu?|tsv|tt|pos|txt))+$", re.I)
 _CONTEXT = 40
+_ABSENCES = {True: "", False: "(no token)", None: "(no document)"}
 
 
 def read_versions(inputs: Sequence[str], options: ReadOptions) -> Versions:
@@ -56,9 +59,20 @@ def read_versions(inputs: Sequence[str], options: ReadOptions) -> Versions:
 
 
 def labels_of(document: Document, layer: str) -> list[str | None]:
-    if layer in _TOKEN_ROLES:
-        return document.tokens.column(layer).texts()
-    return list(bio_labels(document, *Recipe(layer=layer).target))
+    """For spans, BIO labels: one for each span on the token, and its part if it has only that."""
+    tokens = document.tokens
+    if layer in TOKEN_LABELS:
+        return tokens.column(layer).texts()
+    name, feature = Recipe(layer=layer).target
+    labels: list[list[str]] = [[] for _ in tokens]
+    spans = document.select(name)
+    for span, value, rows in zip(spans, spans.column(feature).texts(), token_rows(tokens, spans)):
+        for row in rows:
+            token = tokens[row]
+            part = document.text[max(span.begin, token.begin) : min(span.end, token.end)]
+            label = f"{'B' if row == rows[0] else 'I'}-{value or '_'}"
+            labels[row].append(label if part == token.text else f"{label}[{part}]")
+    return ["|".join(sorted(own)) or "O" for own in labels]
 
 
 def in_context(document: Document, row: int) -> dict[str, Any]:
@@ -89,18 +103,39 @@ class Unit:
         return "missing" if None in present and any(present) else None
 
 
+def with_the_same_texts(versions: Versions) -> Versions:
+    """Without each document whose text is not its commonest, so that it counts as missing."""
+    kept: Versions = {coder: {} for coder in versions}
+    problems = []
+    for title in _titles(versions):
+        own = {coder: found[title] for coder, found in versions.items() if title in found}
+        texts = {coder: "".join(document.text.split()) for coder, document in own.items()}
+        [(usual, _)] = Counter(texts.values()).most_common(1)
+        for coder, document in own.items():
+            if texts[coder] == usual:
+                kept[coder][title] = document
+                continue
+            shared = len(os.path.commonprefix([usual, texts[coder]]))
+            at = int(np.searchsorted(visible_offsets(document), shared, "right")) - 1
+            problems.append(
+                f"{coder}: {title} has another text than the other versions, from offset {at}: "
+                f"{document.text[at : at + 20]!r}"
+            )
+    if problems and sum(map(len, kept.values())) == len(_titles(kept)):
+        raise CaslineError(f"{problems[0]}. Compare versions of the same text.")
+    for problem in problems:
+        logging.getLogger("casline").warning(f"{problem}; it counts as missing")
+    return kept
+
+
+def _titles(versions: Versions) -> list[str]:
+    return sorted({title for documents in versions.values() for title in documents})
+
+
 def units_of(versions: Versions, layer: str) -> list[Unit]:
     units = []
-    for title in sorted({title for documents in versions.values() for title in documents}):
+    for title in _titles(versions):
         own = [documents.get(title) for documents in versions.values()]
-        texts = {"".join(document.text.split()) for document in own if document}
-        if len(texts) > 1:
-            start = len(os.path.commonprefix(list(texts)))
-            raise CaslineError(
-                f"{title}: the versions have different texts, from "
-                f"{' and '.join(sorted(repr(text[start : start + 20]) for text in texts))} on. "
-                "Compare versions of the same text."
-            )
         found: dict[tuple[int, int], Unit] = {}
         for coder, document in enumerate(own):
             if document:
@@ -151,38 +186,13 @@ def compare_versions(coders: list[str], units: list[Unit]) -> dict[str, Any]:
             {"document": unit.title, "kind": unit.kind, **in_context(unit.document, unit.row)}
             | {
                 "labels": [
-                    label or ("" if own else "(no token)")
-                    for label, own in zip(unit.labels, unit.tokenized)
+                    label or _ABSENCES[own] for label, own in zip(unit.labels, unit.tokenized)
                 ]
             }
             for unit in units
             if unit.kind
         ],
     }
-
-
-def majority_version(units: list[Unit], layer: str) -> dict[str, Document]:
-    """The first version of each document, changed to the majority's labels. Ties get none."""
-    merged = {}
-    for title, group in itertools.groupby(units, lambda unit: unit.title):
-        own = list(group)
-        first = next(n for n in range(len(own[0].labels)) if any(u.tokenized[n] for u in own))
-        own = [unit for unit in own if unit.tokenized[first]]
-        document, labels = own[0].document, [agreement.majority(unit.labels) for unit in own]
-        if len(labels) != len(document.tokens):
-            raise CaslineError(f"{title}: tokens share their offsets, so votes cannot be placed.")
-        if layer in _TOKEN_ROLES:
-            changed = [old != new for old, new in zip(labels_of(document, layer), labels)]
-            document.tokens.features[layer] = Column.of_text(labels)
-            if layer == "pos" and "upos" in document.tokens.features:  # which went with the old tag
-                for row in itertools.compress(range(len(labels)), changed):
-                    document.tokens[row].upos = None
-        else:
-            name, feature = Recipe(layer=layer).target
-            document.remove(name)
-            add_spans(document, name, labels, feature)
-        merged[title] = document
-    return merged
 
 
 def likely_slips(documents: Sequence[Document], layer: str) -> dict[str, Any]:

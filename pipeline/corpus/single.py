@@ -74,7 +74,7 @@ def read_corpus(
                 telling = dataclasses.replace(options, format=None) if is_told else options
                 found.append((item, formats.format_of(item.input(telling)).name))
             except CaslineError:
-                if item.named or item.error:
+                if item.named or item.error or formats.suffix_of(item.name) == ".ser":
                     raise
                 passed.append(item.place)
     found = found if every_user else _final_versions(found)

@@ -50,13 +50,18 @@ def cells(document: Document, role: str, spaces: str = "_") -> list[str]:
     return [clean[value] for value in values]
 
 
+def token_rows(tokens: Layer, spans: Layer) -> Iterator[range]:
+    """The tokens that each span touches."""
+    first = np.searchsorted(tokens.end, spans.begin, "right").tolist()
+    return map(range, first, np.searchsorted(tokens.begin, spans.end).tolist())
+
+
 def bio_labels(document: Document, layer: str, feature: str = "value") -> list[str]:
     """A span layer as a label for each token. Of spans that overlap, the first and longest wins."""
     tokens, spans = document.tokens, document.select(layer)
     labels = ["O"] * len(tokens)
-    first = np.searchsorted(tokens.end, spans.begin, "right").tolist()
-    last = np.searchsorted(tokens.begin, spans.end).tolist()
-    for start, stop, value in zip(first, last, spans.column(feature).texts()):
+    for rows, value in zip(token_rows(tokens, spans), spans.column(feature).texts()):
+        start, stop = rows.start, rows.stop
         if start < stop and labels[start] == "O":
             labels[start:stop] = [f"B-{value or '_'}"] + [f"I-{value or '_'}"] * (stop - start - 1)
     return labels

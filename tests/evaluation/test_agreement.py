@@ -6,7 +6,8 @@ import pytest
 
 from casline.evaluation import agreement
 from casline.pipeline import Document
-from tests.support.running import casline, write
+from tests.support.running import casline, outputs, write
+from tests.support.xmi import Xmi, make, span
 
 
 def test_cohens_kappa_of_the_grant_readers():
@@ -89,3 +90,47 @@ def test_one_corpus_lists_its_slips(here):
     write({"c.txt": "the/D old/A man/N\n" * 3 + "the/D old/N man/N\nthe/D old/N sleep/V\n"})
     [slip] = json.loads(casline("agree", "c.txt", "--json").out)["disagreements"]
     assert (slip["word"], slip["begin"], slip["labels"]) == ("old", 40, ["N", "A ×3, N ×1"])
+
+
+def named(*spans):
+    body = span("seg:Token", 2, 0, 3) + span("seg:Token", 3, 4, 8) + span("seg:Token", 4, 9, 14)
+    body += "".join(
+        span("ner:NamedEntity", id, begin, end, f'value="{value}"')
+        for id, (begin, end, value) in enumerate(spans, 5)
+    )
+    return make("New York Times", body, " ".join(map(str, range(2, 5 + len(spans)))))
+
+
+@pytest.mark.parametrize("inner", [(4, 8, "PER"), (4, 7, "LOC")])
+def test_spans_inside_others_and_inside_tokens_are_compared(here, inner):
+    write({"a.xmi": named((0, 14, "ORG"), (4, 8, "LOC")), "b.xmi": named((0, 14, "ORG"), inner)})
+    summary = json.loads(casline("agree", "a.xmi", "b.xmi", "--layer", "name", "--json").out)
+    assert [row["word"] for row in summary["disagreements"]] == ["York"]
+
+
+def test_the_majority_has_only_spans_that_most_versions_marked(here):
+    write(
+        {
+            "a.xmi": named((9, 13, "A"), (0, 3, "B")),
+            "b.xmi": named((9, 13, "A"), (4, 14, "X"), (4, 8, "C")),
+            "c.xmi": named((0, 14, "X"), (4, 8, "C")),
+        }
+    )
+    casline("agree", "a.xmi", "b.xmi", "c.xmi", "--layer", "name", "--majority", "vote")
+    voted = Xmi(here / "vote/a.xmi")
+    assert voted.spans("NamedEntity") == [(4, 8), (9, 13)] and voted.by_id["5"]["value"] == "A"
+
+
+def test_a_document_with_another_text_counts_as_missing(three):
+    write({"cat/b.txt": "Gone/V\n"})
+    done = casline("agree", *three, "--json")
+    assert json.loads(done.out)["missing_documents"]["cat"] == ["b"]
+    assert "cat: b has another text than the other versions, from offset 2" in done.err
+    assert casline("agree", "ann/b.txt", "cat/b.txt").status == 2
+
+
+def test_no_version_is_overwritten(three):
+    before = outputs("ann")
+    for option in (["--csv", "ann/a.txt"], ["--report", "ann/a.txt"], ["--majority", "ann"]):
+        assert casline("agree", *three, *option, "--force").status == 2
+    assert outputs("ann") == before

@@ -1,0 +1,60 @@
+"""One version of each document, voted from several."""
+
+import itertools
+from collections import Counter
+
+import numpy as np
+
+from casline.annotators.training import Recipe
+from casline.pipeline import CaslineError, Document
+from casline.pipeline.columns import Column
+
+from . import agreement
+from .alignment import visible_offsets
+from .versions import TOKEN_LABELS, Unit, Versions
+
+
+def majority_version(versions: Versions, units: list[Unit], layer: str) -> dict[str, Document]:
+    """The first version of each document, changed to the majority's labels. Ties get none."""
+    merged = {}
+    for title, own in itertools.groupby(units, lambda unit: unit.title):
+        documents = [found[title] for found in versions.values() if title in found]
+        merged[title] = documents[0]
+        if layer in TOKEN_LABELS:
+            _vote_on_tokens(documents[0], [u for u in own if u.document is documents[0]], layer)
+        else:
+            _vote_on_spans(documents, *Recipe(layer=layer).target)
+    return merged
+
+
+def _vote_on_tokens(document: Document, units: list[Unit], role: str) -> None:
+    tokens, labels = document.tokens, [agreement.majority(unit.labels) for unit in units]
+    if len(labels) != len(tokens):
+        raise CaslineError(
+            f"{document.name}: tokens share their offsets, so votes cannot be placed."
+        )
+    changed = [old != new for old, new in zip(tokens.column(role).texts(), labels)]
+    tokens.features[role] = Column.of_text(labels)
+    if role == "pos" and "upos" in tokens.features:  # which went with the old tag
+        for row in itertools.compress(range(len(labels)), changed):
+            tokens[row].upos = None
+
+
+def _vote_on_spans(documents: list[Document], name: str, feature: str) -> None:
+    """On whole spans, since a vote on each token could piece together one that nobody marked."""
+
+    def marked(document: Document) -> list[tuple[int, int, str | None]]:
+        spans, at = document.select(name), visible_offsets(document)
+        begin, end = at[spans.begin].tolist(), at[spans.end].tolist()
+        return list(zip(begin, end, spans.column(feature).texts()))
+
+    first, ballots = documents[0], list(map(marked, documents))
+    votes = Counter(span for ballot in ballots for span in dict.fromkeys(ballot))
+    won = {span: None for span, count in votes.items() if 2 * count > len(documents)}
+    kept = np.array([span in won for span in ballots[0]], np.bool_)
+    first.layers[name] = first.select(name).take(kept)
+    own, at = set(ballots[0]), visible_offsets(first)
+    new = [span for span in won if span not in own]
+    begin = np.searchsorted(at, [span[0] for span in new], "right") - 1
+    end = np.maximum(begin, np.searchsorted(at, [span[1] for span in new]))
+    first.add(name, np.array([begin, end]).T, **{feature: [span[2] for span in new]})
