@@ -107,7 +107,8 @@ def _span_corpus(documents: Sequence[Document], target: Target) -> Corpus | None
 def _is_tagset_of(corpus: Corpus, base: Tagger, side: int) -> bool:
     known = {label[side] for label in base.labels}
     shared = np.array([label[0] in known for label in corpus.labels])
-    return bool(shared[corpus.gold[corpus.gold >= 0]].mean() >= 0.5)
+    # One new tag is an addition, or a slip. It takes more to show another tagset.
+    return bool((~shared).sum() <= 1 or shared[corpus.gold[corpus.gold >= 0]].mean() >= 0.5)
 
 
 def _in_labels_of(base: Hmm, corpus: Corpus, role: str) -> Corpus:

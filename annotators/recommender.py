@@ -160,9 +160,14 @@ def _tags(tagger: Tagger, document: Document, role: str) -> list[tuple[str, floa
         Column.of_text([label[side] or None for label in tagger.labels]),
         tagger.tag(sequences, allowed),
     )
-    confidences = tagger.candidates(sequences, allowed).share(names.codes, chosen).tolist()
+    confidences = tagger.candidates(sequences, allowed).share(names.codes, chosen)
+    # After few examples, a new word may well have a tag that none of them had (Witten and Bell).
+    known = set(tagger.words)
+    is_new = np.array([word not in known for word in sequences.strings()], np.bool_)
+    confidences[is_new] *= len(known) / (len(known) + len(tagger.labels))
     return [
-        (tag, value) if tag else None for tag, value in zip(names.take(chosen).texts(), confidences)
+        (tag, value) if tag else None
+        for tag, value in zip(names.take(chosen).texts(), confidences.tolist())
     ]
 
 

@@ -98,7 +98,7 @@ def settings_of(pairs: list[str] | None) -> dict[str, str]:
 
 
 def refuse_to_replace(output: Path | None, inputs: list[str], suffix: str = "") -> None:
-    """Called before the work, so that none is lost. `suffix` is that of the files it may replace."""
+    """Called before the work, so that none is lost. With `suffix`, only its kind may go."""
     if output and output.is_dir():
         raise CaslineError(f"{output} is a folder. Name a file.")
     if output and any(output.resolve() == Path(name).resolve() for name in inputs):

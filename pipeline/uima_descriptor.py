@@ -117,7 +117,11 @@ class _Reader:
         elif java_class == _TAGGER:
             url = child_text(root, "resourceManagerConfiguration//{*}fileUrl")
             model = value.get("ModelFile") or unquote(url.removeprefix("file:")) or None
-            order = value.get("NGRAM_SIZE", 3)
+            if (order := value.get("NGRAM_SIZE", "3")) not in ("1", "2", "3"):
+                raise CaslineError(
+                    f"{place}: NGRAM_SIZE cannot be {order!r}. "
+                    "Set it to 1, 2 or 3, here or in the descriptor that overrides it."
+                )
             steps = {"hmm_tagger": {"model": model, "order": order, "upos": False}}
             self.retype(value, place)
         self.steps += [Step(*step, place, path.parent, tuple(views)) for step in steps.items()]

@@ -180,3 +180,8 @@ def test_suggested_lemmas_are_the_pipelines(server, english):
     text = "She takes notes and makes what he has."
     suggested = server.suggestions(segmented(text), LEMMA, "value", 70)
     assert [lemma for _, lemma in suggested] == [token.lemma for token in english(text).tokens]
+
+
+def test_one_unknown_tag_does_not_replace_the_tagset(server):
+    server.teach(segmented("They book it.", ("pos:POS", 5, 9, 'PosValue="VBPP"')), project=71)
+    assert server.suggestions(DOGS, project=71) == server.suggestions(DOGS, project=72)
