@@ -78,7 +78,13 @@ class Vocabulary(Table):
         return fullness > self._share
 
 
-_vocabularies = threading.local()
+class _Caches(threading.local):
+    def __init__(self) -> None:
+        self.share = 1.0
+        self.vocabularies: dict[str, Vocabulary] = {}
+
+
+_caches = _Caches()
 
 
 def vocabulary(name: str, room: float = 1) -> Vocabulary:
@@ -86,16 +92,19 @@ def vocabulary(name: str, room: float = 1) -> Vocabulary:
 
     One from which less is derived than from words can have more `room` in the same memory.
     """
-    current: Vocabulary | None = getattr(_vocabularies, name, None)
+    current = _caches.vocabularies.get(name)
     if current is None or current.full:
-        current = Vocabulary(room * getattr(_vocabularies, "share", 1))
-        setattr(_vocabularies, name, current)
+        current = _caches.vocabularies[name] = Vocabulary(room * _caches.share)
     return current
+
+
+def drop_vocabularies() -> None:
+    _caches.vocabularies.clear()
 
 
 def shrink_vocabularies(share: float) -> None:
     """Gives this thread's caches only a share of the usual size."""
-    _vocabularies.share = share
+    _caches.share = share
 
 
 def as_text(value: Value) -> str:

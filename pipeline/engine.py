@@ -17,6 +17,7 @@ from .batch import Joined, batches
 from .cas.reread import adopt_waiting
 from .cas.typemap import TypeMap
 from .characters import language_of
+from .columns import drop_vocabularies
 from .descriptor import Descriptor, Step, read_descriptor, steps_of
 from .discovery import annotator_class, installed_annotators
 from .document import Document, PathLike
@@ -60,6 +61,7 @@ class Pipeline:
 
     def __init__(self, descriptor: Descriptor, resources: Resources, overrides: Overrides) -> None:
         self.descriptor, self.resources, self.overrides = descriptor, resources, overrides
+        drop_vocabularies()  # or the new steps would work through all that earlier ones have met
         context = Context(resources, default_model=descriptor.model)
         context.chosen_models = [_model(choice, resources) for choice in overrides.models]
         self.steps = descriptor.steps or _steps_of_models(context.chosen_models)

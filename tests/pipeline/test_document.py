@@ -102,6 +102,11 @@ def test_a_full_cache_is_dropped_and_changes_nothing(english, monkeypatch):
     assert len(columns.vocabulary("words").values) <= 10
 
 
+def test_a_new_pipeline_does_not_work_through_the_words_of_others(english):
+    english("Some earlier words.")
+    assert Pipeline.of("whitespace_tokenizer")("New").words.table.values == ["New"]
+
+
 def test_pipe_is_lazy_and_keeps_the_order(english):
     endless = (f"Number {n}." for n in itertools.count())
     found = [document.tokens[1].text for document in itertools.islice(english.pipe(endless), 600)]
