@@ -10,7 +10,8 @@ from .kernels import starts_of
 from .layer import Layer
 
 T = TypeVar("T")
-BATCH_CHARACTERS = 500_000
+BATCH_CHARACTERS = 350_000
+"""Few enough that glibc keeps one batch's memory for the next, instead of faulting it in again."""
 BATCH_DOCUMENTS = 1_000
 
 
