@@ -70,7 +70,7 @@ class Growing:
     """An array that is appended to without being copied each time."""
 
     def __init__(self, start: Array) -> None:
-        self.array = self._room = start
+        self.array = self._room = start.copy()  # it may be read-only
 
     def extend(self, more: Array) -> None:
         size, total = len(self.array), len(self.array) + len(more)

@@ -25,6 +25,13 @@ def test_features_keep_their_python_types():
     ]
 
 
+@pytest.mark.parametrize("values", [["", ""], [None, None], ["", None], ["", "x"]])
+def test_a_feature_may_be_empty_in_every_row(values):
+    document = Document("a b")
+    document.add("org.example.Mark", [(0, 1), (2, 3)], note=values)
+    assert [mark.note for mark in document.to_cas().select("org.example.Mark")] == values
+
+
 def test_setting_a_feature_changes_no_other_document(english):
     first, second = english.pipe(["Dogs bark.", "Dogs bark."])
     first.tokens[0].lemma = "cat"
