@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import CaslineError
 from .store import Cas, Structure, values_of
 from .typesystem import ANNOTATION, TypeSystem
-from .xml import is_name
+from .xml import is_name, is_type_name
 
 _REMEDY = "Correct the file, or export it again."
 _ID = re.compile("[1-9][0-9]{0,9}")
@@ -22,7 +22,7 @@ def fault(structure: Structure, problem: str) -> CaslineError:
 
 def check(cas: Cas, types: TypeSystem) -> None:
     for name, structures in cas.by_type.items():
-        if not is_name(name.rpartition(".")[2]):
+        if not is_type_name(name):
             raise fault(structures[0], f"'{name}' cannot name a type")
         for feature in sorted(itertools.filterfalse(is_name, cas.used[name])):
             raise fault(structures[0], f"'{feature}' cannot name a feature")

@@ -159,6 +159,16 @@ def type_of_tag(tag: str) -> str:
     return local if package in ("", "uima.noNamespace") else f"{package}.{local}"
 
 
+def _namespace_of(package: str) -> str:
+    return f"http:///{quote(package.replace('.', '/'), errors='replace')}.ecore"
+
+
+def is_type_name(name: str) -> bool:
+    """Whether XMI can spell it so that it reads back as the same type."""
+    package, _, local = name.rpartition(".")
+    return is_name(local) and type_of_tag(f"{{{_namespace_of(package)}}}{local}") == name
+
+
 class Namespaces:
     """The prefixes of one XMI file, made as they are needed."""
 
@@ -188,9 +198,8 @@ class Namespaces:
         if type_name not in self._tags:
             package, _, local = type_name.rpartition(".")
             package = package or "uima.noNamespace"
-            uri = f"http:///{quote(package.replace('.', '/'))}.ecore"
             wish = re.sub(r"(?a)\W|^(?=\d)|^$", "_", package.rpartition(".")[2])
-            self._tags[type_name] = f"{self.prefix(uri, wish)}:{local}"
+            self._tags[type_name] = f"{self.prefix(_namespace_of(package), wish)}:{local}"
         return self._tags[type_name]
 
     def declarations(self) -> str:

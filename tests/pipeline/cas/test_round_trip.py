@@ -458,6 +458,8 @@ def test_cassis_both_ways_and_as_an_annotator(english):
     [
         (make("Hi")[:-20], r"line \d+: not well-formed"),
         (b'<CAS><x.-1 _id="2"/></CAS>', "'x.-1' cannot name a type"),
+        (b'<CAS><x..S _id="2"/></CAS>', r"'x\.\.S' cannot name a type"),
+        (make("Hi", '<y:S xmlns:y="http:///a/./b.ecore" xmi:id="2"/>'), "cannot name a type"),
         (b'<CAS><x.S _id="2" _ref_1="0"/></CAS>', "line 1: S 2: .*feature"),
         (b"<html/>", "root is <html>"),
         (make("Hi", span("x:S", 2, 0, 3), "2"), "line 5: S 2: end 3 lies outside"),
