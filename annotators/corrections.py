@@ -66,12 +66,11 @@ def learn_tagger(documents: Sequence[Document], target: Target, base: Tagger | N
     corpus = _token_corpus(documents, role) if role else _span_corpus(documents, target)
     if corpus is None:
         return Model()
-    side = int(role == "upos")
+    side, labelled = int(role == "upos"), corpus.gold >= 0
     if role in ("pos", "upos") and isinstance(base, Hmm) and _is_tagset_of(corpus, base, side):
-        corpus, labelled = _in_labels_of(base, corpus, role), corpus.gold >= 0
-        start = base
+        corpus, start = _in_labels_of(base, corpus, role), base
     else:
-        labelled, start = corpus.gold >= 0, Hmm.train(corpus, Training(Hmm.Settings()))
+        start = Hmm.train(corpus, Training(Hmm.Settings()))
     tagger = _insisting(start, start is base, corpus, labelled, side)
     return Model(parts={"tagger": save_tagger("hmm", tagger)})
 

@@ -117,7 +117,7 @@ class Recommender:
         if base and (not own or len(set(base.labels) & set(own.labels)) > 1):
             if base.uses_context and self._pos:
                 self._pos.process(document)
-            known, tokens = set(own.words if own else ()), document.tokens
+            known, tokens = own.known_words if own else frozenset(), document.tokens
             for each in _found(base, document):
                 rows = slice(*np.searchsorted(tokens.begin, [each.begin, each.end]))
                 if not known.issuperset(map(as_tagged, document.words.take(rows).texts())):
@@ -162,7 +162,7 @@ def _tags(tagger: Tagger, document: Document, role: str) -> list[tuple[str, floa
     )
     confidences = tagger.candidates(sequences, allowed).share(names.codes, chosen)
     # After few examples, a new word may well have a tag that none of them had (Witten and Bell).
-    known = set(tagger.words)
+    known = tagger.known_words
     is_new = np.array([word not in known for word in sequences.strings()], np.bool_)
     confidences[is_new] *= len(known) / (len(known) + len(tagger.labels))
     return [

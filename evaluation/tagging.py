@@ -107,7 +107,9 @@ def collect(
     target, annotator = main_annotator(pipeline, layer)
     is_spans = target not in _TOKEN_ROLES
     vocabulary = (
-        set(annotator.tagger.words) if isinstance(annotator, PosTagger | NameTagger) else set()
+        annotator.tagger.known_words
+        if isinstance(annotator, PosTagger | NameTagger)
+        else frozenset()
     )
     roles = [target] if is_spans else _TOKEN_ROLES
     for truth in [document for document in gold if len(document.tokens)]:

@@ -90,6 +90,10 @@ class Tagger(ABC):
         """Each state's label."""
         return np.arange(-1, len(self.labels))
 
+    @cached_property
+    def known_words(self) -> frozenset[str]:
+        return frozenset(self.words)
+
     def describe(self) -> str:
         """What was learned, for those taggers that a person can read."""
         return ""
