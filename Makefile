@@ -2,9 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 EXTRAS ?= test
 BIN := $(VENV)/bin
-SOURCES := $(shell find pipeline annotators descriptors evaluation app -type f -not -path '*/__pycache__/*' | sort)
-# The install is a tree of links to the sources, so it is made again when a file comes or goes.
-STAMP := $(VENV)/installed-$(shell echo $(EXTRAS) $(SOURCES) | cksum | cut -d' ' -f1)
+STAMP := $(VENV)/installed-$(EXTRAS)
 
 .PHONY: demo install test lint models
 
@@ -16,8 +14,7 @@ install: $(STAMP)
 
 $(STAMP): pyproject.toml
 	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable '.[$(EXTRAS)]' --config-settings editable_mode=strict
-	$(BIN)/python -m compileall -q build/__editable__*
+	$(BIN)/pip install --quiet --editable '.[$(EXTRAS)]'
 	rm -f $(VENV)/installed-*
 	touch $@
 
@@ -27,6 +24,8 @@ test: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	mkdir -p build/mypy/casline
+	cd build/mypy/casline && ln -sfn $(addprefix ../../../,__init__.py pipeline annotators evaluation app) .
 	$(BIN)/mypy
 
 models: install

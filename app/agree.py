@@ -5,11 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from casline.pipeline import CaslineError
-from casline.pipeline.files import write_atomically
-from casline.pipeline.formats import format_named
-from casline.pipeline.formats.page import figure
-
+from ..pipeline import CaslineError
+from ..pipeline.files.decoding import write_atomically
+from ..pipeline.formats import format_named
+from ..pipeline.formats.page import figure
 from . import corpora
 from . import options as o
 from .terminal import print_json, print_table, say
@@ -44,8 +43,8 @@ def agree(
 ) -> None:
     """Compare annotated versions of the same documents."""
     given = dict(locals())
-    from casline.evaluation import reports, versions
-    from casline.evaluation.majority import majority_version
+    from ..evaluation import reports, versions
+    from ..evaluation.majority import majority_version
 
     o.refuse_to_replace(csv, inputs, ".csv")
     o.refuse_to_replace(report, inputs, ".html")

@@ -8,11 +8,10 @@ from typing import Any
 
 import typer
 
-from casline.pipeline import CaslineError, Pipeline
-from casline.pipeline.corpus.record import Record
-from casline.pipeline.corpus.run import run_corpus
-from casline.pipeline.corpus.store import STATE, StoreError
-
+from ..pipeline import CaslineError, Pipeline
+from ..pipeline.runs.folder import STATE, StoreError
+from ..pipeline.runs.record import Record
+from ..pipeline.runs.run import run_corpus
 from . import options as o
 from .terminal import progress, say
 

@@ -7,8 +7,7 @@ from collections.abc import Callable
 
 import typer
 
-from casline.pipeline.errors import CaslineError, describe
-
+from ..pipeline.errors import CaslineError, describe
 from . import agree, annotate, describe_parts, evaluate, serve, train
 from .terminal import StderrHandler, say
 

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from casline.pipeline import CaslineError, Document
-from casline.pipeline.corpus.single import read_corpus, read_options
-from casline.pipeline.formats.base import ReadOptions
-
+from ..pipeline import CaslineError, Document
+from ..pipeline.formats.base import ReadOptions
+from ..pipeline.inputs.reading import read_corpus, read_options
 from . import options as o
 
 
@@ -16,7 +15,7 @@ def reading(given: dict[str, Any]) -> ReadOptions:
 
 def documents(names: list[str] | None, given: dict[str, Any]) -> list[Document]:
     """With their tags mapped, if the options ask for it."""
-    from casline.annotators.training import Recipe, with_tags_mapped
+    from ..annotators.training.recipes import Recipe, with_tags_mapped
 
     if not names:
         raise CaslineError("no corpus. Name its files or folders.")

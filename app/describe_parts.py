@@ -7,13 +7,13 @@ from typing import Annotated, Any, get_args
 from pydantic import BaseModel
 from typer import Argument
 
-from casline.pipeline import CaslineError, Model, Pipeline
-from casline.pipeline.discovery import installed_annotators
-from casline.pipeline.errors import suggest
-from casline.pipeline.files import built_in
-from casline.pipeline.formats import FORMATS, records
-from casline.pipeline.settings import parse_yaml
-
+from ..pipeline import CaslineError, Model, Pipeline
+from ..pipeline.config.resources import built_in
+from ..pipeline.config.settings import parse_yaml
+from ..pipeline.errors import suggest
+from ..pipeline.formats import FORMATS
+from ..pipeline.formats import text_rows as records
+from ..pipeline.loading.discovery import installed_annotators
 from . import options as o
 from .terminal import print_table
 
@@ -80,7 +80,7 @@ def list_parts(
     ] = None,
 ) -> None:
     """List the annotators, taggers, pipelines, models, formats and maps."""
-    from casline.annotators.taggers import TAGGERS, tagger_class
+    from ..annotators.tag.registry import TAGGERS, tagger_class
 
     annotators = installed_annotators()
     if name is None:
@@ -128,7 +128,7 @@ def list_parts(
 
 
 def _describe_model(model: Model) -> None:
-    from casline.annotators.taggers import load_tagger
+    from ..annotators.tag.registry import load_tagger
 
     print_table(
         [

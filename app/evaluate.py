@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from casline.pipeline import CaslineError, Document, Model, Pipeline
-from casline.pipeline.files import write_atomically
-
+from ..pipeline import CaslineError, Document, Model, Pipeline
+from ..pipeline.files.decoding import write_atomically
 from . import corpora
 from . import options as o
 from .terminal import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from casline.evaluation.tagging import Results
+    from ..evaluation.tagging import Results
 
 _TAGS_SHOWN = 60
 
@@ -49,10 +48,10 @@ def evaluate(
 ) -> None:
     """Score a model or a pipeline against a gold corpus."""
     given = dict(locals())
-    from casline.annotators.training import Recipe, corpus_language
-    from casline.annotators.uima_properties import TaggerProperties
-    from casline.evaluation import experiments, reports, tagging
-    from casline.evaluation import raw as raw_text
+    from ..annotators.training.recipes import Recipe, corpus_language
+    from ..annotators.training.uima_properties import TaggerProperties
+    from ..evaluation import experiments, reports, tagging
+    from ..evaluation import raw as raw_text
 
     if folds and (raw or model):
         raise CaslineError("--folds trains its own models on gold tokens. Drop --raw and --model.")
@@ -107,8 +106,8 @@ def _page(
     gold: list[Document],
     given: dict[str, Any],
 ) -> bytes:
-    from casline.annotators.training import train
-    from casline.evaluation import experiments, reports
+    from ..annotators.training.recipes import train
+    from ..evaluation import experiments, reports
 
     recipe = corpora.recipe(given) | {"language": given["language"] or "und"}
     recipe["layer"] = given["layer"] or (results.target if results.is_spans else "pos")
@@ -193,8 +192,8 @@ def compare(
 ) -> None:
     """Train or load several taggers, and score them on one split."""
     given = dict(locals())
-    from casline.annotators.training import Recipe
-    from casline.evaluation import experiments, reports
+    from ..annotators.training.recipes import Recipe
+    from ..evaluation import experiments, reports
 
     o.refuse_to_replace(report, (corpus or []) + (test or []), ".html")
     if report:
@@ -241,8 +240,8 @@ def compare(
 
 def _recipes(names: tuple[str, ...], shared: dict[str, Any]) -> list[dict[str, Any]]:
     """Each tagger gets the settings that it has, and is checked before any is trained."""
-    from casline.annotators.taggers import tagger_class
-    from casline.annotators.training import Recipe
+    from ..annotators.tag.registry import tagger_class
+    from ..annotators.training.recipes import Recipe
 
     fields = {name: tagger_class(name).Settings.model_fields for name in names}
     unused = [key for key in shared["settings"] if not any(key in own for own in fields.values())]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from casline.pipeline import CaslineError
+from ..pipeline import CaslineError
 
 
 def _text(name: str, value: str, help: str, *short: str) -> Any:

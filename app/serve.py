@@ -5,9 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from casline.pipeline import Pipeline
-from casline.pipeline.errors import require
-
+from ..pipeline import Pipeline
+from ..pipeline.errors import require
 from . import options as o
 
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from casline.pipeline.formats.page import figure
-from casline.pipeline.formats.table import aligned
+from ..pipeline.formats.page import figure
+from ..pipeline.formats.terminal import aligned
 
 _LOG_SECONDS = 5
 _QUIET_SECONDS = 1

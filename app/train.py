@@ -7,8 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from casline.pipeline import CaslineError, Model
-
+from ..pipeline import CaslineError, Model
 from . import corpora
 from . import options as o
 from .terminal import progress, say
@@ -54,8 +53,8 @@ def train(
 ) -> None:
     """Learn a model from a corpus, or as UIMA's tagger.properties says."""
     given = dict(locals())
-    from casline.annotators import training
-    from casline.annotators.uima_properties import TaggerProperties
+    from ..annotators.training import recipes as training
+    from ..annotators.training.uima_properties import TaggerProperties
 
     if properties := TaggerProperties.named_by(corpus):
         corpus, output = [properties.file("FILE")], output or Path(properties.model)
@@ -105,9 +104,9 @@ def _is_model(path: Path) -> bool:
 
 
 def _reestimated(texts: list[str], given: dict[str, Any]) -> Model:
-    from casline.annotators.training import from_tag_dictionary
-    from casline.evaluation.experiments import baum_welch
-    from casline.pipeline.corpus.single import read_documents
+    from ..annotators.training.recipes import from_tag_dictionary
+    from ..evaluation.experiments import baum_welch
+    from ..pipeline.inputs.reading import read_documents
 
     if bool(given["adapt"]) == bool(given["dictionary"]):
         raise CaslineError("Baum-Welch starts from either --adapt MODEL or --dictionary FILE.")

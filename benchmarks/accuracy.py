@@ -10,15 +10,15 @@ from common import CASLINE, CORPORA, WORK, ewt, measure, prepare, run_parts, tab
 from nltk.tag import tnt
 from udtools import udeval
 
-from casline.annotators.corpus import tag_labels
-from casline.annotators.training import adapt, from_tag_dictionary, train
+from casline.annotators.learning.examples import tag_labels
+from casline.annotators.training.recipes import adapt, from_tag_dictionary, train
 from casline.evaluation.experiments import baum_welch, sentence_count, subset, token_count
 from casline.evaluation.raw import raw_scores
 from casline.evaluation.tagging import collect, summarize
 from casline.pipeline import Document, Model, Pipeline
-from casline.pipeline.corpus.single import read_corpus
+from casline.pipeline.config.tagmap import TagMap
 from casline.pipeline.formats.rows import sentence_rows
-from casline.pipeline.tagmap import TagMap
+from casline.pipeline.inputs.reading import read_corpus
 
 SEGMENTERS = ("whitespace_tokenizer", "sentence_splitter")
 

@@ -4,10 +4,10 @@ import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from casline.annotators.spelling import Hints
-from casline.annotators.training import train
-from casline.annotators.words import plain
-from casline.pipeline.corpus.single import read_corpus
+from casline.annotators.learning.spelling import Hints
+from casline.annotators.learning.words import plain
+from casline.annotators.training.recipes import train
+from casline.pipeline.inputs.reading import read_corpus
 
 WORDNET = Path("/usr/share/wordnet")
 CLASSES = {"noun": "NOUN", "verb": "VERB", "adj": "ADJ", "adv": "ADV"}

@@ -22,7 +22,7 @@ from common import (
 
 from casline.pipeline import Document, Pipeline, formats
 from casline.pipeline.batch import Joined, batches
-from casline.pipeline.corpus.task import Job
+from casline.pipeline.runs.task import Job
 
 FLOOR = "the floor: merely writing the files"
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casline.pipeline import Document
-from casline.pipeline.formats.conllu import multiword_tokens
-from casline.pipeline.kernels import Array, starts_of
+from ..pipeline import Document
+from ..pipeline.arrays.kernels import Array, starts_of
+from ..pipeline.formats.conllu import multiword_tokens
 
 Span = tuple[int, int]
 

@@ -11,13 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from casline.annotators.hmm.baum_welch import reestimate
-from casline.annotators.training import hmm_of, train, with_hmm
-from casline.annotators.words import Sequences
-from casline.pipeline import CaslineError, Document, Model, Pipeline
-from casline.pipeline.columns import Column
-from casline.pipeline.kernels import Array, owners, starts_of
-
+from ..annotators.learning.words import Sequences
+from ..annotators.tag.hmm.baum_welch import reestimate
+from ..annotators.training.recipes import hmm_of, train, with_hmm
+from ..pipeline import CaslineError, Document, Model, Pipeline
+from ..pipeline.arrays.kernels import Array, owners, starts_of
+from ..pipeline.data.column import Column
 from .statistics import paired_p_value, percent
 from .tagging import Results, annotate_tokens, bare, collect
 

@@ -5,10 +5,9 @@ from collections import Counter
 
 import numpy as np
 
-from casline.annotators.training import Recipe
-from casline.pipeline import CaslineError, Document
-from casline.pipeline.columns import Column
-
+from ..annotators.training.recipes import Recipe
+from ..pipeline import CaslineError, Document
+from ..pipeline.data.column import Column
 from . import agreement
 from .alignment import visible_offsets
 from .versions import TOKEN_LABELS, Unit, Versions

@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from casline.pipeline import Document, Pipeline
-
+from ..pipeline import Document, Pipeline
 from .alignment import align, segments
 from .statistics import Counts
 

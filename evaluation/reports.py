@@ -8,10 +8,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from casline.pipeline.errors import require
-from casline.pipeline.formats.page import render_template
-from casline.pipeline.kernels import owners, starts_of
-
+from ..pipeline.arrays.kernels import owners, starts_of
+from ..pipeline.errors import require
+from ..pipeline.formats.page import render_template
 from .experiments import Curve
 from .tagging import Results
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casline.pipeline.kernels import Array
+from ..pipeline.arrays.kernels import Array
 
 RESAMPLES = 1000
 _BINS = 10

@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from casline.annotators.pos import PosTagger
-from casline.annotators.spans import NameTagger
-from casline.annotators.words import as_tagged
-from casline.pipeline import Annotator, CaslineError, Document, Layer, Pipeline
-from casline.pipeline.formats.rows import bio_labels, bio_spans
-from casline.pipeline.kernels import Array, owners, starts_of
-
+from ..annotators.learning.words import as_tagged
+from ..annotators.tag.pos import PosTagger
+from ..annotators.tag.spans import NameTagger
+from ..pipeline import Annotator, CaslineError, Document, Layer, Pipeline
+from ..pipeline.arrays.kernels import Array, owners, starts_of
+from ..pipeline.formats.rows import bio_labels, bio_spans
 from .statistics import Counts, calibration, interval, percent
 
 _GENRE = re.compile(r"^# (?:(?:meta::)?genre = (\S+)|(?:newdoc id|sent_id) = ([A-Za-z.]+))", re.M)

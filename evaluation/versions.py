@@ -11,13 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from casline.annotators.training import Recipe
-from casline.pipeline import CaslineError, Document
-from casline.pipeline.corpus.archives import is_project_export
-from casline.pipeline.corpus.single import read_corpus
-from casline.pipeline.formats.base import ReadOptions
-from casline.pipeline.formats.rows import sentence_rows, token_rows
-
+from ..annotators.training.recipes import Recipe
+from ..pipeline import CaslineError, Document
+from ..pipeline.formats.base import ReadOptions
+from ..pipeline.formats.rows import sentence_rows, token_rows
+from ..pipeline.inputs.archives import is_project_export
+from ..pipeline.inputs.reading import read_corpus
 from . import agreement
 from .alignment import visible_offsets
 

@@ -1,11 +1,11 @@
 """The framework: documents, the annotator contract, descriptors, formats and corpus runs."""
 
 from .annotator import Annotator, Context
-from .cassis_bridge import CassisAnnotator
-from .document import Document
+from .data.document import Document
+from .data.layer import Annotation, Layer
 from .engine import Pipeline
 from .errors import CaslineError
-from .layer import Annotation, Layer
+from .formats.cassis_bridge import CassisAnnotator
 from .model import Model
 
 __all__ = [

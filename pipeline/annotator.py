@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from .characters import language_of
-from .document import Document
+from .arrays.characters import language_of
+from .config.resources import Resources
+from .config.settings import Mapping, Strict, parse_yaml
+from .data.document import Document
 from .errors import CaslineError
-from .files import Resources
 from .model import JAVA_MODEL_ADVICE, Model
-from .settings import Mapping, Strict, parse_yaml
 
 
 @dataclass

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from .document import Document
-from .kernels import starts_of
-from .layer import Layer
+from .arrays.kernels import starts_of
+from .data.document import Document
+from .data.layer import Layer
 
 T = TypeVar("T")
 BATCH_CHARACTERS = 350_000

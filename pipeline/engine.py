@@ -13,23 +13,23 @@ from typing import TYPE_CHECKING, Any
 import xxhash
 
 from .annotator import Annotator, Context
+from .arrays.characters import language_of
 from .batch import Joined, batches
 from .cas.reread import adopt_waiting
-from .cas.typemap import TypeMap
-from .characters import language_of
-from .columns import drop_vocabularies
-from .descriptor import Descriptor, Step, read_descriptor, steps_of
-from .discovery import annotator_class, installed_annotators
-from .document import Document, PathLike
+from .config.resources import Resources
+from .config.settings import place_of, validate
+from .data.column import drop_vocabularies
+from .data.document import Document, PathLike
+from .data.layer import TOKEN_ROLES
 from .errors import CaslineError, describe, located, suggest
-from .files import Resources
-from .layer import TOKEN_ROLES
+from .loading.descriptor import Descriptor, Step, read_descriptor, steps_of
+from .loading.discovery import annotator_class, installed_annotators
+from .loading.uima_descriptor import read_uima_descriptor
 from .model import Model
-from .settings import place_of, validate
-from .uima_descriptor import read_uima_descriptor
+from .typesystem.maps import TypeMap
 
 if TYPE_CHECKING:
-    from .corpus.record import Record
+    from .runs.record import Record
 
 ModelChoice = PathLike | Model
 # What goes stale with a role. Tokens take their features with them.
@@ -146,7 +146,7 @@ class Pipeline:
         self, inputs: PathLike | Iterable[PathLike], output: PathLike, **options: Any
     ) -> "Record":
         """Annotates a corpus as `casline run` does. The options are the fields of `RunOptions`."""
-        from .corpus.run import run_corpus  # which is built on pipelines
+        from .runs.run import run_corpus  # which is built on pipelines
 
         return run_corpus(self, inputs, output, **options)
 

@@ -12,9 +12,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .document import PathLike
+from .config.resources import Resources
+from .data.document import PathLike
 from .errors import CaslineError, located
-from .files import Resources, write_atomically
+from .files.decoding import write_atomically
 
 T = TypeVar("T")
 FORMAT_VERSION = 1

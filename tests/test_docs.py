@@ -7,8 +7,8 @@ import pytest
 
 from casline.app.commands import COMMANDS
 from casline.pipeline import Pipeline
-from casline.pipeline.cas.typemap import TypeMap
-from casline.pipeline.tagmap import TagMap
+from casline.pipeline.config.tagmap import TagMap
+from casline.pipeline.typesystem.maps import TypeMap
 from tests.support import reference
 from tests.support.running import EXAMPLES, ROOT, casline, write
 

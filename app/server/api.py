@@ -14,14 +14,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from casline.annotators.recommender import Recommender
-from casline.pipeline import CaslineError, Document, Pipeline, formats
-from casline.pipeline.columns import shrink_vocabularies
-from casline.pipeline.files import decode
-from casline.pipeline.formats.base import Input, ReadOptions
-from casline.pipeline.formats.page import viewer_page
-from casline.pipeline.formats.uima import looks_like_cas, read_xml
-
+from ...annotators.recommend.recommender import Recommender
+from ...pipeline import CaslineError, Document, Pipeline, formats
+from ...pipeline.data.column import shrink_vocabularies
+from ...pipeline.files.decoding import decode
+from ...pipeline.formats.base import Input, ReadOptions
+from ...pipeline.formats.page import viewer_page
+from ...pipeline.formats.uima import looks_like_cas, read_xml
 from . import inception
 from .guard import RefusalError
 from .projects import Projects

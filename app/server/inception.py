@@ -7,19 +7,18 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, Field
 
-from casline.annotators.corrections import Target
-from casline.annotators.pos import confidence_column
-from casline.annotators.recommender import Recommender
-from casline.pipeline import CaslineError, Document, Layer
-from casline.pipeline.cas.lift import View
-from casline.pipeline.cas.typemap import FeatureName, TypeName
-from casline.pipeline.cas.typesystem import TypeSystem
-from casline.pipeline.cas.xmi_writer import write_xmi
-from casline.pipeline.columns import Column
-from casline.pipeline.errors import located
-from casline.pipeline.formats.base import Input
-from casline.pipeline.formats.uima import read_xml
-
+from ...annotators.recommend.corrections import Target
+from ...annotators.recommend.recommender import Recommender
+from ...annotators.tag.pos import confidence_column
+from ...pipeline import CaslineError, Document, Layer
+from ...pipeline.cas.lift import View
+from ...pipeline.cas.xmi_writer import write_xmi
+from ...pipeline.data.column import Column
+from ...pipeline.errors import located
+from ...pipeline.formats.base import Input
+from ...pipeline.formats.uima import read_xml
+from ...pipeline.typesystem.maps import FeatureName, TypeName
+from ...pipeline.typesystem.types import TypeSystem
 from .guard import RefusalError
 from .projects import Projects
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import uvicorn
 
-from casline.pipeline import CaslineError, Pipeline
-
+from ...pipeline import CaslineError, Pipeline
 from .api import create_app
 from .guard import Guard, is_loopback
 

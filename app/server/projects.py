@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
-from casline.annotators.corrections import Learned, Target
-from casline.pipeline import Model
-from casline.pipeline.errors import describe
+from ...annotators.recommend.corrections import Learned, Target
+from ...pipeline import Model
+from ...pipeline.errors import describe
 
 log = logging.getLogger("casline")
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..characters import BLANKS, plane_table
-from ..columns import Column, Table
-from ..document import Document
-from ..kernels import Array, code_points, ranges, starts_of
-from ..layer import Layer
+from ..arrays.characters import BLANKS, plane_table
+from ..arrays.kernels import Array, code_points, ranges, starts_of
+from ..data.column import Column, Table
+from ..data.document import Document
+from ..data.layer import Layer
+from ..files.xml import Namespaces, escape
+from ..typesystem.maps import HEAD, LayerMap, Spelling, TypeMap
+from ..typesystem.types import TypeSystem
 from .declare import declare, declare_link
 from .offsets import Offsets
 from .render import Field, render
-from .typemap import HEAD, LayerMap, Spelling, TypeMap
-from .typesystem import TypeSystem
-from .xml import Namespaces, escape
 
 _IS_BLANK = plane_table(BLANKS)
 

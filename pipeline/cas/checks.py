@@ -7,9 +7,9 @@ from collections import Counter
 import numpy as np
 
 from ..errors import CaslineError
+from ..files.xml import is_name, is_type_name
+from ..typesystem.types import ANNOTATION, TypeSystem
 from .store import Cas, Structure, values_of
-from .typesystem import ANNOTATION, TypeSystem
-from .xml import is_name, is_type_name
 
 _REMEDY = "Correct the file, or export it again."
 _ID = re.compile("[1-9][0-9]{0,9}")

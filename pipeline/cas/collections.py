@@ -1,9 +1,9 @@
 """Arrays and lists: XMI writes most of them in place, XCAS and JSON as structures of their own."""
 
 from ..errors import CaslineError
+from ..typesystem.types import ARRAYS, LISTS, STRING, TOP
 from .declare import known_types
 from .store import Cas, Child, Structure
-from .typesystem import ARRAYS, LISTS, STRING, TOP
 
 BYTE_ARRAY = "uima.cas.ByteArray"
 

@@ -4,9 +4,8 @@ import re
 from dataclasses import replace
 
 from ..errors import CaslineError
-from .store import Cas, Structure
-from .typemap import Spelling
-from .typesystem import (
+from ..typesystem.maps import Spelling
+from ..typesystem.types import (
     ANNOTATION,
     ANNOTATION_BASE,
     BUILT_IN,
@@ -23,6 +22,7 @@ from .typesystem import (
     TypeSystem,
     dkpro_types,
 )
+from .store import Cas, Structure
 
 _DKPRO_PACKAGES = ("de.tudarmstadt.ukp.dkpro.", "org.dkpro.")
 _INTEGER = re.compile("0|-?[1-9][0-9]{0,8}")

@@ -5,13 +5,13 @@ from collections import Counter
 
 import numpy as np
 
-from ..kernels import Array
+from ..arrays.kernels import Array
+from ..typesystem.maps import Spelling
+from ..typesystem.types import ARRAYS, INFERRED, LISTS, TypeSystem
 from .additions import Rows, governors
 from .declare import declare
 from .lift import PLACE, Lifted, View, objects
 from .store import Cas, Structure
-from .typemap import Spelling
-from .typesystem import ARRAYS, INFERRED, LISTS, TypeSystem
 
 # In DKPro's and INCEpTION's relations, which cannot stand without both ends.
 _RELATION_ENDS = ("Governor", "Dependent")

@@ -5,12 +5,12 @@ import json
 import math
 from typing import Any
 
-from ..characters import NOT_XML, NOT_XML_1_1
-from ..columns import as_text
+from ..arrays.characters import NOT_XML, NOT_XML_1_1
+from ..data.column import as_text
 from ..errors import CaslineError, NotADocumentError
+from ..typesystem.types import ARRAYS, BUILT_IN, FS_ARRAY, LISTS, TOP, Feature, Type, TypeSystem
 from .collections import BYTE_ARRAY, inline_collections, items_of, set_items
 from .store import VIEW, Cas, Structure
-from .typesystem import ARRAYS, BUILT_IN, FS_ARRAY, LISTS, TOP, Feature, Type, TypeSystem
 
 _ELEMENT_ARRAYS = {element: array for array, element in ARRAYS.items()}
 

@@ -6,18 +6,26 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..characters import language_of
-from ..columns import Column
-from ..document import Document
+from ..arrays.characters import language_of
+from ..arrays.kernels import Array
+from ..data.column import Column
+from ..data.document import Document
+from ..data.layer import Layer
 from ..errors import CaslineError, suggest
-from ..kernels import Array
-from ..layer import Layer
+from ..typesystem.maps import (
+    HEAD,
+    OWN_PACKAGE,
+    LayerMap,
+    Spelling,
+    TypeMap,
+    built_in_maps,
+    own_role,
+)
+from ..typesystem.types import ANNOTATION, DOCUMENT_ANNOTATION, SOFA, TypeSystem
 from .checks import check, fault
 from .declare import known_types
 from .offsets import Offsets
 from .store import INITIAL_VIEWS, Cas, Structure, values_of
-from .typemap import HEAD, OWN_PACKAGE, LayerMap, Spelling, TypeMap, built_in_maps, own_role
-from .typesystem import ANNOTATION, DOCUMENT_ANNOTATION, SOFA, TypeSystem
 
 # DKPro still uses the first version's name for this Universal Dependencies tag.
 _RENAMED = {"upos": {"CONJ": "CCONJ"}}

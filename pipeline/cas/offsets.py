@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernels import Array
+from ..arrays.kernels import Array
 
 
 class Offsets:

@@ -9,9 +9,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ..columns import Column
-from ..kernels import Array, bare_kernel, inline, starts_of
-from .xml import escape
+from ..arrays.kernels import Array, bare_kernel, inline, starts_of
+from ..data.column import Column
+from ..files.xml import escape
 
 Field = tuple[str, Array | Column]
 """Text, then a number or string for each row. A row that has none skips the text too."""

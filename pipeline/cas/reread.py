@@ -1,14 +1,14 @@
 """A document as its XMI would be read, for when columns must become structures."""
 
-from ..document import Document
-from ..layer import TOKEN_ROLES, Layer
+from ..data.document import Document
+from ..data.layer import TOKEN_ROLES, Layer
+from ..files.xml import XmlFile
+from ..typesystem.maps import built_in_maps
+from ..typesystem.types import ANNOTATION, TypeSystem
 from .lift import View, lift
 from .store import Cas
-from .typemap import built_in_maps
-from .typesystem import ANNOTATION, TypeSystem
 from .xmi_reader import read_xmi
 from .xmi_writer import write_xmi
-from .xml import XmlFile
 
 
 def as_structures(document: Document) -> tuple[Cas, TypeSystem]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from sys import intern
 from typing import NamedTuple
 
-from .typesystem import SOFA, TypeSystem
+from ..typesystem.types import SOFA, TypeSystem
 
 VIEW = "uima.cas.View"
 NULL = "uima.cas.NULL"

@@ -6,10 +6,10 @@ from typing import Any
 from lxml import etree
 
 from ..errors import CaslineError
+from ..files.xml import XMI_NAMESPACE, XmlFile, type_of_tag
+from ..typesystem.types import ARRAYS, SOFA, TypeSystem
 from .collections import inline_collections, set_items
 from .store import NULL, VIEW, Cas, Child, Shape, Structure, shape_of
-from .typesystem import ARRAYS, SOFA, TypeSystem
-from .xml import XMI_NAMESPACE, XmlFile, type_of_tag
 
 _NAME = re.compile(r"[^\W\d][\w.-]*")
 

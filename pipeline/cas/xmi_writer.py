@@ -6,16 +6,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..document import Document
-from ..output import Output
+from ..data.document import Document
+from ..files.xml import Namespaces, escape
+from ..typesystem.maps import Spelling, TypeMap, built_in_maps
+from ..typesystem.types import DOCUMENT_ANNOTATION, SOFA, Type, TypeSystem
 from .additions import Additions
 from .declare import adopt, declare, declare_link, infer
 from .edits import Edits, LayerEdits
 from .lift import View
+from .output import Output
 from .store import NULL, VIEW, Cas, Child, Shape, Structure
-from .typemap import Spelling, TypeMap, built_in_maps
-from .typesystem import DOCUMENT_ANNOTATION, SOFA, Type, TypeSystem
-from .xml import Namespaces, escape
 
 _NO_TYPES = TypeSystem()
 _FOOTER = b"</xmi:XMI>\n"

@@ -3,12 +3,15 @@
 import posixpath
 from collections.abc import Sequence
 
-from ..document import Document
+from ..cas.output import Output
+from ..data.document import Document
 from ..errors import CaslineError, NotADocumentError, suggest
-from ..files import lines
+from ..files.decoding import lines
 from ..model import JAVA_SERIALIZATION
-from ..output import Output
-from . import columns, conllu, jsonl, page, records, slash, table, text, uima
+from . import conllu, jsonl, page, slash, text, uima
+from . import terminal as table
+from . import text_rows as records
+from . import token_lines as columns
 from .base import Format, Input, note_losses
 
 FORMATS = {

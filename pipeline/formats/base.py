@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..cas.typemap import TypeMap
-from ..cas.typesystem import TypeSystem
-from ..document import Document
-from ..files import decode
-from ..output import Output
+from ..cas.output import Output
+from ..data.document import Document
+from ..files.decoding import decode
+from ..typesystem.maps import TypeMap
+from ..typesystem.types import TypeSystem
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..cas.typemap import HEAD
-from ..columns import Column
-from ..document import Document
+from ..data.column import Column
+from ..data.document import Document
+from ..data.layer import ANCHORS_PER_CHARACTER, Layer
 from ..errors import CaslineError
-from ..files import lines
-from ..layer import ANCHORS_PER_CHARACTER, Layer
+from ..files.decoding import lines
+from ..typesystem.maps import HEAD
 from .base import Format, Input, each
 from .rows import cells, sentence_rows
 

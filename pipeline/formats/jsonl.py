@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..document import Document
-from ..layer import Layer
+from ..data.document import Document
+from ..data.layer import Layer
 from .base import Format, each, note_losses
 
 

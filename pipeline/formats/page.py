@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..document import Document
+from ..data.document import Document
 from .base import Format, each
 from .jsonl import as_object
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..characters import NOT_XML
-from ..columns import Column
-from ..document import Document
-from ..kernels import Array, starts_of
-from ..layer import Layer
+from ..arrays.characters import NOT_XML
+from ..arrays.kernels import Array, starts_of
+from ..data.column import Column
+from ..data.document import Document
+from ..data.layer import Layer
 
 UNIVERSAL_TAGS = frozenset(
     {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"}

@@ -2,9 +2,9 @@
 
 import re
 
-from ..document import Document
+from ..data.document import Document
 from ..errors import CaslineError
-from ..files import lines
+from ..files.decoding import lines
 from .base import Format, Input, each
 from .rows import add_spans, cells, from_words, sentence_rows
 

@@ -1,6 +1,6 @@
 """Plain text."""
 
-from ..document import Document
+from ..data.document import Document
 from ..errors import CaslineError
 from .base import Format, Input, each
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from ..cas.json_cas import read_json_cas, write_json_cas
 from ..cas.lift import lift
+from ..cas.output import Output
 from ..cas.reread import as_structures
-from ..cas.typesystem import TypeSystem
 from ..cas.xmi_reader import read_xcas, read_xmi
 from ..cas.xmi_writer import write_xmi
-from ..cas.xml import XmlFile
-from ..document import Document
+from ..data.document import Document
 from ..errors import NotADocumentError
-from ..output import Output
+from ..files.xml import XmlFile
+from ..typesystem.types import TypeSystem
 from .base import Format, Input
 
 _INCEPTION_SENTENCES, _INCEPTION_TOKENS = 20_000, 2_000_000

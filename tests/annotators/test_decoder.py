@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from casline.annotators import chain as chain_module
-from casline.annotators.corpus import Corpus
-from casline.annotators.decoder import forward_backward, viterbi
-from casline.annotators.hmm.tagger import Hmm, Parameters
-from casline.annotators.taggers.base import Training
+from casline.annotators.learning import chain as chain_module
+from casline.annotators.learning.decoder import forward_backward, viterbi
+from casline.annotators.learning.examples import Corpus
+from casline.annotators.tag.hmm.tagger import Hmm, Parameters
+from casline.annotators.tag.tagger import Training
 
 TAGGED = st.tuples(st.sampled_from(["a", "b", "Cs", "ds"]), st.sampled_from("XYZ"))
 MODELS = st.builds(

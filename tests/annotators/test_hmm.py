@@ -4,7 +4,7 @@ import unicodedata
 import numpy as np
 import pytest
 
-from casline.annotators.training import adapt, train
+from casline.annotators.training.recipes import adapt, train
 from casline.evaluation.raw import raw_scores
 from casline.evaluation.tagging import collect, summarize
 from casline.pipeline import Document, Model, Pipeline

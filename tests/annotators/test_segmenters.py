@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casline.pipeline import Pipeline
-from casline.pipeline.characters import BLANKS
+from casline.pipeline.arrays.characters import BLANKS
 from tests.support.running import casline, write
 from tests.support.xmi import Xmi
 

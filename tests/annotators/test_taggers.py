@@ -7,9 +7,9 @@ import zipfile
 import numpy as np
 import pytest
 
-from casline.annotators.corpus import tag_corpus
-from casline.annotators.taggers import TAGGERS, load_tagger
-from casline.annotators.training import train
+from casline.annotators.learning.examples import tag_corpus
+from casline.annotators.tag.registry import TAGGERS, load_tagger
+from casline.annotators.training.recipes import train
 from casline.evaluation.tagging import bare, collect
 from casline.pipeline import Document, Model, Pipeline
 from casline.pipeline.cas.xmi_writer import write_xmi

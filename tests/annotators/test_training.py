@@ -4,10 +4,10 @@ import zipfile
 
 import pytest
 
-from casline.annotators.training import train
+from casline.annotators.training.recipes import train
 from casline.evaluation.raw import raw_scores
 from casline.pipeline import CaslineError, Document, Model, Pipeline
-from casline.pipeline.tagmap import TagMap
+from casline.pipeline.config.tagmap import TagMap
 from tests.support.running import EXAMPLES, TINY, casline, write
 from tests.support.xmi import Xmi, make, span
 

@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from casline.pipeline import CaslineError, Document, Pipeline, columns
+from casline.pipeline import CaslineError, Document, Pipeline
+from casline.pipeline.arrays.index import Index
+from casline.pipeline.arrays.kernels import code_points
 from casline.pipeline.cas.offsets import Offsets
 from casline.pipeline.cas.xmi_writer import write_xmi
-from casline.pipeline.index import Index
-from casline.pipeline.kernels import code_points
+from casline.pipeline.data import column as columns
 
 TEXTS = st.lists(st.sampled_from([*"aB.?\"'😊\n ", " the ", "Mr. ", "no. ", "5", "\n\n"])).map(
     "".join

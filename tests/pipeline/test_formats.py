@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casline.pipeline import CaslineError, Document, formats
-from casline.pipeline.corpus.single import read_corpus
-from casline.pipeline.files import decode
+from casline.pipeline.files.decoding import decode
 from casline.pipeline.formats.base import Input, ReadOptions
+from casline.pipeline.inputs.reading import read_corpus
 from tests.support import fuzz
 from tests.support.running import casline, write
 from tests.support.xmi import make, span

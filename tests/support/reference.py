@@ -1,8 +1,8 @@
 """Writes docs/annotators.md from the code: `python -m tests.support.reference`."""
 
-from casline.annotators.taggers import TAGGERS, tagger_class
+from casline.annotators.tag.registry import TAGGERS, tagger_class
 from casline.app.describe_parts import parameters_of, summary_of
-from casline.pipeline.discovery import installed_annotators
+from casline.pipeline.loading.discovery import installed_annotators
 from tests.support.running import ROOT
 
 PAGE = ROOT / "docs/annotators.md"

@@ -5,7 +5,7 @@ import http.client
 import json
 import re
 
-from casline.pipeline.cas.typesystem import dkpro_types
+from casline.pipeline.typesystem.types import dkpro_types
 from tests.support.running import COMMAND, background, free_port, wait_for
 from tests.support.xmi import POS, Xmi, make, span, type_system
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casline.pipeline import CaslineError, CassisAnnotator, Document, Pipeline, formats
-from casline.pipeline.cas.typesystem import TypeSystem
 from casline.pipeline.cas.xmi_writer import write_xmi
 from casline.pipeline.formats.base import Input
 from casline.pipeline.formats.uima import as_json_cas
+from casline.pipeline.typesystem.types import TypeSystem
 from tests.support.peers import load_with_cassis
 from tests.support.running import EXAMPLES, casline, write
 from tests.support.xmi import POS, TOKEN, Xmi, make, span, type_system

@@ -1,0 +1,1 @@
+"""What the learners share: examples, the decoder, chains and log-linear models."""

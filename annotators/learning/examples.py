@@ -1,0 +1,156 @@
+"""Labelled sentences, as taggers learn from them."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...pipeline import CaslineError, Document
+from ...pipeline.arrays.kernels import Array, owners, starts_of
+from ...pipeline.data.column import Column
+from ...pipeline.formats.conllu import multiword_tokens
+from ...pipeline.formats.rows import bio_labels, from_words
+from .words import Sequences, as_tagged
+
+Label = tuple[str, ...]
+"""A fine tag and a universal tag, either of which may be empty; or one BIO label."""
+
+
+@dataclass
+class Corpus:
+    sequences: Sequences
+    labels: list[Label]
+    gold: Array
+    """Each token's place in `labels`, or -1 if it has none."""
+    weights: Array
+    """How much each token counts."""
+
+    @staticmethod
+    def of(
+        sentences: Iterable[Sequence[tuple[str, Label | None, str | None]]],
+        weights: Sequence[float] | None = None,
+    ) -> "Corpus":
+        """From each sentence's words, labels and context labels."""
+        listed = list(sentences)
+        rows = [row for sentence in listed for row in sentence]
+        labels = sorted({label for _, label, _ in rows if label})
+        number: dict[Label | None, int] = {label: n for n, label in enumerate(labels)}
+        starts = starts_of([len(sentence) for sentence in listed])
+        context = Column.of_text([context for *_, context in rows])
+        words = Column.of_text([as_tagged(word) for word, *_ in rows])
+        return Corpus(
+            Sequences(words, starts, context if context.table.values else None),
+            labels,
+            np.array([number.get(label, -1) for _, label, _ in rows], np.int64),
+            np.array(weights or [1.0] * len(listed))[owners(starts)],
+        )
+
+    @property
+    def words(self) -> list[str]:
+        return self.sequences.words.table.values
+
+    def runs(self) -> list[slice]:
+        """The sentences, cut wherever a token has no label."""
+        known = self.gold >= 0
+        changes = np.flatnonzero(known[1:] != known[:-1]) + 1
+        edges = np.union1d(self.sequences.starts, changes).tolist()
+        return [slice(start, end) for start, end in itertools.pairwise(edges) if known[start]]
+
+
+def tag_labels(document: Document) -> list[Label | None]:
+    """Where a corpus has only universal tags, they are its fine tags too."""
+    pairs = zip(document.tokens.column("pos").texts(), document.tokens.column("upos").texts())
+    return [(pos or upos, upos or "") if pos or upos else None for pos, upos in pairs]
+
+
+def tag_corpus(documents: Sequence[Document]) -> Corpus:
+    sentences, weights = [], []
+    for document in documents:
+        rows = list(
+            zip(document.words.texts(), tag_labels(document), [None] * len(document.tokens))
+        )
+        fused, edges = fused_tokens(document), document.sentence_starts().tolist()
+        for start, end in itertools.pairwise(edges):
+            versions = [rows[start:end]]
+            if fused and not fused.keys().isdisjoint(range(start, end)):
+                # Text has "du" where the treebank has "de le". The tagger must know both.
+                surface = [(fused.get(at, rows[at][0]), *rows[at][1:]) for at in range(start, end)]
+                versions.append([row for row in surface if row[0]])
+            sentences += versions
+            weights += [1 / len(versions)] * len(versions)
+    return _checked(Corpus.of(sentences, weights), "part-of-speech tags")
+
+
+def fused_tokens(document: Document) -> dict[int, str]:
+    """For a token whose words are not its pieces: its text at the first word, "" at the others."""
+    tokens, fused = document.tokens, dict[int, str]()
+    for rows in multiword_tokens(document) if "form" in tokens.features else ():
+        if (tokens.features["form"].codes[rows] >= 0).any():
+            fused |= dict.fromkeys(rows, "")
+            fused[rows[0]] = document.text[tokens.begin[rows[0]] : tokens.end[rows[-1]]]
+    return fused
+
+
+def span_corpus(documents: Sequence[Document], layer: str, feature: str, with_pos: bool) -> Corpus:
+    sentences = []
+    for document in documents:
+        labels = [(label,) for label in bio_labels(document, layer, feature)]
+        pos = document.tokens.column("pos" if with_pos else "").texts()
+        rows, edges = list(zip(document.words.texts(), labels, pos)), document.sentence_starts()
+        sentences += [rows[start:end] for start, end in itertools.pairwise(edges)]
+    corpus = Corpus.of(sentences)
+    if corpus.labels == [("O",)]:
+        corpus.labels = []
+    return _checked(corpus, f"'{layer}' annotations")
+
+
+def _checked(corpus: Corpus, what: str) -> Corpus:
+    if not corpus.labels:
+        raise CaslineError(
+            f"the corpus holds no {what} on tokens. Check its format (--from, --columns, "
+            "--read-types), or name the layer to learn with --layer."
+        )
+    return corpus
+
+
+def from_sentences(sentences: Iterable[Sequence[Sequence[str | None]]]) -> Document:
+    """From lists of `(word, tag)`, as NLTK gives them, or of `(word, tag, lemma)`."""
+    listed = [list(sentence) for sentence in sentences]
+    if listed and listed[0] and isinstance(listed[0][0], str):  # one flat list of pairs
+        listed = [listed]  # type: ignore[list-item]
+    rows = [row for sentence in listed for row in sentence]
+    for row in rows:
+        if isinstance(row, str) or len(row) not in (2, 3) or not row[0]:
+            raise CaslineError(f"{row!r} is not a (word, tag) pair. Give a list for each sentence.")
+    lemmas = [row[2] if len(row) > 2 else None for row in rows]
+    words, lengths = [str(row[0]) for row in rows], [len(sentence) for sentence in listed]
+    return from_words("corpus", words, lengths, pos=[row[1] for row in rows], lemma=lemmas)
+
+
+def from_frame(frame: Any) -> Document:
+    """From a data frame with a row for each token."""
+    columns = {str(name).lower(): name for name in frame.columns}
+
+    def values(*names: str) -> list[str | None] | None:
+        found = next((columns[name] for name in names if name in columns), None)
+        if found is None:
+            return None
+        return [
+            None if v is None or (str(v) in _MISSING and not isinstance(v, str)) else str(v)
+            for v in frame[found]
+        ]
+
+    words, ids = values("word", "token", "form"), values("sentence", "sentence_id", "sent_id")
+    if words is None or ids is None:
+        raise CaslineError(
+            f"a data frame needs the columns 'sentence', 'word' and 'tag', not {list(columns)}."
+        )
+    found = {"pos": values("tag", "pos", "xpos"), "upos": values("upos"), "lemma": values("lemma")}
+    lengths = [len(list(group)) for _, group in itertools.groupby(ids)]
+    features = {role: column for role, column in found.items() if column}
+    return from_words("corpus", [word or "_" for word in words], lengths, **features)
+
+
+_MISSING = ("nan", "<NA>")

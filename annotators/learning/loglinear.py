@@ -1,0 +1,166 @@
+"""Multinomial logistic regression over hashed features.
+
+A feature has weights only for the classes that it was seen with, so large tagsets stay small.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...pipeline.arrays.index import Index, lookup
+from ...pipeline.arrays.kernels import Array, inline, kernel, starts_of
+from ...pipeline.model import Part
+
+
+@kernel
+def _scores(
+    features: Array, slots: Array, starts: Array, classes: Array, weights: Array, size: int
+) -> Array:
+    scores = np.zeros((len(features), size), np.float32)
+    found = np.empty(features.shape[1], np.int64)
+    for row in range(len(features)):
+        # Looking them all up first lets the processor wait for memory only once.
+        for column in range(len(found)):
+            found[column] = lookup(slots, features[row, column]) if features[row, column] else -1
+        for feature in found:
+            if feature >= 0:
+                for at in range(np.uint64(starts[feature]), np.uint64(starts[feature + 1])):
+                    scores[row, classes[at]] += weights[at]
+    return scores
+
+
+@inline
+def _normalize(scores: Array) -> Any:
+    top, total = scores.max(), 0.0
+    for at in range(len(scores)):
+        scores[at] = np.exp(scores[at] - top)
+        total += scores[at]
+    scores /= total
+
+
+@kernel
+def _epoch(
+    numbers: Array,
+    labels: Array,
+    importance: Array,
+    order: Array,
+    model: tuple[Array, Array, Array, Array, Array],
+    size: int,
+    rate: float,
+) -> None:
+    """One pass of AdaGrad. A feature's L2 penalty is spread over its occurrences."""
+    starts, classes, weights, squares, penalties = model
+    error = np.empty(size, np.float32)
+    for row in order:
+        error[:] = 0
+        for feature in numbers[row]:
+            if feature >= 0:
+                for at in range(np.uint64(starts[feature]), np.uint64(starts[feature + 1])):
+                    error[classes[at]] += weights[at]
+        _normalize(error)
+        error[labels[row]] -= 1
+        error *= importance[row]
+        for feature in numbers[row]:
+            if feature >= 0:
+                for at in range(np.uint64(starts[feature]), np.uint64(starts[feature + 1])):
+                    gradient = error[classes[at]] + penalties[feature] * weights[at]
+                    squares[at] += gradient * gradient
+                    weights[at] -= np.float32(rate) * gradient / np.sqrt(squares[at])
+
+
+def softmax(scores: Array) -> Array:
+    """Along each row, in place."""
+    scores -= scores.max(axis=1, keepdims=True, initial=-np.inf)
+    np.exp(np.maximum(scores, -60, out=scores), out=scores)
+    scores /= scores.sum(axis=1, keepdims=True)
+    return scores
+
+
+class LogLinear:
+    """Features are rows of 64-bit hashes, with 0 for none."""
+
+    def __init__(self, keys: Array, starts: Array, classes: Array, weights: Array, size: int):
+        self.keys, self.starts, self.size = keys, starts, size
+        self.classes, self.weights = classes.astype(np.uint16), weights.astype(np.float32)
+        if starts[-1] != len(classes) or len(starts) != len(keys) + 1 or (classes >= size).any():
+            raise ValueError("inconsistent weights")
+        self._index = Index(keys)
+
+    @staticmethod
+    def of_weights(keys: Array, classes: Array, weights: Array, size: int) -> "LogLinear":
+        """From one feature and one class for each weight. Half precision is all a file keeps."""
+        order = np.lexsort((classes, keys))
+        distinct, lengths = np.unique(keys, return_counts=True)
+        rounded = weights[order].astype(np.float16)
+        return LogLinear(distinct, starts_of(lengths), classes[order], rounded, size)
+
+    @staticmethod
+    def fit(
+        features: Array,
+        labels: Array,
+        size: int,
+        importance: Array | None = None,
+        *,
+        epochs: int = 8,
+        penalty: float = 1.0,
+        rate: float = 0.2,
+        min_count: int = 1,
+        tick: Callable[[float], None] = lambda _: None,
+    ) -> "LogLinear":
+        numbers, firsts = Index().add(features.ravel())
+        keys, counts = features.ravel()[firsts], np.bincount(numbers, minlength=len(firsts))
+        kept = (keys != 0) & (counts >= min_count)
+        numbers = np.where(kept[numbers], numbers, -1).reshape(features.shape)
+        pairs = (numbers * size + labels[:, None])[numbers >= 0]
+        feature, classes = np.divmod(np.sort(pairs[Index().add(pairs)[1]]), size)
+        weights = np.zeros(len(classes), np.float32)
+        model = (
+            starts_of(np.bincount(feature, minlength=len(keys))),
+            classes.astype(np.uint16),
+            weights,
+            np.full(len(classes), 0.05, np.float32),
+            (penalty / counts).astype(np.float32),
+        )
+        importance = np.ones(len(labels)) if importance is None else importance
+        # The legacy generator, because NumPy promises never to change its stream.
+        random, average = np.random.RandomState(0), np.zeros_like(weights)
+        for epoch in range(epochs):
+            order = random.permutation(len(labels))
+            _epoch(
+                numbers,
+                labels.astype(np.int64),
+                importance.astype(np.float32),
+                order,
+                model,
+                size,
+                rate,
+            )
+            if epoch >= epochs // 2:
+                average += weights / (epochs - epochs // 2)
+            tick((epoch + 1) / epochs)
+        useful = np.abs(average) > 0.01
+        return LogLinear.of_weights(keys[feature[useful]], classes[useful], average[useful], size)
+
+    def scores(self, features: Array) -> Array:
+        rows = np.ascontiguousarray(features)
+        return _scores(rows, self._index.slots, self.starts, self.classes, self.weights, self.size)
+
+    def probabilities(self, features: Array) -> Array:
+        return softmax(self.scores(features))
+
+    def save(self, prefix: str) -> Part:
+        return {
+            f"{prefix}_keys": self.keys,
+            f"{prefix}_lengths": np.diff(self.starts).astype(np.uint16),
+            f"{prefix}_classes": self.classes,
+            f"{prefix}_weights": self.weights.astype(np.float16),
+            f"{prefix}_size": self.size,
+        }
+
+    @staticmethod
+    def load(part: Part, prefix: str) -> "LogLinear":
+        keys, lengths, classes, weights, size = (
+            part[f"{prefix}_{name}"] for name in ("keys", "lengths", "classes", "weights", "size")
+        )
+        return LogLinear(keys, starts_of(lengths.astype(np.int64)), classes, weights, size)

@@ -1,0 +1,1 @@
+"""Suggestions for INCEpTION, and learning from corrections."""

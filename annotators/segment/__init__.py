@@ -1,0 +1,1 @@
+"""Tokens and sentences, and learning where they end."""

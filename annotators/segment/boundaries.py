@@ -1,0 +1,170 @@
+"""Where sentences end: by rule, and as a classifier sees it."""
+
+import numpy as np
+
+from ...pipeline import Document
+from ...pipeline.arrays.index import SEED, hash_spans, mix
+from ...pipeline.arrays.kernels import Array, kernel, packed
+from ..learning.spelling import shapes
+from ..learning.words import characters, tagged_words
+from .gaps import PARAGRAPH, TOUCHING
+from .rules import Rules
+
+(
+    _TERMINAL, _ELLIPSIS, _WIDE, _CLOSER, _ABBREVIATION, _TITLE, _NON_FINAL, _STARTER, _LOWER,
+    _UPPER, _DIGIT, _CONTINUES, _NUMBERED, _PERIOD, _OPENER,
+) = (1 << bit for bit in range(15))  # fmt: skip
+NEVER, UNLIKELY, LIKELY, CERTAIN = range(4)
+_ENDING = ".!?…؟۔।॥።՞։‼⁇⁈⁉"
+_WIDE_ENDING = "。！？"
+_CLOSING = "\"')]}’”«»‹›‘“」』）"
+WIDTH = 21
+_EDGE = 1
+
+
+@kernel
+def _by_rule(flags: Array, gaps: Array) -> Array:
+    verdicts = np.full(len(flags), NEVER, np.int8)
+    ending = 0  # the flags of the mark that may end this sentence, kept across closing marks
+    closed = False
+    for row in range(len(flags)):
+        own, before = flags[row], flags[row - 1] if row and gaps[row - 1] == TOUCHING else 0
+        if own & _CLOSER and ending and (before or not own & _OPENER):
+            closed = True
+        else:
+            ending, closed = own if own & (_TERMINAL | _ABBREVIATION) else 0, False
+            if own & _PERIOD and before & (_NON_FINAL | _NUMBERED):
+                ending = _ABBREVIATION | (before & _NUMBERED)
+        if gaps[row] == PARAGRAPH:
+            verdicts[row], ending = CERTAIN, 0
+            continue
+        after = flags[row + 1]
+        # French sets its closing quote after a space; an opening one touches the next word.
+        apart = gaps[row + 1] != TOUCHING and not after & _OPENER
+        closes = after & _CLOSER and (gaps[row] == TOUCHING or apart)
+        if ending & _WIDE and not after & (_CLOSER | _TERMINAL):
+            verdicts[row] = CERTAIN
+        elif gaps[row] == TOUCHING or own & _TITLE or after & _CONTINUES:
+            verdicts[row] = NEVER
+        elif ending & _NUMBERED:
+            verdicts[row] = NEVER if after & _DIGIT else UNLIKELY if after & _LOWER else LIKELY
+        elif ending & _ABBREVIATION:
+            verdicts[row] = LIKELY if after & _STARTER else NEVER
+        elif ending:
+            doubtful = closes or after & _LOWER or (ending & _ELLIPSIS and not after & _UPPER)
+            sure = after & (_STARTER | _OPENER) and not ending & _ELLIPSIS
+            verdicts[row] = UNLIKELY if doubtful else CERTAIN if sure else LIKELY
+        elif not after & _LOWER or not own & (_LOWER | _UPPER | _DIGIT | _CONTINUES):
+            verdicts[row] = UNLIKELY
+        if verdicts[row] >= LIKELY or (not closes and closed):
+            ending = 0
+    return verdicts
+
+
+@kernel
+def _features(rows: Array, word: Array, shape: Array, gaps: Array, verdicts: Array) -> Array:
+    """Model files hold these hashes. None looks past a paragraph's edge, or at line breaks."""
+    out = np.empty((len(rows), WIDTH), np.int64)
+    ending = np.empty(
+        len(gaps), np.int64
+    )  # how the paragraph ends tells how carefully it is written
+    for row in range(len(gaps) - 1, -1, -1):
+        ending[row] = shape[row] if gaps[row] == PARAGRAPH else ending[row + 1]
+    for number, row in enumerate(rows):
+        back = ahead = 1
+        while back < 12 and row - back >= 0 and verdicts[row - back] < LIKELY:
+            back += 1
+        while ahead < 12 and verdicts[row + ahead] < LIKELY:
+            ahead += 1
+        opens = row - back < 0 or gaps[row - back] == PARAGRAPH
+        previous, previous_shape = (word[row - 1], shape[row - 1]) if back > 1 else (_EDGE, _EDGE)
+        second, second_shape = (word[row + 2], shape[row + 2]) if ahead > 1 else (_EDGE, _EDGE)
+        own, following, rule = word[row], word[row + 1], verdicts[row]
+        pair = mix(mix(shape[row], 1), shape[row + 1])
+        bare_end = shape[row + ahead] * (ahead < 12 and gaps[row + ahead] == PARAGRAPH)
+        values = (
+            np.int64(0),
+            own,
+            following,
+            pair,
+            previous,
+            mix(own, shape[row + 1]),
+            mix(mix(following, 1), mix(shape[row], shape[row + 1] + 1)),
+            mix(mix(own, 1), following),
+            mix(mix(previous, 1), own),
+            mix(mix(following, 1), second),
+            mix(mix(pair, previous_shape), 1),
+            mix(mix(pair, second_shape), 1),
+            mix(mix(mix(pair, previous_shape), 1), second_shape),
+            mix(pair, 2 * min(back, 5) + opens),
+            mix(mix(mix(pair, min(ahead, 5)), 1), bare_end),
+            mix(own, 2 * min(back, 4) + opens),
+            mix(mix(word[row - back + 1], 1), mix(min(back, 5), shape[row + 1])),
+            mix(mix(following, shape[row + 1]), min(ahead, 5)),
+            ending[row],
+            mix(mix(pair, 1), ending[row]),
+            mix(mix(pair, back // 4), ahead // 4 + 4 * (ending[row] == shape[row + ahead])),
+        )
+        for column in range(WIDTH):
+            out[number, column] = mix(mix(mix(SEED, column), rule), values[column])
+    return out
+
+
+class Boundaries:
+    def __init__(self, rules: Rules) -> None:
+        self._flags: dict[str, int] = {}
+        for words, flag in (
+            (rules.titles, _TITLE),
+            (rules.never_last, _TITLE),
+            (rules.abbreviations, _ABBREVIATION),
+            (rules.non_final, _NON_FINAL),
+            (rules.sentence_starters, _STARTER),
+            ([word[:-1] for word in rules.before_numbers], _NUMBERED),
+            (rules.before_numbers, _TITLE),
+            (_CLOSING, _CLOSER),
+            ("«‹“‘", _OPENER),  # they close only in German and its like, and then with no space
+            (["''", "’’"], _CLOSER),
+            (",;", _CONTINUES),
+            (_WIDE_ENDING, _TERMINAL | _WIDE),
+            (".", _PERIOD),
+        ):
+            for word in words:
+                for form in {word, word.upper(), word[:1].upper() + word[1:]}:
+                    self._flags[form] = self._flags.get(form, 0) | flag
+
+    def _flag(self, word: str) -> int:
+        first, flags = word[:1], self._flags.get(word, 0)
+        flags |= (
+            _LOWER if first.islower() else _UPPER if first.isupper() else _DIGIT * first.isdigit()
+        )
+        if word and word[-1] in _ENDING:
+            if not word.strip(_ENDING):
+                return flags | _TERMINAL | _ELLIPSIS * (word[-2:] == ".." or word[-1] == "…")
+            if word[-1] == "." and first.isalpha():
+                return flags | _ABBREVIATION
+        return flags
+
+    def _word_flags(self, words: list[str]) -> tuple[Array]:
+        flags = [
+            _LOWER if w.islower() and w.isalpha() and w not in self._flags else self._flag(w)
+            for w in words
+        ]
+        return (np.array(flags, np.int64),)
+
+    def by_rule(self, document: Document, gaps: Array) -> Array:
+        """For each token, how surely a sentence ends after it."""
+        words = document.words
+        return _by_rule(words.table.arrays(self, self._word_flags)[0][words.codes], gaps)
+
+
+def _spellings(words: list[str]) -> tuple[Array, Array]:
+    points, starts = packed(words)
+    lowered, kinds = characters(points)
+    return hash_spans(lowered, starts[:-1], starts[1:]), shapes(points, kinds, starts)
+
+
+def boundary_features(document: Document, gaps: Array, verdicts: Array) -> tuple[Array, Array]:
+    """The tokens that the rules leave open, and a row of features for each."""
+    words, rows = document.words, np.flatnonzero((verdicts == UNLIKELY) | (verdicts == LIKELY))
+    hashes, outlines = tagged_words(words.table).arrays(_spellings, _spellings)
+    return rows, _features(rows, hashes[words.codes], outlines[words.codes], gaps, verdicts)

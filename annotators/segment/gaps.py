@@ -1,0 +1,43 @@
+"""What lies between spans of text, and where segments may not cross."""
+
+import numpy as np
+
+from ...pipeline import Document, Layer
+from ...pipeline.arrays.kernels import Array, kernel
+
+TOUCHING, SPACE, LINE, PARAGRAPH = range(4)
+
+
+def edges(document: Document, *names: str) -> Array:
+    """The begins and ends of these layers, sorted."""
+    layers = [document.select(name) for name in names]
+    return np.sort(np.concatenate([part for each in layers for part in (each.begin, each.end)]))
+
+
+def overlapping(layer: Layer, spans: Array) -> Array:
+    """Whether each of these spans shares a character with one of the layer's."""
+    reach = np.append(np.maximum.accumulate(layer.end), 0)
+    return np.asarray(reach[np.searchsorted(layer.begin, spans[:, 1]) - 1] > spans[:, 0])
+
+
+@kernel
+def gaps_after(points: Array, begin: Array, end: Array, cuts: Array) -> Array:
+    """What follows each span. A cut, and the end of the text, count as a blank line."""
+    gaps = np.full(len(begin), PARAGRAPH, np.int8)
+    cut = 0
+    for row in range(len(begin) - 1):
+        while cut < len(cuts) and cuts[cut] <= begin[row]:
+            cut += 1
+        if cut < len(cuts) and cuts[cut] <= begin[row + 1]:
+            continue
+        breaks = 0
+        for at in range(end[row], begin[row + 1]):
+            point = points[at]
+            if point == 0x2029 or point == 12:
+                breaks += 2
+            elif point == 10:
+                breaks += at == 0 or points[at - 1] != 13
+            elif point == 13 or point == 0x85 or point == 0x2028:
+                breaks += 1
+        gaps[row] = min(SPACE + breaks, PARAGRAPH) if end[row] < begin[row + 1] else TOUCHING
+    return gaps

@@ -1,0 +1,192 @@
+"""The tokenizer: cuts at white space, then splits each distinct chunk once."""
+
+import itertools
+import unicodedata
+
+import numpy as np
+from pydantic import Field
+
+from ...pipeline import Annotator, Context, Document
+from ...pipeline.arrays.characters import SPACES, language_of, plane_table
+from ...pipeline.arrays.index import SEED, lookup, mix
+from ...pipeline.arrays.kernels import Array, kernel, packed, ranges, starts_of
+from ...pipeline.config.settings import validate
+from ...pipeline.data.column import vocabulary
+from .gaps import PARAGRAPH, edges, gaps_after
+from .rules import AT_END, BEFORE_NUMBER, Rules, Splitter, graphemes, load_rules
+
+_BLANK, _RUN, _SINGLE = 1, 2, 3
+_BY_SPACES = np.where(plane_table(SPACES), _BLANK, _RUN).astype(np.uint8)
+_BY_JAVA = np.zeros(0x10000, np.uint8)
+_TAILS = np.array([plane_table(marks)[:128] for marks in (",.?!", '")', ",;:")])
+_JAVA_RUNS = {"Lu", "Ll", "Lt", "Lm", "Lo", "Mn", "Me", "Mc", "Co", "Cs", "Sk", "Nd", "Nl", "No"}
+
+
+@kernel
+def _chunks(kinds: Array, cuts: Array) -> tuple[Array, Array]:
+    begin, end = np.empty(len(kinds) + 1, np.int64), np.empty(len(kinds) + 1, np.int64)
+    opened = closed = start = 0
+    for index in range(len(cuts) + 1):
+        stop, before = cuts[index] if index < len(cuts) else len(kinds), _BLANK
+        for at in range(start, stop):  # without branches, which would be mispredicted
+            kind = kinds[at]
+            changes = (kind != before) | (kind == _SINGLE)
+            begin[opened], end[closed] = at, at
+            closed += changes & (before != _BLANK)
+            opened += changes & (kind != _BLANK)
+            before = kind
+        end[closed], closed, start = stop, opened, stop
+    return begin[:opened].copy(), end[:opened].copy()
+
+
+@kernel
+def _plain_words(points: Array, starts: Array, special: Array, is_cut: bool) -> tuple[Array, Array]:
+    """Most chunks are a word of ASCII letters that no rule lists, with a quote or a mark around it.
+
+    For those: how many tokens, and their edges. For any other, no tokens.
+    """
+    counts, edges = np.zeros(len(starts) - 1, np.int64), np.zeros((len(starts) - 1, 6), np.int32)
+    for row in range(len(counts)):
+        begin, end = starts[row], starts[row + 1]
+        first = at = begin + (is_cut and (points[begin] == 34 or points[begin] == 40))  # " (
+        word = np.int64(SEED)
+        while at < end and 97 <= points[at] | 32 <= 122:
+            word, at = mix(word, points[at] | 32), at + 1
+        stop = at
+        for place in range(len(_TAILS) * is_cut):
+            at += at < end and points[at] < 128 and _TAILS[place, points[at]]
+        if at == end and stop - first > 1 and lookup(special, word) < 0:
+            for edge in range(begin + 1, end + 1):
+                if edge <= first or edge >= stop:
+                    counts[row] += 1
+                    edges[row, counts[row]] = edge - begin
+    return counts, edges
+
+
+@kernel
+def _expand(
+    origins: Array, codes: Array, starts: Array, begins: Array, ends: Array
+) -> tuple[Array, Array]:
+    """Each chunk's tokens, moved to where the chunk stands."""
+    size = 0
+    for code in codes:
+        size += starts[code + 1] - starts[code]
+    begin, end, at = np.empty(size, np.int64), np.empty(size, np.int64), 0
+    for row, code in enumerate(codes):
+        for piece in range(starts[code], starts[code + 1]):
+            begin[at], end[at] = origins[row] + begins[piece], origins[row] + ends[piece]
+            at += 1
+    return begin, end
+
+
+def java_kinds(points: Array) -> Array:
+    kinds = _BY_JAVA.take(points, mode="clip")
+    if kinds.all():
+        return kinds
+    for point in set(np.minimum(points[kinds == 0], 0xFFFF).tolist()):
+        category = unicodedata.category(chr(point))
+        is_blank = category[0] == "Z" or chr(point) in "\t\n\v\f\r\x1c\x1d\x1e\x1f"
+        _BY_JAVA[point] = _BLANK if is_blank else _RUN if category in _JAVA_RUNS else _SINGLE
+    return _BY_JAVA.take(points, mode="clip")
+
+
+def is_java_space(points: Array) -> Array:
+    return np.asarray(java_kinds(points) == _BLANK)
+
+
+def rules_for(name: str | None, context: Context) -> Rules:
+    """The named rules, or the language's, with what the model has learned on top of them."""
+    model = context.find_model("tokenizer")
+    learned = model.parts.get("tokenizer", {}) if model else {}
+    english = language_of(context.language or (model.language if model else None)) in ("en", None)
+    name = name or learned.get("extends") or ("english" if english else "generic")
+    rules = load_rules(name, context, context.folder)
+    if model and learned and learned.get("extends") in (name, rules.extends):
+        # The user's own rules come before the learned ones.
+        extra = validate(Rules, learned, model.name)
+        return extra.over(rules) if learned["extends"] == name else rules.over(extra)
+    return rules
+
+
+class WhitespaceTokenizer(Annotator):
+    """Cuts at white space, then splits each chunk by rules. Tokens that exist are kept."""
+
+    rules: str | None = Field(
+        default=None,
+        description="english, generic, uima, none, or a YAML file. By default the model's.",
+    )
+    provides = ("token",)
+    fills_gaps = True
+    joinable = True
+
+    def load(self, context: Context) -> None:
+        self._splitter = Splitter(rules_for(self.rules, context))
+        context.shared["rules"] = self._splitter.rules
+
+    def process(self, document: Document) -> None:
+        points, given = document.points, document.tokens
+        as_java = self._splitter.rules.splitting == "uima"
+        kinds = java_kinds(points) if as_java else _BY_SPACES.take(points, mode="clip")
+        if len(given):
+            kinds[ranges(given.begin, given.end - given.begin)] = _BLANK
+        cuts = edges(document, "zone", "sentence", "token")
+        if as_java:
+            spans = _whole_astral_characters(document, kinds, cuts)
+        else:
+            spans = self._split(document, *_chunks(kinds, cuts))
+        document.add("token", np.array(spans).T)
+
+    def _split(self, document: Document, begin: Array, end: Array) -> tuple[Array, Array]:
+        text, chunks = document.text, vocabulary("chunks", room=1.6)
+        codes = chunks.intern(text, document.points, begin, end)
+        sensitive = chunks.arrays(self._splitter, self._pieces)[3]
+        if len(rows := np.flatnonzero(sensitive[codes])):
+            gaps = gaps_after(document.points, begin, end, edges(document, "zone", "sentence"))
+            variants = [
+                text[begin[row] : end[row]]
+                + (
+                    AT_END
+                    if gaps[row] == PARAGRAPH
+                    else BEFORE_NUMBER * text[begin[row + 1]].isdigit()
+                )
+                for row in rows.tolist()
+            ]
+            codes[rows] = chunks.intern_strings(variants)
+        counts, begins, ends, _ = chunks.arrays(self._splitter, self._pieces)
+        return _expand(begin, codes, starts_of(counts), begins, ends)
+
+    def _pieces(self, chunks: list[str]) -> tuple[Array, Array, Array, Array]:
+        """How many tokens each chunk has, their begins and ends, and whether context matters."""
+        splitter = self._splitter
+        counts, bounds = _plain_words(*packed(chunks), splitter.special.slots, splitter.is_cut)
+        rows = np.flatnonzero(counts == 0)
+        others = [chunks[row] for row in rows.tolist()]
+        spans = list(map(splitter.split, others))
+        plain, sensitive = np.flatnonzero(counts), np.zeros(len(chunks), np.bool_)
+        sensitive[rows] = list(map(splitter.depends_on_next, others, spans))
+        counts[rows] = list(map(len, spans))
+        starts, offsets = starts_of(counts), np.empty((counts.sum(), 2), np.int32)
+        places = ranges(plain * bounds.shape[1], counts[plain])
+        edges = bounds.ravel()
+        offsets[ranges(starts[plain], counts[plain])] = np.array(
+            [edges[places], edges[places + 1]]
+        ).T
+        flat = itertools.chain.from_iterable(itertools.chain.from_iterable(spans))
+        offsets[ranges(starts[rows], counts[rows])] = np.fromiter(flat, np.int32).reshape(-1, 2)
+        return counts, offsets[:, 0], offsets[:, 1], sensitive
+
+
+def _whole_astral_characters(document: Document, kinds: Array, cuts: Array) -> tuple[Array, Array]:
+    """Java cuts a character beyond U+FFFF in half. We keep it whole, with all that joins it."""
+    extra = []
+    reached = 0
+    for at in np.flatnonzero(document.points > 0xFFFF).tolist():
+        if at >= reached and kinds[at] != _BLANK:
+            start = max(at - 8, reached)
+            window = graphemes(document.text[start : at + 32])
+            begin, end = next((start + b, start + e) for b, e in window if start + e > at)
+            own = kinds[begin:end]
+            own[own != _BLANK] = _RUN
+            extra += [begin, end]
+            reached = end
+    return _chunks(kinds, np.sort(np.concatenate([cuts, np.array(extra, np.int64)])))

@@ -1,0 +1,1 @@
+"""The annotators for tags and spans, and the taggers behind them."""

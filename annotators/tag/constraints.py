@@ -1,0 +1,101 @@
+"""Limits on tags. Given tags, candidates, a lexicon and patterns all become masks of labels."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...pipeline import CaslineError, Context, Document
+from ...pipeline.arrays.index import Index
+from ...pipeline.data.column import Column, Table
+from ...pipeline.errors import suggest
+from ...pipeline.files.decoding import lines
+from ..learning.examples import Label
+from ..learning.words import plain
+from .tagger import Allowed
+
+
+def read_lexicon(context: Context, name: str, tags: Collection[str] = ()) -> dict[str, str]:
+    """Each word's tags, separated by spaces. If `tags` is given, others are refused."""
+    return parse_lexicon(context.text(name), context.path(name), tags)
+
+
+def parse_lexicon(text: str, path: Path, tags: Collection[str] = ()) -> dict[str, str]:
+    lexicon: dict[str, str] = {}
+    for number, line in enumerate(lines(text), 1):
+        word, *rest = line.strip().split("\t") if "\t" in line.strip() else line.split() or [""]
+        own = " ".join(rest).split()
+        if not word or (word.startswith("#") and "\t" not in line):
+            continue
+        if not own:
+            raise CaslineError(f"{path}:{number}: '{word}' has no tags. Write: word TAG TAG")
+        check_tags(own, tags, f"{path}:{number}")
+        word = plain(word.strip())
+        lexicon[word] = " ".join(dict.fromkeys([*lexicon.get(word, "").split(), *own]))
+    return lexicon
+
+
+def check_tags(own: Iterable[str], tags: Collection[str], place: str) -> None:
+    for tag in own:
+        if tags and tag not in tags:
+            close = [each for each in tags if each.lower() == tag.lower()]
+            hint = f"Did you mean '{close[0]}'?" if close else suggest(tag, sorted(tags)[:80])
+            raise CaslineError(f"{place}: there is no tag '{tag}'. {hint}")
+
+
+def compiled(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        raise CaslineError(f"the pattern '{pattern}' is faulty: {error}. Correct it.") from None
+
+
+class WordLimits:
+    """The tags that a lexicon, or else the first pattern that fits, allows a word."""
+
+    def __init__(self, lexicon: dict[str, str], patterns: dict[str, str]) -> None:
+        self._lexicon = lexicon
+        self._patterns = [(compiled(pattern), tags) for pattern, tags in patterns.items()]
+        self._table = Table(dict.fromkeys([*lexicon.values(), *patterns.values()]))
+        self._codes = {tags: code for code, tags in enumerate(self._table.values)}
+
+    def _tags(self, word: str) -> str:
+        word = plain(word)
+        listed = self._lexicon.get(word) or self._lexicon.get(word.lower())
+        return listed or next((tags for p, tags in self._patterns if p.fullmatch(word)), "")
+
+    def column(self, document: Document) -> Column:
+        words = document.words
+        if not self._codes:
+            return Column.unset(len(words))
+        [codes] = words.table.arrays(
+            self,
+            lambda new: (np.array([self._codes.get(self._tags(w), -1) for w in new], np.int64),),
+        )
+        return Column(codes[words.codes], self._table)
+
+
+def allowed_labels(labels: Sequence[Label], limits: Mapping[str, Column]) -> Allowed | None:
+    """Each limit gives tokens their tags, fine or universal, separated by spaces.
+
+    A name that is both, as SYM is, means the fine tag, except in the limit named `upos`.
+    A limit that would leave a token no label is passed over, so earlier ones win.
+    """
+    limits = {name: limit for name, limit in limits.items() if (limit.codes >= 0).any()}
+    if not limits:
+        return None
+    which = np.zeros(1, np.int64)
+    for limit in limits.values():
+        which, firsts = Index().add(which << 32 | limit.codes + 1)
+    fine, universal = (np.array([label[side] for label in labels]) for side in (0, -1))
+    fine_names = {label[0] for label in labels}
+    masks = np.ones((len(firsts), len(labels)), np.bool_)
+    for name, limit in limits.items():
+        for mask, text in zip(masks, limit.take(firsts).texts()):
+            if text:
+                tags = [text, *text.split()]
+                broad = [tag for tag in tags if name == "upos" or tag not in fine_names]
+                fitting = mask & (np.isin(fine, tags) | np.isin(universal, broad))
+                mask &= fitting if fitting.any() else mask
+    return Allowed(np.where(np.asarray(masks.all(axis=1))[which], -1, which), masks)

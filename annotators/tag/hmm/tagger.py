@@ -1,0 +1,205 @@
+"""The HMM tagger: counts and a guesser, estimated as its parameters ask."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from ....pipeline.arrays.index import Index
+from ....pipeline.arrays.kernels import Array, Growing, ranges, starts_of
+from ....pipeline.config.settings import Strict
+from ....pipeline.model import Part
+from ...learning.chain import Chain
+from ...learning.decoder import Lattice, forward_backward
+from ...learning.examples import Corpus, Label
+from ...learning.loglinear import LogLinear
+from ...learning.spelling import Hints
+from ...learning.words import Sequences, tagged_words
+from ..tagger import Allowed, Tagger, Training
+from .counts import Counts
+from .emissions import Emissions
+from .factored import factored_bigram
+from .smoothing import Smoothing, estimate
+
+_NO_MASKS = np.zeros((0, 0), np.bool_)
+_SLICE_SCORES = 500_000
+
+
+class Parameters(Strict):
+    order: int = Field(
+        default=3, ge=1, le=3, description="How many states an n-gram spans: 1, 2 or 3."
+    )
+    smoothing: Smoothing = Field(default="witten-bell", description="How transitions are smoothed.")
+    alpha: float = Field(
+        default=0.1, gt=0, le=1e6, description="The Dirichlet prior's pseudo-count."
+    )
+    decoding: Literal["beam", "exact"] = Field(
+        default="beam", description="Whether to prune hypotheses."
+    )
+    beam: float = Field(
+        default=500, ge=1, description="Drops hypotheses so many times below the best."
+    )
+    direction: Literal["forward", "both"] = Field(
+        default="forward",
+        description="`both` combines the posteriors of a model of each direction.",
+    )
+    neighbours: bool = Field(
+        default=True, description="Whether a word's emission sees the adjacent tags."
+    )
+
+
+class _Pool:
+    """The candidates of each word of one vocabulary. Candidate 0 is the boundary."""
+
+    def __init__(self) -> None:
+        self.index = Index()
+        self.edges = Growing(np.ones(1, np.int64))
+        firsts = np.zeros(1, np.int32), np.ones(1, np.float32), np.zeros(1, np.int32)
+        self.columns = list(map(Growing, firsts))
+
+
+class Hmm(Tagger):
+    """A trigram hidden Markov model; fast to train and to run."""
+
+    class Settings(Strict):
+        own_words: int = Field(
+            default=250, ge=0, description="How many frequent words get own states."
+        )
+
+    def __init__(
+        self,
+        counts: Counts,
+        hints: Hints,
+        fitted: tuple[LogLinear, Array] | None = None,
+        tick: Callable[[float], None] = lambda _: None,
+    ) -> None:
+        """`fitted` is the guesser and the factored bigram, which otherwise are fitted now."""
+        self.counts, self.labels, self.words = counts, counts.labels, counts.words
+        self.emissions = Emissions(counts, hints)
+        if fitted:
+            self.emissions.guesser, self.factored = fitted
+            if self.emissions.guesser.size != len(counts.classes):
+                raise ValueError("the guesser is for another tagset")
+        else:
+            self.emissions.fit_guesser(tick)
+            self.factored = factored_bigram(counts)
+        self.uses_context = any(context for _, context in counts.classes)
+        self.configure(Parameters())
+
+    @classmethod
+    def train(cls, corpus: Corpus, training: Training) -> Self:
+        counts = Counts.for_corpus(corpus, training.settings.own_words).with_corpus(corpus)
+        return cls(counts, training.hints, tick=training.tick)
+
+    def with_counts(self, counts: Counts, refit: bool = False) -> "Hmm":
+        """Like this one, but on other counts."""
+        refit = refit or len(counts.classes) != len(self.counts.classes)
+        fitted = None if refit else (self.emissions.guesser, self.factored)
+        return Hmm(counts, self.emissions.hints, fitted)
+
+    def configure(self, parameters: Parameters) -> None:
+        self.parameters = parameters
+        self.beam = parameters.beam if parameters.decoding == "beam" else np.inf
+        for estimated in ("chain", "backward_chain"):
+            vars(self).pop(estimated, None)
+
+    def save(self) -> Part:
+        fitted = self.emissions.guesser.save("guesser") | {"factored": self.factored}
+        return self.counts.save() | self.emissions.hints.save() | fitted
+
+    @classmethod
+    def load(cls, part: Part, labels: list[Label]) -> Self:
+        fitted = LogLinear.load(part, "guesser"), part["factored"]
+        return cls(Counts.load(part, labels), Hints.load(part), fitted)
+
+    def _estimate(self, backward: bool) -> Chain:
+        chosen = self.parameters
+        return estimate(
+            self.counts, self.factored, chosen.order, chosen.smoothing, chosen.alpha, backward
+        )
+
+    @cached_property
+    def chain(self) -> Chain:
+        return self._estimate(backward=False)
+
+    @cached_property
+    def backward_chain(self) -> Chain:
+        return self._estimate(backward=True)
+
+    @cached_property
+    def label_of(self) -> Array:
+        return np.array([self.counts.classes[each][0] for each, _ in self.counts.states])
+
+    def tag(self, sequences: Sequences, allowed: Allowed | None = None) -> Array:
+        if self.parameters.direction == "both":
+            return self.candidates(sequences, allowed).best()
+        return super().tag(sequences, allowed)
+
+    def posteriors(self, lattice: Lattice, starts: Array) -> Array:
+        forward = super().posteriors(lattice, starts)
+        if self.parameters.direction == "forward":
+            return forward
+        mirrored = starts[-1] - starts[::-1]
+        backward = forward_backward(lattice.reversed(), self.backward_chain, mirrored, self.beam)
+        widths = lattice.last - lattice.first
+        order = ranges(starts_of(widths[::-1])[:-1][::-1], widths)
+        return np.asarray((forward + backward.probabilities[order]) / 2)
+
+    def lattice(self, sequences: Sequences, allowed: Allowed | None) -> Lattice:
+        table = sequences.words.table
+        words, pool = tagged_words(table).values, table.memo(self, _Pool)
+        keys = sequences.words.codes * 2 + sequences.initial_capitals()
+        limits = self._class_limits(sequences, allowed)
+        bound = np.flatnonzero(limits.which >= 0) if limits else np.zeros(0, np.int64)
+        free = np.flatnonzero(limits.which < 0) if limits else slice(None)
+        numbers, firsts = pool.index.add(keys[free])
+        if len(firsts):
+            edges = self._compute(pool, words, keys[free][firsts], None)
+            pool.edges.extend(edges[1:])
+        first, last = np.empty((2, len(keys)), np.int64)
+        first[free], last[free] = pool.edges.array[numbers], pool.edges.array[1:][numbers]
+        if limits and len(bound):  # these go past the end of the pool, and are not kept
+            numbers, firsts = Index().add(keys[bound] * len(limits.masks) + limits.which[bound])
+            chosen = Allowed(limits.which[bound[firsts]], limits.masks)
+            edges = self._compute(pool, words, keys[bound[firsts]], chosen)
+            first[bound], last[bound] = edges[numbers], edges[numbers + 1]
+        states, emissions, entries = (column.array for column in pool.columns)
+        if self.parameters.neighbours and self.parameters.order > 1:
+            return Lattice(first, last, states, emissions, entries, *self.emissions.neighbours)
+        return Lattice(first, last, states, emissions, np.zeros(len(states), np.int32))
+
+    def _compute(self, pool: _Pool, words: list[str], keys: Array, limits: Allowed | None) -> Array:
+        """Writes these words' candidates at the end of the pool, and returns their edges."""
+        which, masks = limits or (np.full(len(keys), -1), _NO_MASKS)
+        step, parts = max(_SLICE_SCORES // len(self.counts.classes), 1), []
+        for at in range(0, len(keys), step):
+            codes, initial = np.divmod(keys[at : at + step], 2)
+            strings = [words[code] for code in codes.tolist()]
+            parts.append(self.emissions.candidates(strings, initial, which[at : at + step], masks))
+        widths, *arrays = map(np.concatenate, zip(*parts))
+        end = int(pool.edges.array[-1])
+        for column, new in zip(pool.columns, arrays):
+            column.cut(end)
+            column.extend(new)
+        return end + starts_of(widths)
+
+    def _class_limits(self, sequences: Sequences, allowed: Allowed | None) -> Allowed | None:
+        """Constraints on labels, and each token's context label, as constraints on classes."""
+        label_of = np.array([label for label, _ in self.counts.classes])
+        if not self.uses_context or sequences.context is None:
+            return allowed and Allowed(
+                allowed.which, np.ascontiguousarray(allowed.masks[:, label_of])
+            )
+        contexts = np.array([context for _, context in self.counts.classes])
+        which = np.full(len(sequences), -1) if allowed is None else allowed.which
+        numbers, firsts = Index().add((which + 1) << 32 | sequences.context.codes + 1)
+        masks = np.ones((len(firsts), len(label_of)), np.bool_)
+        for mask, token in zip(masks, firsts.tolist()):
+            if allowed and which[token] >= 0:
+                mask &= allowed.masks[which[token], label_of]
+            mask[0] = False
+            fitting = mask & (contexts == sequences.context[token])
+            mask &= fitting if fitting.any() else mask
+        return Allowed(numbers, masks)

@@ -1,0 +1,177 @@
+"""The annotators that give parts of speech."""
+
+import dataclasses
+import itertools
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from ...pipeline import Annotator, CaslineError, Context, Document
+from ...pipeline.config.settings import validate
+from ...pipeline.config.tagmap import TagMap
+from ...pipeline.data.column import Column, Table
+from ..learning.words import Sequences
+from .constraints import WordLimits, allowed_labels, check_tags, read_lexicon
+from .hmm.tagger import Hmm, Parameters
+from .registry import load_tagger
+from .tagger import Allowed, Candidates, Tagger
+
+_THOUSANDTHS = Table((str(n / 1000) for n in range(1001)), float)
+
+
+def confidence_column(probabilities: Any) -> Column:
+    return Column(
+        np.rint(np.asarray(probabilities) * 1000).clip(0, 1000).astype(np.int64), _THOUSANDTHS
+    )
+
+
+class PosTagger(Annotator):
+    """Tags with a model of any kind. A tag that exists is kept, and informs its neighbours'."""
+
+    model: str | None = Field(default=None, description="A model file. By default the pipeline's.")
+    upos: bool = Field(default=True, description="Whether to give universal tags too.")
+    tag_map: str | None = Field(default=None, description="Maps the fine tags that are written.")
+    upos_map: str | None = Field(
+        default=None, description="Derives the universal tag from the fine one."
+    )
+    lexicon: str | None = Field(
+        default=None, description="A file of lines `word TAG...` that limits tags."
+    )
+    patterns: dict[str, str] = Field(
+        default={}, description="Regular expressions for whole words, and the tags that they allow."
+    )
+    confidence: bool = Field(
+        default=False, description="Writes each tag's probability as `confidence`."
+    )
+    n_best: int = Field(default=0, ge=0, description="Writes so many tags as `alternatives`.")
+    prune: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        description="Drops `candidates` under this share of the likeliest.",
+    )
+    requires = ("token", "sentence")
+    provides = ("pos", "upos")
+    fills_gaps = True
+    joinable = True
+
+    @property
+    def tagger(self) -> Tagger:
+        return self._tagger
+
+    def load(self, context: Context) -> None:
+        self._load(self, dict.fromkeys(type(self).model_fields, context))
+
+    def _load(self, chosen: "PosTagger", contexts: dict[str, Context]) -> None:
+        """Each parameter has a context, since paths are relative to the file that names them."""
+        self._chosen = chosen
+        self._tagger = contexts["model"].model("pos", chosen.model).build("pos", load_tagger)
+        fine_map, universal_map = (
+            name and TagMap.load(name, contexts[key].resources, contexts[key].folder)
+            for key, name in (("tag_map", chosen.tag_map), ("upos_map", chosen.upos_map))
+        )
+        self._labels = [
+            (
+                (fine_map(pos) or pos) if fine_map else pos,
+                (universal_map(pos) or "") if universal_map else upos,
+            )
+            for pos, upos in self._tagger.labels
+        ]
+        self._fine, self._universal = (
+            Column.of_text([label[side] or None for label in self._labels]) for side in (0, 1)
+        )
+        tags = {tag for label in self._labels for tag in label if tag}
+        for pattern, own in chosen.patterns.items():
+            check_tags(own.split(), tags, f"pattern '{pattern}'")
+        lexicon = read_lexicon(contexts["lexicon"], chosen.lexicon, tags) if chosen.lexicon else {}
+        self._limits = WordLimits(lexicon, chosen.patterns)
+
+    def with_probabilities(self) -> "PosTagger":
+        other, wanted = self.model_copy(), {"confidence": True, "n_best": self._chosen.n_best or 5}
+        other._chosen = self._chosen.model_copy(update=wanted)
+        return other
+
+    def gives(self) -> tuple[str, ...]:
+        chosen = self._chosen
+        wanted = {
+            "upos": chosen.upos and self._universal.table.values,
+            "confidence": chosen.confidence,
+            "alternatives": chosen.n_best,
+        }
+        return ("pos", *(role for role, is_wanted in wanted.items() if is_wanted))
+
+    def process(self, document: Document) -> None:
+        tokens, chosen, gives = document.tokens, self._chosen, self.gives()
+        if not len(tokens) or (all(map(tokens.is_filled, gives)) and not chosen.prune):
+            return
+        sequences, allowed = Sequences.of(document), self._allowed(document)
+        labels = self._tagger.tag(sequences, allowed)
+        if chosen.confidence or chosen.n_best or chosen.prune:
+            self._write_probabilities(document, self._tagger.candidates(sequences, allowed), labels)
+        tokens.fill("pos", self._fine.take(labels))
+        if "upos" in gives:
+            tokens.fill("upos", self._universal.take(labels))
+
+    def _allowed(self, document: Document) -> Allowed | None:
+        features = document.tokens.features
+        given = {role: features[role] for role in ("pos", "upos", "candidates") if role in features}
+        return allowed_labels(self._labels, given | {"lexicon": self._limits.column(document)})
+
+    def lattice(self, document: Document, role: str = "pos") -> list[list[tuple[str, float]]]:
+        """Each token's tags with their probabilities, likeliest first. A given tag is certain."""
+        candidates = self._tagger.candidates(Sequences.of(document), self._allowed(document))
+        return self._ranked(candidates, self._fine if role == "pos" else self._universal)
+
+    @staticmethod
+    def _ranked(candidates: Candidates, names: Column) -> list[list[tuple[str, float]]]:
+        tags, values = names.take(candidates.labels).texts(), candidates.probabilities.tolist()
+        edges, result = candidates.starts.tolist(), []
+        for start, end in itertools.pairwise(edges):
+            merged: dict[str, float] = defaultdict(float)
+            for at in range(start, end):
+                merged[tags[at]] += values[at]
+            pairs = [(tag, min(value, 1.0)) for tag, value in merged.items() if tag and value]
+            result.append(sorted(pairs, key=lambda pair: -pair[1]))
+        return result
+
+    def _write_probabilities(self, document: Document, candidates: Candidates, labels: Any) -> None:
+        tokens, chosen = document.tokens, self._chosen
+        if chosen.confidence:
+            tokens.fill("confidence", confidence_column(candidates.share(self._fine.codes, labels)))
+        ranked = self._ranked(candidates, self._fine) if chosen.n_best or chosen.prune else []
+        if chosen.n_best:
+            best = (" ".join(f"{t} {p:.3f}" for t, p in own[: chosen.n_best]) for own in ranked)
+            tokens.fill("alternatives", best)
+        if chosen.prune and "candidates" in tokens.features:
+            kept = []
+            for own, before in zip(ranked, tokens.column("candidates").texts()):
+                likely = {tag for tag, value in own if value >= chosen.prune * own[0][1]}
+                kept.append(
+                    before and (" ".join(t for t in before.split() if t in likely) or before)
+                )
+            tokens.features["candidates"] = Column.of_text(kept)
+
+
+class HmmTagger(PosTagger, Parameters):
+    """Tags with a hidden Markov model. A tag that exists is kept, and informs its neighbours'."""
+
+    parameter_file: str | None = Field(
+        default=None, description="A YAML file of these parameters. Those given here override it."
+    )
+
+    def load(self, context: Context) -> None:
+        contexts, chosen = dict.fromkeys(HmmTagger.model_fields, context), self
+        if self.parameter_file:
+            content, path = context.yaml(self.parameter_file, "parameters")
+            inline = {name: getattr(self, name) for name in self.model_fields_set}
+            if "parameter_file" in content:
+                raise CaslineError(f"{content.places['parameter_file']}: cannot name another one.")
+            chosen = validate(HmmTagger, content, content.place).model_copy(update=inline)
+            there = dataclasses.replace(context, folder=path.parent)
+            contexts |= dict.fromkeys(content.keys() - inline.keys(), there)
+        self._load(chosen, contexts)
+        if not isinstance(self._tagger, Hmm):
+            raise CaslineError("the model is not an HMM. Use the annotator 'tagger' for it.")
+        self._tagger.configure(chosen)

@@ -1,0 +1,78 @@
+"""The annotators that find spans, such as names and chunks, by tagging tokens with BIO labels."""
+
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from ...pipeline import Annotator, Context, Document
+from ...pipeline.arrays.kernels import Array
+from ...pipeline.formats.rows import bio_spans
+from ..learning.words import Sequences
+from ..segment.gaps import overlapping
+from .registry import load_tagger
+from .tagger import Tagger
+
+
+class Found(NamedTuple):
+    spans: Array
+    values: list[str | None]
+    confidences: list[float]
+
+
+def find_spans(tagger: Tagger, document: Document, with_confidence: bool = False) -> Found:
+    """Any sequence of labels reads as well-formed spans: a stray `I-` starts one."""
+    tokens, sequences = document.tokens, Sequences.of(document, tagger.uses_context)
+    chosen = tagger.tag(sequences)
+    names = [label for (label,) in tagger.labels]
+    found = bio_spans([names[label] for label in chosen.tolist()], sequences.starts)
+    spans = np.array([(tokens.begin[a], tokens.end[b]) for a, b, _ in found], np.int64)
+    confidences = []
+    if with_confidence:
+        each = tagger.candidates(sequences).share(np.arange(len(names)), chosen)
+        confidences = [float(each[a : b + 1].min()) for a, b, _ in found]
+    return Found(spans.reshape(-1, 2), [None if v == "_" else v for *_, v in found], confidences)
+
+
+class NameTagger(Annotator):
+    """Finds names, or the spans of any layer that a model learned. Spans that exist are kept."""
+
+    model: str | None = Field(default=None, description="A model file. By default the pipeline's.")
+    layer: str = Field(default="name", description="The layer that the model learned.")
+    requires = ("token", "sentence")
+    provides = ("name",)
+    fills_gaps = True
+    joinable = True
+
+    @property
+    def tagger(self) -> Tagger:
+        return self._tagger
+
+    @property
+    def feature(self) -> str:
+        return str(self._feature)
+
+    def load(self, context: Context) -> None:
+        model = context.model(self.layer, self.model)
+        self._tagger = model.build(self.layer, load_tagger)
+        self._feature = model.parts[self.layer].get("feature", "value")
+
+    def needs(self) -> tuple[str, ...]:
+        return (*self.requires, *["pos"] * self._tagger.uses_context)
+
+    def gives(self) -> tuple[str, ...]:
+        return (self.layer,)
+
+    def process(self, document: Document) -> None:
+        if len(document.tokens):
+            spans, values, _ = find_spans(self._tagger, document)
+            free = ~overlapping(document.select(self.layer), spans)
+            kept = [value for value, is_free in zip(values, free) if is_free]
+            document.add(self.layer, spans[free], **{self._feature: kept})
+
+
+class Chunker(NameTagger):
+    """Finds chunks, such as noun phrases. Chunks that exist are kept."""
+
+    layer: str = Field(default="chunk", description="The layer that the model learned.")
+    provides = ("chunk",)

@@ -1,0 +1,140 @@
+"""What every tagger is: a way to score each token's candidates, and a chain between them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from ...pipeline.arrays.kernels import Array, owners, starts_of
+from ...pipeline.config.settings import Strict
+from ...pipeline.model import Part
+from ..learning.chain import Chain
+from ..learning.decoder import Lattice, forward_backward, viterbi
+from ..learning.examples import Corpus, Label
+from ..learning.spelling import Hints
+from ..learning.words import Sequences
+
+_SLICE_SCORES = 4_000_000
+
+
+class Allowed(NamedTuple):
+    """The one form of every constraint: token t may take the labels in `masks[which[t]]`."""
+
+    which: Array
+    """-1 for a token that is free."""
+    masks: Array
+
+
+class Candidates(NamedTuple):
+    """Token t's labels and their probabilities lie at `starts[t]` up to `starts[t + 1]`."""
+
+    starts: Array
+    labels: Array
+    probabilities: Array
+
+    def best(self) -> Array:
+        order = np.lexsort((-self.probabilities, owners(self.starts)))
+        return np.asarray(self.labels[order[self.starts[:-1]]])
+
+    def share(self, group_of: Array, chosen: Array) -> Array:
+        """For each token, the probability of all labels in the same group as its chosen one."""
+        token = owners(self.starts)
+        alike = group_of[self.labels] == group_of[chosen][token]
+        return np.bincount(token, self.probabilities * alike, len(chosen)).clip(0, 1)
+
+
+@dataclass
+class Training:
+    """What a tagger is given besides its corpus."""
+
+    settings: Any
+    """An instance of its `Settings`."""
+    hints: Hints = field(default_factory=lambda: Hints.of({}))
+    tick: Callable[[float], None] = lambda _: None
+    """Takes the share of the work that is done."""
+
+
+class Tagger(ABC):
+    Settings: ClassVar[type[Strict]] = Strict
+    labels: list[Label]
+    words: list[str]
+    """Those of the training corpus."""
+    uses_context = False
+    beam = 1e4
+
+    @classmethod
+    @abstractmethod
+    def train(cls, corpus: Corpus, training: Training) -> Self: ...
+
+    @abstractmethod
+    def save(self) -> Part: ...
+
+    @classmethod
+    @abstractmethod
+    def load(cls, part: Part, labels: list[Label]) -> Self: ...
+
+    @abstractmethod
+    def lattice(self, sequences: Sequences, allowed: Allowed | None) -> Lattice: ...
+
+    @cached_property
+    def chain(self) -> Chain:
+        """By default no label prefers a neighbour."""
+        return Chain(np.ones((len(self.labels) + 1,) * 2))
+
+    @cached_property
+    def label_of(self) -> Array:
+        """Each state's label."""
+        return np.arange(-1, len(self.labels))
+
+    @cached_property
+    def known_words(self) -> frozenset[str]:
+        return frozenset(self.words)
+
+    def describe(self) -> str:
+        """What was learned, for those taggers that a person can read."""
+        return ""
+
+    def tag(self, sequences: Sequences, allowed: Allowed | None = None) -> Array:
+        """Each token's place in `labels`."""
+        lattice = self.lattice(sequences, allowed)
+        return np.asarray(self.label_of[viterbi(lattice, self.chain, sequences.starts, self.beam)])
+
+    def candidates(self, sequences: Sequences, allowed: Allowed | None = None) -> Candidates:
+        """Each token's possible labels, with their probabilities given the whole sentence."""
+        lattice = self.lattice(sequences, allowed)
+        labels = self.label_of[lattice.states[lattice.candidates()]]
+        probabilities = self.posteriors(lattice, sequences.starts)
+        return Candidates(starts_of(lattice.last - lattice.first), labels, probabilities)
+
+    def posteriors(self, lattice: Lattice, starts: Array) -> Array:
+        return forward_backward(lattice, self.chain, starts, self.beam).probabilities
+
+
+class ScoringTagger(Tagger):
+    """A tagger that scores every label of every token."""
+
+    @abstractmethod
+    def scores(self, sequences: Sequences) -> Array:
+        """Logarithms, a row for each token."""
+
+    def lattice(self, sequences: Sequences, allowed: Allowed | None) -> Lattice:
+        widths, states, emissions = [np.zeros(0, np.int64)], [np.zeros(1, np.int64)], [np.ones(1)]
+        for rows, part in sequences.slices(_SLICE_SCORES // max(len(self.labels), 100)):
+            scores = self.scores(part)
+            if allowed is not None:
+                which = allowed.which[rows]
+                scores[~allowed.masks[which] & (which >= 0)[:, None]] = -np.inf
+            scores -= scores.max(axis=1, keepdims=True)
+            token, label = np.nonzero(scores > -np.log(self.beam) - 3)
+            widths.append(np.bincount(token, minlength=len(scores)))
+            states.append(label + 1)
+            emissions.append(np.exp(scores[token, label]))
+        edges, pooled = (
+            starts_of(np.concatenate(widths)) + 1,
+            np.concatenate(states).astype(np.int32),
+        )
+        weights = np.concatenate(emissions).astype(np.float32)
+        return Lattice(edges[:-1], edges[1:], pooled, weights, np.zeros_like(pooled))

@@ -1,0 +1,1 @@
+"""The taggers other than the HMM."""

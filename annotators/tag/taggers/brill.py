@@ -1,0 +1,112 @@
+"""Brill's transformation-based tagger. NLTK learns the rules; we apply them to whole columns."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from ....pipeline.arrays.index import hash_strings
+from ....pipeline.arrays.kernels import Array, owners
+from ....pipeline.config.settings import Strict
+from ....pipeline.model import Part
+from ...learning.examples import Corpus, Label
+from ...learning.words import Sequences
+from ..hmm.tagger import Hmm, Parameters
+from ..tagger import ScoringTagger, Training
+
+Condition = tuple[list[int], str | int]
+"""At one of these distances stands this word, or the label of this number."""
+Rule = tuple[int, int, list[Condition]]
+
+
+@dataclass(eq=False)
+class Brill(ScoringTagger):
+    """Rules that mend a first guess, which is made from each word and its affixes alone."""
+
+    class Settings(Strict):
+        rules: int = Field(default=400, ge=0, description="The most rules to learn.")
+        min_gain: int = Field(default=2, ge=1, description="How many errors a rule must remove.")
+
+    guesser: Hmm
+    rules: list[Rule]
+
+    def __post_init__(self) -> None:
+        self.guesser.configure(Parameters(order=1))
+        self.labels, self.words = self.guesser.labels, self.guesser.words
+        self.uses_context = self.guesser.uses_context
+
+    @classmethod
+    def train(cls, corpus: Corpus, training: Training) -> Self:
+        from nltk.tag import brill, brill_trainer
+
+        tagger = cls(Hmm.train(corpus, Training(Hmm.Settings(own_words=0), training.hints)), [])
+        words, runs = corpus.sequences.strings(), corpus.runs()
+        first, gold = tagger.guesser.tag(corpus.sequences).tolist(), corpus.gold.tolist()
+        guesses = (list(zip(words[run], map(str, first[run]))) for run in runs)
+
+        class FirstGuess:
+            def tag(self, _: Any) -> list[tuple[str, str]]:
+                return next(guesses)
+
+        trainer = brill_trainer.BrillTaggerTrainer(
+            FirstGuess(), brill.brill24(), deterministic=True
+        )
+        truth = [list(zip(words[run], map(str, gold[run]))) for run in runs]
+        training.tick(0.1)
+        for rule in trainer.train(
+            truth, training.settings.rules, training.settings.min_gain
+        ).rules():
+            conditions: list[Condition] = [
+                (list(feature.positions), value if isinstance(feature, brill.Word) else int(value))
+                for feature, value in rule._conditions
+            ]
+            tagger.rules.append((int(rule.original_tag), int(rule.replacement_tag), conditions))
+        return tagger
+
+    def save(self) -> Part:
+        return self.guesser.save() | {"rules": self.rules}
+
+    @classmethod
+    def load(cls, part: Part, labels: list[Label]) -> Self:
+        return cls(Hmm.load(part, labels), part["rules"])
+
+    def scores(self, sequences: Sequences) -> Array:
+        """The first guess's probabilities, with the likeliest given to what the rules chose."""
+        candidates = self.guesser.candidates(sequences)
+        first = candidates.best()
+        labels, words = first.copy(), hash_strings(sequences.strings())
+        sentence = owners(sequences.starts)
+        for source, target, conditions in self.rules:
+            rows = np.flatnonzero(labels == source)
+            for distances, value in conditions:
+                column, wanted = (
+                    (words, hash_strings([value])[0]) if isinstance(value, str) else (labels, value)
+                )
+                others = rows[:, None] + distances
+                inside = (others >= 0) & (others < len(labels))
+                inside &= sentence.take(others, mode="clip") == sentence[rows, None]
+                rows = rows[(inside & (column.take(others, mode="clip") == wanted)).any(axis=1)]
+            labels[rows] = target
+        table, tokens = np.full((len(labels), len(self.labels)), 1e-9), np.arange(len(labels))
+        table[owners(candidates.starts), candidates.labels] += candidates.probabilities
+        top = table[tokens, first]
+        table[tokens, first] = table[tokens, labels]
+        table[tokens, labels] = top * 1.001
+        return np.asarray(np.log(table))
+
+    def describe(self) -> str:
+        def name(value: str | int) -> str:
+            return (
+                repr(value)
+                if isinstance(value, str)
+                else "/".join(filter(None, self.labels[value]))
+            )
+
+        return "\n".join(
+            f"{name(source)} -> {name(target)} if "
+            + " and ".join(
+                f"{name(v)} at {' or '.join(f'{d:+}' for d in ds)}" for ds, v in conditions
+            )
+            for source, target, conditions in self.rules
+        )

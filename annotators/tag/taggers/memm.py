@@ -1,0 +1,48 @@
+"""The maximum-entropy Markov model."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from ....pipeline.arrays.kernels import Array
+from ....pipeline.config.settings import Strict
+from ...learning.examples import Corpus
+from ...learning.loglinear import LogLinear, softmax
+from ...learning.words import Sequences
+from ..tagger import Training
+from .features import TokenFeatures
+from .linear import LinearTagger
+
+
+class Memm(LinearTagger):
+    """A maximum-entropy Markov model: each tag from the features and the tag before."""
+
+    class Settings(Strict):
+        epochs: int = Field(default=8, ge=1, description="Passes over the corpus.")
+        penalty: float = Field(default=0.5, ge=0, description="The strength of the L2 penalty.")
+
+    @classmethod
+    def train(cls, corpus: Corpus, training: Training) -> Self:
+        features, size = TokenFeatures.of(corpus, training.hints), len(corpus.labels)
+        # A state's number, plus 1, serves as the feature for "comes after this state".
+        before, known = corpus.sequences.shifted(corpus.gold + 2, -1, 1), corpus.gold >= 0
+        weights = LogLinear.fit(
+            np.column_stack([features(corpus.sequences), before])[known],
+            corpus.gold[known],
+            size,
+            corpus.weights[known],
+            tick=training.tick,
+            **training.settings.model_dump(),
+        )
+        transitions = np.zeros((size + 1, size + 1), np.float32)
+        transitions[:, 1:] = weights.scores(np.arange(1, size + 2)[:, None])
+        return cls(corpus.labels, features, weights, transitions)
+
+    def scores(self, sequences: Sequences) -> Array:
+        """A token's normalizer depends on the label before, so that label is charged with it."""
+        scores = super().scores(sequences)
+        normalizers = np.log(softmax(scores.copy()) @ self.chain.bigram[1:, 1:].T)
+        inner = np.flatnonzero(sequences.shifted(np.ones(len(sequences)), 1, 0))
+        scores[inner] -= normalizers[inner + 1]
+        return scores

@@ -1,0 +1,162 @@
+"""A Hugging Face encoder, fine-tuned or ready. The model file holds all of it."""
+
+import json
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+
+from ....pipeline import CaslineError
+from ....pipeline.arrays.kernels import Array, starts_of
+from ....pipeline.config.settings import Strict
+from ....pipeline.errors import require
+from ....pipeline.formats.rows import UNIVERSAL_TAGS
+from ....pipeline.model import Part
+from ...learning.examples import Corpus, Label
+from ...learning.words import Sequences
+from ..tagger import ScoringTagger, Training
+from .neural import DEVICE, fit, load_weights, padded, predict, save_weights, tensor, torch
+
+transformers: Any = require("transformers", "neural")
+tokenizers: Any = require("tokenizers", "neural")
+_PIECES_PER_WORD = 12
+
+
+class _Window(NamedTuple):
+    pieces: list[int]
+    tokens: range
+    """Those that this window answers for. Its edges only give them context."""
+    places: Array
+    """Where each one's first piece is."""
+
+
+def _fetch(encoder: str, **options: Any) -> tuple[Any, Any, Any]:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    options |= {"output_loading_info": True, "use_safetensors": True, "trust_remote_code": False}
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            encoder, add_prefix_space=True, trust_remote_code=False
+        )
+        network, report = transformers.AutoModelForTokenClassification.from_pretrained(
+            encoder, **options
+        )
+        return network.float(), tokenizer.backend_tokenizer, report
+    except (OSError, ValueError, AttributeError) as error:
+        raise CaslineError(
+            f"cannot load the encoder '{encoder}': {str(error).splitlines()[0]} Name one with "
+            "safetensors weights, on huggingface.co or in a folder, with --set encoder=NAME."
+        ) from None
+
+
+class Transformer(ScoringTagger):
+    """A Hugging Face encoder to fine-tune, or a ready classifier. Needs the extra `neural`."""
+
+    class Settings(Strict):
+        encoder: str = Field(
+            default="distilbert/distilbert-base-uncased", description="A name or a folder."
+        )
+        epochs: int = Field(default=3, ge=1, description="Passes over the corpus.")
+        rate: float = Field(default=1e-4, gt=0, description="The highest learning rate.")
+        batch: int = Field(default=800, ge=1, description="Word pieces in a batch.")
+        bfloat16: bool = Field(default=False, description="Faster where the hardware has it.")
+
+    def __init__(self, labels: list[Label], words: list[str], network: Any, tokenizer: Any) -> None:
+        self.labels, self.words = labels, words
+        self.network, self.tokenizer = network.to(DEVICE).eval(), tokenizer
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        sample = tokenizer.encode(["a"], is_pretokenized=True)
+        inner = [at for at, word in enumerate(sample.word_ids) if word is not None]
+        self._opening, self._closing = sample.ids[: inner[0]], sample.ids[inner[-1] + 1 :]
+        self._filler = [sample.ids[inner[0]]]
+        self._room = min(getattr(network.config, "max_position_embeddings", 512), 512) - 6
+
+    @classmethod
+    def train(cls, corpus: Corpus, training: Training) -> Self:
+        torch.manual_seed(0)
+        options = {"num_labels": len(corpus.labels), "ignore_mismatched_sizes": True}
+        network, tokenizer, _ = _fetch(training.settings.encoder, **options)
+        tagger = cls(corpus.labels, corpus.words, network, tokenizer)
+        fit(
+            network,
+            *tagger._reader(corpus.sequences, corpus.gold),
+            training.settings,
+            training.tick,
+        )
+        return tagger
+
+    @classmethod
+    def ready(cls, settings: Any) -> Self:
+        network, tokenizer, report = _fetch(settings.encoder)
+        if report["missing_keys"]:
+            raise CaslineError(f"'{settings.encoder}' is no token classifier yet. Name a corpus.")
+        names = [network.config.id2label[number] for number in range(network.config.num_labels)]
+        labels = [(n,) if "O" in names else (n, n if n in UNIVERSAL_TAGS else "") for n in names]
+        return cls(list(labels), [], network, tokenizer)
+
+    def save(self) -> Part:
+        config = json.loads(self.network.config.to_json_string(use_diff=False))
+        config.pop("_name_or_path", None)
+        return save_weights(self.network) | {"config": config, "pieces": self.tokenizer.to_str()}
+
+    @classmethod
+    def load(cls, part: Part, labels: list[Label]) -> Self:
+        # Only plain settings: others could make transformers fetch code.
+        config = {
+            k: v for k, v in part["config"].items() if "implementation" not in k and k != "auto_map"
+        }
+        network = transformers.AutoModelForTokenClassification.from_config(
+            transformers.AutoConfig.for_model(**config), trust_remote_code=False
+        ).float()
+        load_weights(network, part)
+        return cls(labels, part["words"], network, tokenizers.Tokenizer.from_str(part["pieces"]))
+
+    def scores(self, sequences: Sequences) -> Array:
+        reader = self._reader(sequences, np.arange(len(sequences)))
+        return predict(*reader, (len(sequences), len(self.labels)))
+
+    def _windows(self, sequences: Sequences) -> list[_Window]:
+        strings = sequences.strings()
+        distinct = list(dict.fromkeys(strings))
+        encoded = self.tokenizer.encode_batch(
+            [[word[:100]] for word in distinct], is_pretokenized=True, add_special_tokens=False
+        )
+        most = min(_PIECES_PER_WORD, max(self._room // 4, 1))
+        pieces = {word: found.ids[:most] or self._filler for word, found in zip(distinct, encoded)}
+        edges, margin, windows = starts_of([len(pieces[w]) for w in strings]), self._room // 5, []
+
+        def upto(piece: int) -> int:
+            return int(np.searchsorted(edges, piece, "right")) - 1
+
+        for sentence in sequences.sentences():
+            first = sentence.start
+            while first < sentence.stop:
+                start = max(int(np.searchsorted(edges, edges[first] - margin)), sentence.start)
+                stop = min(upto(edges[start] + self._room), sentence.stop)
+                last = stop if stop == sentence.stop else max(upto(edges[stop] - margin), first + 1)
+                inner = [piece for word in strings[start:stop] for piece in pieces[word]]
+                places = edges[first:last] - edges[start] + len(self._opening)
+                windows.append(
+                    _Window(self._opening + inner + self._closing, range(first, last), places)
+                )
+                first = last
+        return windows
+
+    def _reader(
+        self, sequences: Sequences, along: Array
+    ) -> tuple[Callable[[list[int]], tuple[Any, Array]], Array]:
+        windows = self._windows(sequences)
+
+        def forward(batch: list[int]) -> tuple[Any, Array]:
+            chosen = [windows[number] for number in batch]
+            pieces = padded([w.pieces for w in chosen], self.network.config.pad_token_id or 0)
+            mask = padded([[1] * len(w.pieces) for w in chosen])
+            scores = self.network(input_ids=pieces, attention_mask=mask).logits
+            places = np.concatenate([w.places + n * pieces.shape[1] for n, w in enumerate(chosen)])
+            return scores.flatten(0, 1)[tensor(places)], along[
+                np.concatenate([w.tokens for w in chosen])
+            ]
+
+        return forward, np.array([len(window.pieces) for window in windows])

@@ -1,0 +1,52 @@
+"""The baseline."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ....pipeline.arrays.index import Index, hash_strings
+from ....pipeline.arrays.kernels import Array, owners, ranges, starts_of
+from ....pipeline.model import Part
+from ...learning.examples import Corpus, Label
+from ...learning.words import Sequences
+from ..hmm.counts import Tally
+from ..tagger import ScoringTagger, Training
+
+
+@dataclass(eq=False)
+class Unigram(ScoringTagger):
+    """Each word's most frequent tag; for an unseen word, that of the words seen once."""
+
+    labels: list[Label]
+    words: list[str]
+    seen: Tally
+
+    @classmethod
+    def train(cls, corpus: Corpus, training: Training) -> Self:
+        seen = Tally.of([corpus.sequences.words.codes, corpus.gold], corpus.weights)
+        return cls(corpus.labels, corpus.words, seen)
+
+    def save(self) -> Part:
+        return {"pairs": self.seen.columns.astype(np.int32), "counts": self.seen.counts}
+
+    @classmethod
+    def load(cls, part: Part, labels: list[Label]) -> Self:
+        return cls(labels, part["words"], Tally(part["pairs"], part["counts"]))
+
+    @cached_property
+    def _tables(self) -> tuple[Index, Array, Array]:
+        (word, label), counts = self.seen
+        once = np.bincount(word, counts)[word] <= 1
+        prior = np.bincount(label, once + 1e-6 * counts, len(self.labels)) + 1e-3
+        starts = starts_of(np.bincount(word, minlength=len(self.words) + 1))
+        return Index(hash_strings(self.words)), starts, prior / prior.sum()
+
+    def scores(self, sequences: Sequences) -> Array:
+        index, starts, prior = self._tables
+        word = index.find(hash_strings(sequences.strings())) % (len(self.words) + 1)
+        widths = starts[word + 1] - starts[word]
+        rows, counts = ranges(starts[word], widths), np.tile(prior / 2, (len(word), 1))
+        counts[owners(starts_of(widths)), self.seen.columns[1, rows]] += self.seen.counts[rows]
+        return np.log(counts)

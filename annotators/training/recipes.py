@@ -1,0 +1,247 @@
+"""From corpora to a model: its tagger, and whatever else the corpus can teach."""
+
+import dataclasses
+import logging
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...pipeline import CaslineError, Context, Document, Model
+from ...pipeline.arrays.characters import language_of
+from ...pipeline.config.settings import validate
+from ...pipeline.config.tagmap import TagMap
+from ...pipeline.data.column import Column, Table
+from ...pipeline.formats.base import ReadOptions
+from ...pipeline.formats.rows import UNIVERSAL_TAGS
+from ...pipeline.inputs.reading import read_corpus
+from ...pipeline.model import Part
+from ...pipeline.typesystem.maps import built_in_maps
+from ..learning.examples import (
+    Corpus,
+    from_frame,
+    from_sentences,
+    fused_tokens,
+    span_corpus,
+    tag_corpus,
+    tag_labels,
+)
+from ..learning.spelling import Hints
+from ..lemma.lemmas import learn_lemmas
+from ..lemma.stemmer import snowball_knows
+from ..segment.learn import learn_segments
+from ..segment.rules import load_rules
+from ..tag.constraints import allowed_labels, read_lexicon
+from ..tag.hmm.baum_welch import from_dictionary
+from ..tag.hmm.counts import numbered
+from ..tag.hmm.tagger import Hmm
+from ..tag.registry import load_tagger, save_tagger, tagger_class
+from ..tag.tagger import Training
+
+log = logging.getLogger("casline")
+_ENGLISH_WORDS = ("the", "and", "of", "to", "is")
+_TREEBANK_NAME = re.compile(r"([a-z]{2})(?:_\w+-ud-|\.conllu)")
+_RESERVED = ("tokenizer", "sentences", "lemmas", "token", "sentence")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train."""
+
+    tagger: str = "hmm"
+    layer: str = "pos"
+    """`pos`, or a span layer: `name`, `chunk`, or `some.Type:feature`."""
+    language: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    tag_map: str | None = None
+    upos_map: str | None = None
+    credits: str = ""
+    hints: Hints | None = None
+    outside_lemmas: Mapping[str, Mapping[str, str]] | None = None
+    tick: Callable[[float], None] = lambda _: None
+
+    def training(self) -> Training:
+        settings = validate(tagger_class(self.tagger).Settings, dict(self.settings), "--set")
+        return Training(settings, self.hints or Hints.of({}), self.tick)
+
+    @property
+    def target(self) -> tuple[str, str]:
+        """The layer and its feature."""
+        layer, _, feature = self.layer.partition(":")
+        types = built_in_maps()[0]
+        role = types.role_of(layer)
+        if role in _RESERVED:
+            raise CaslineError(f"--layer {layer}: name pos, name, chunk, or a type of spans.")
+        spelled = types.layers[role].features if role in types.layers else {}
+        if feature and feature not in (*spelled.values(), "value") and spelled:
+            raise CaslineError(f"--layer {self.layer}: only '{spelled['value']}' can be learned.")
+        return role, "value" if spelled else feature or "value"
+
+
+def as_documents(data: Any, options: ReadOptions | None = None) -> list[Document]:
+    """Paths, documents, a data frame, or lists of `(word, tag)`."""
+    if hasattr(data, "columns"):
+        return [from_frame(data)]
+    items: list[Any] = [data] if isinstance(data, str | os.PathLike | Document) else list(data)
+    if all(isinstance(item, Document) for item in items):
+        return items
+    if all(isinstance(item, str | os.PathLike) for item in items):
+        return read_corpus(items, options)
+    return [from_sentences(items)]
+
+
+def with_tags_mapped(documents: Sequence[Document], recipe: Recipe) -> list[Document]:
+    maps = {"upos": recipe.upos_map, "pos": recipe.tag_map}  # both map the original tag
+    loaded = {role: TagMap.load(name) for role, name in maps.items() if name}
+    copies = [document.copy() for document in documents] if loaded else list(documents)
+    for copy, document in zip(copies, documents):
+        copy.source = document.source  # to select foreign layers from
+    for tokens in [document.tokens for document in copies] if loaded else ():
+        tags = tokens.column("pos").texts()
+        for role, tag_map in loaded.items():
+            mapped = {tag: tag and tag_map(tag) for tag in set(tags)}
+            tokens.features[role] = Column.of_text([mapped[tag] for tag in tags])
+        if "upos" not in tokens.features and UNIVERSAL_TAGS.issuperset(
+            tokens.column("pos").table.values
+        ):
+            tokens.features["upos"] = tokens.column("pos")
+    return copies
+
+
+def train(data: Any, **options: Any) -> Model:
+    """Learns a whole pipeline. The options are the fields of `Recipe`."""
+    recipe = Recipe(**options)
+    training, (layer, feature) = recipe.training(), recipe.target
+    documents = with_tags_mapped(as_documents(data), recipe)
+    language = recipe.language or corpus_language(documents)
+    if not language:
+        log.warning("the corpus names no language, so the model gets no stemmer. Use --language.")
+    parts: dict[str, Part] = {}
+    steps: list[Any] = ["whitespace_tokenizer", "sentence_splitter"]
+    tagged = [document for document in documents if any(tag_labels(document))]
+    with_pos = layer != "pos" and all(d.tokens.is_filled("pos") for d in documents if len(d.tokens))
+    if layer == "pos" or (with_pos and tagged):
+        # A model of spans brings an HMM for the tags that it reads.
+        name = recipe.tagger if layer == "pos" else "hmm"
+        own = training if layer == "pos" else Training(Hmm.Settings(), training.hints)
+        parts["pos"] = save_tagger(name, tagger_class(name).train(tag_corpus(tagged), own))
+        steps.append("hmm_tagger" if name == "hmm" else "tagger")
+        if lemmas := learn_lemmas(_lemma_rows(tagged), recipe.outside_lemmas):
+            parts["lemmas"] = lemmas
+            steps.append("lemmatizer")
+        steps += ["stemmer"] * snowball_knows(language)
+    if layer != "pos":
+        corpus = span_corpus(documents, layer, feature, with_pos)
+        tagger = tagger_class(recipe.tagger).train(corpus, training)
+        parts[layer] = save_tagger(recipe.tagger, tagger) | {"feature": feature}
+        steps.append({"chunker" if layer == "chunk" else "name_tagger": {"layer": layer}})
+    base = "english" if language_of(language) == "en" else "generic"
+    rules, ends = learn_segments(documents, load_rules(base, Context(), None))
+    parts["tokenizer"] = rules.model_dump(exclude_defaults=True) | {"extends": base}
+    if ends:
+        parts["sentences"] = ends
+    return Model(language_of(language), steps, recipe.credits, parts)
+
+
+def adapt(model: Model, data: Any, weight: float = 2, **options: Any) -> Model:
+    """Adds a small tagged corpus to an HMM's counts. Each of its tokens counts `weight` times."""
+    recipe = Recipe(**options)
+    documents, (layer, feature) = with_tags_mapped(as_documents(data), recipe), recipe.target
+    base = hmm_of(model, layer)
+    if layer == "pos":
+        corpus = completed(base, tag_corpus(documents))
+    else:
+        corpus = span_corpus(documents, layer, feature, base.uses_context)
+    adapted = base.with_counts(base.counts.with_corpus(corpus, weight), refit=True)
+    credits = "\n".join(filter(None, (model.credits, recipe.credits)))
+    return dataclasses.replace(
+        with_hmm(model, adapted, layer), credits=credits, language=recipe.language or model.language
+    )
+
+
+def from_tag_dictionary(name: str, language: str | None = None) -> Model:
+    """A model that knows only each word's possible tags: a start for Baum-Welch."""
+    lexicon = read_lexicon(Context(), name)
+    if not lexicon:
+        raise CaslineError(f"{name} is empty. Write a line 'word TAG TAG' for each word.")
+    steps = ["whitespace_tokenizer", "sentence_splitter", "hmm_tagger"]
+    parts = {"pos": save_tagger("hmm", from_dictionary(lexicon, UNIVERSAL_TAGS))}
+    return Model(language, steps + ["stemmer"] * snowball_knows(language), parts=parts)
+
+
+def from_classifier(**options: Any) -> Model:
+    """A model of a Hugging Face token classifier that is trained already."""
+    from ..tag.taggers.transformer import Transformer
+
+    recipe = Recipe(**options)
+    tagger = Transformer.ready(recipe.training().settings)
+    layer = "name" if recipe.layer == "pos" and ("O",) in tagger.labels else recipe.target[0]
+    step = "tagger" if layer == "pos" else {"name_tagger": {"layer": layer}}
+    parts = {layer: save_tagger("transformer", tagger)}
+    steps = ["whitespace_tokenizer", "sentence_splitter", step]
+    return Model(recipe.language, steps, recipe.credits, parts)
+
+
+def hmm_of(model: Model, part: str = "pos") -> Hmm:
+    tagger = model.build(part, load_tagger)
+    if not isinstance(tagger, Hmm):
+        raise CaslineError(f"{model.name} is not an HMM. Train it again on both corpora.")
+    return tagger
+
+
+def with_hmm(model: Model, tagger: Hmm, part: str = "pos") -> Model:
+    saved = model.parts.get(part, {}) | save_tagger("hmm", tagger)
+    return dataclasses.replace(model, parts=model.parts | {part: saved})
+
+
+def completed(base: Hmm, corpus: Corpus) -> Corpus:
+    """Where a corpus has a fine or a universal tag alone, the model supplies the other."""
+    given = Column(corpus.gold, Table(label[0] for label in corpus.labels))
+    partial = np.array([not upos or pos == upos for pos, upos in corpus.labels] + [False])
+    if not partial.any():
+        return corpus
+    # As `upos`, a name such as SYM fits on either side.
+    guessed = base.tag(corpus.sequences, allowed_labels(base.labels, {"upos": given}))
+    labels, gold = list(corpus.labels), corpus.gold.copy()
+    numbers = numbered(labels, base.labels)
+    for token in np.flatnonzero(partial[gold]).tolist():
+        if corpus.labels[gold[token]][0] in base.labels[guessed[token]]:
+            gold[token] = numbers[guessed[token]]
+    used, places = np.unique(gold[gold >= 0], return_inverse=True)
+    gold[gold >= 0] = places
+    return Corpus(corpus.sequences, [labels[each] for each in used], gold, corpus.weights)
+
+
+def _lemma_rows(documents: Sequence[Document]) -> list[tuple[str, str, str, str]]:
+    rows = []
+    for document in documents:
+        words, fused = document.words.texts(), fused_tokens(document)
+        lemmas, morph = (document.tokens.column(role).texts() for role in ("lemma", "morph"))
+        for row, (label, lemma) in enumerate(zip(tag_labels(document), lemmas)):
+            # Treebanks give the first piece of a word that was typed apart the whole word's lemma.
+            is_piece = "Typo=Yes" in (morph[row] or "") and len(lemma or "") > len(words[row]) + 2
+            if label and lemma and not is_piece:
+                rows += [
+                    (word, label[0], label[1], lemma)
+                    for word in (words[row], fused.get(row))
+                    if word
+                ]
+    return rows
+
+
+def corpus_language(documents: Sequence[Document]) -> str | None:
+    """What the documents declare; or the start of a treebank's name; or English by its words."""
+    declared = Counter(language_of(document.language) for document in documents)
+    matches = (_TREEBANK_NAME.match(d.name.rpartition("/")[2]) for d in documents)
+    names = {
+        match[1] for match in matches if match and ("-ud-" in match[0] or snowball_knows(match[1]))
+    }
+    words = Counter(word.lower() for d in documents[:50] for word in d.words.texts()[:5000])
+    is_english = sum(words[word] for word in _ENGLISH_WORDS) > words.total() / 20
+    language = next((code for code, _ in declared.most_common() if code), None)
+    language = language or (names.pop() if len(names) == 1 else None) or "en" * is_english
+    return language or None

@@ -1,1 +1,0 @@
-"""Data: pipelines, parameter files, tokenizer rules, type maps, tag maps and models."""

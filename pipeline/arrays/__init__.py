@@ -1,0 +1,1 @@
+"""Numba kernels, a hash index and tables of strings."""

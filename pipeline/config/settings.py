@@ -1,0 +1,119 @@
+"""YAML files, read so that every complaint can name its line."""
+
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from ..errors import CaslineError, suggest
+
+M = TypeVar("M", bound=BaseModel)
+MAX_NODES = 1_000_000
+MAX_DEPTH = 30
+
+
+class Strict(BaseModel):
+    """Settings that refuse unknown names."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True, protected_namespaces=())
+
+
+class Mapping(dict[str, Any]):
+    """A YAML mapping that remembers where it and each of its keys stood."""
+
+    def __init__(self, place: str = "") -> None:
+        super().__init__()
+        self.place = place
+        self.places: dict[str | int, str] = {}
+
+
+class Items(list[Any]):
+    """A YAML list that remembers where each item stood."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.places: dict[str | int, str] = {}
+
+
+def place_of(container: object, key: str | int, otherwise: str) -> str:
+    places: dict[str | int, str] = getattr(container, "places", {})
+    return places.get(key, otherwise)
+
+
+def parse_yaml(text: str, path: Path) -> Mapping:
+    """Scalars stay strings until a field's type reads them: `no` may be Norwegian or false."""
+    nodes = 0
+
+    def convert(node: yaml.Node, depth: int) -> Any:
+        nonlocal nodes
+        nodes += 1
+        place = f"{path}:{node.start_mark.line + 1}"
+        if nodes > MAX_NODES or depth > MAX_DEPTH:
+            raise CaslineError(f"{place}: more than {MAX_NODES} values or {MAX_DEPTH} levels.")
+        if isinstance(node, yaml.ScalarNode):
+            return None if not node.style and node.value in ("", "~", "null") else node.value
+        if isinstance(node, yaml.SequenceNode):
+            items = Items()
+            for number, item in enumerate(node.value):
+                items.append(convert(item, depth + 1))
+                items.places[number] = f"{path}:{item.start_mark.line + 1}"
+            return items
+        mapping = Mapping(place)
+        for key, value in node.value:
+            name, here = str(key.value), f"{path}:{key.start_mark.line + 1}"
+            if name in mapping:
+                raise CaslineError(
+                    f"{here}: '{name}' is set twice, first at {mapping.places[name]}. Remove one."
+                )
+            mapping[name], mapping.places[name] = convert(value, depth + 1), here
+        return mapping
+
+    try:
+        root = yaml.compose(text, yaml.BaseLoader)
+    except RecursionError:
+        raise CaslineError(f"{path}: more than {MAX_DEPTH} levels. Flatten it.") from None
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or error
+        raise CaslineError(
+            f"{path}:{mark.line + 1 if mark else 1}: not valid YAML: {problem}. "
+            "Indent with spaces, and quote values that hold ':', '#' or brackets."
+        ) from None
+    content = Mapping(f"{path}:1") if root is None else convert(root, 0)
+    if not isinstance(content, Mapping):
+        raise CaslineError(f"{path}:1: expected lines of the form 'name: value'.")
+    return content
+
+
+def validate(model: type[M], values: dict[str, Any], place: str) -> M:
+    """Builds settings, or says which value is wrong, where, and what would do."""
+    try:
+        return model.model_validate({k: v for k, v in values.items() if v is not None})
+    except ValidationError as failure:
+        # A misspelt name also makes the right one missing; the misspelling is the cause.
+        error = min(failure.errors(), key=lambda e: e["type"] != "extra_forbidden")
+    container: Any = values
+    name = ""
+    for key in error["loc"]:
+        place = place_of(container, key, place)
+        present = key in container if isinstance(container, dict) else isinstance(key, int)
+        if isinstance(key, str) and (present or error["type"] == "missing"):
+            name = key
+        if present and isinstance(container, dict | list):
+            container = container[key]  # type: ignore[index]
+    if error["type"] == "extra_forbidden":
+        known = set(model.model_fields) if len(error["loc"]) == 1 else _nested_names(model)
+        raise CaslineError(f"{place}: unknown setting '{name}'. {suggest(name, known)}")
+    if error["type"] == "missing":
+        raise CaslineError(f"{place}: '{name}' is missing. Add it.")
+    problem = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    problem = re.sub(r", unable to .*| or instance of \w+", "", problem).rstrip(".")
+    subject = f"'{name}' cannot be {error['input']!r}: " if name else ""
+    raise CaslineError(f"{place}: {subject}{problem}.")
+
+
+def _nested_names(model: type[BaseModel]) -> set[str]:
+    definitions = model.model_json_schema().get("$defs", {}).values()
+    return {name for definition in definitions for name in definition.get("properties", {})}

@@ -1,1 +1,0 @@
-"""Corpus runs: finding inputs, sharing out the work, and storing results to resume from."""

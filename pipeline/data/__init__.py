@@ -1,0 +1,1 @@
+"""Documents, and their layers of annotations as columns."""

@@ -1,0 +1,1 @@
+"""Bytes to text and XML, and the guard that every write goes through."""

@@ -1,0 +1,41 @@
+"""A table for the terminal."""
+
+import re
+from collections.abc import Sequence
+
+from ..data.document import Document
+from .base import Format, each
+from .rows import bio_labels, cells, sentence_rows
+
+_SHOWN_FIRST = ("pos", "upos", "lemma", "stem")
+_HIDDEN = ("form", "head_offset", "deps", "misc", "rows_before", "rows_after")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Rows as lines in columns, with nothing in them that a terminal would obey."""
+    from rich.cells import cell_len
+
+    rows = [[_CONTROLS.sub(" ", cell) for cell in row] for row in rows]
+    widths = [min(max(map(cell_len, column)), 32) for column in zip(*rows)]
+    return [
+        "  ".join(
+            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths)
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def _write(document: Document) -> str:
+    features = document.tokens.features
+    roles = [role for role in dict.fromkeys([*_SHOWN_FIRST, *features]) if role in features]
+    columns = {role: cells(document, role, " ") for role in ["word", *roles] if role not in _HIDDEN}
+    for name in [name for name in document.layers if name not in ("token", "sentence", "zone")]:
+        value = next(iter(document.layers[name].features), "value")
+        columns[name] = [label.removesuffix("-_") for label in bio_labels(document, name, value)]
+    header, *rows = aligned([list(columns), *zip(*columns.values())])
+    sentences = ["\n".join(rows[span.start : span.stop]) for span in sentence_rows(document)]
+    return f"# {aligned([[document.name]])[0]}\n{header}\n" + "\n\n".join(sentences) + "\n\n"
+
+
+TABLE = Format("table", "aligned columns, for the terminal", (".table",), write=each(_write))

@@ -1,0 +1,1 @@
+"""Finding and reading documents: folders, archives, exports and URLs."""

@@ -1,0 +1,1 @@
+"""Descriptors, and finding the annotators that they name."""

@@ -1,0 +1,69 @@
+"""Finding annotator classes: by entry point, or as `module:Class`."""
+
+import importlib
+import sys
+import types
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+
+import xxhash
+
+from ..annotator import Annotator
+from ..config.resources import Resources
+from ..errors import CaslineError, describe, suggest
+
+
+@cache
+def installed_annotators() -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group="casline.annotators")}
+
+
+def annotator_class(name: str, folder: Path, resources: Resources) -> type[Annotator]:
+    installed = installed_annotators()
+    if ":" not in name and name not in installed:
+        raise CaslineError(f"unknown annotator '{name}'. {suggest(name, installed)}")
+    module_name, _, class_name = name.partition(":")
+    if class_name:
+        try:
+            module = _module(module_name.removesuffix(".py"), folder, resources)
+        except Exception as error:  # the user's code may raise anything
+            raise CaslineError(
+                f"cannot import '{module_name}' ({describe(error)}). "
+                "Mend it, put it beside the descriptor, or install it."
+            ) from None
+        if not hasattr(module, class_name):
+            classes = [key for key, value in vars(module).items() if isinstance(value, type)]
+            raise CaslineError(
+                f"{module_name} has no '{class_name}'. {suggest(class_name, classes)}"
+            )
+        found = getattr(module, class_name)
+    else:
+        found = installed[name].load()
+    if not (isinstance(found, type) and issubclass(found, Annotator)):
+        raise CaslineError(f"'{name}' is no annotator. Derive it from casline.pipeline.Annotator.")
+    return found
+
+
+def _module(name: str, folder: Path, resources: Resources) -> types.ModuleType:
+    # At the end of the path, so that the user's files can import each other but shadow nothing.
+    sys.path += [str(place) for place in (folder, resources.cwd) if str(place) not in sys.path]
+    path = folder / f"{name.replace('.', '/')}.py"
+    if "." in name or not (path in resources.contents or path.is_file()):
+        return importlib.import_module(name)
+    # Run from the recorded bytes, which reach workers on machines that lack the file.
+    source = resources.read(path)
+    unique = f"{name}_{xxhash.xxh3_64_hexdigest(source)}"
+    if unique not in sys.modules:
+        module = sys.modules[unique] = types.ModuleType(unique)
+        module.__file__ = str(path)
+        try:
+            exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[unique]
+            raise
+    for other in list(sys.modules.values()):  # so that a change in a helper redoes a resumed run
+        file = vars(other).get("__file__") if isinstance(other, types.ModuleType) else None
+        if isinstance(file, str) and Path(file).parent == folder and Path(file).is_file():
+            resources.read(Path(file))
+    return sys.modules[unique]

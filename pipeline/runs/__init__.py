@@ -1,0 +1,1 @@
+"""Corpus runs: sharing out the work, and storing results to resume from."""

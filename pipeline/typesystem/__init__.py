@@ -1,0 +1,1 @@
+"""UIMA type systems, and the maps that spell our roles in them."""
