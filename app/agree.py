@@ -5,16 +5,20 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..pipeline import CaslineError
-from ..pipeline.files.decoding import write_atomically
+from ..pipeline import CaslineError, Document
+from ..pipeline.files.guard import GuardedFile
 from ..pipeline.formats import format_named
+from ..pipeline.formats.base import Format
 from ..pipeline.formats.page import figure
+from ..pipeline.inputs.reading import read_options
+from ..pipeline.runs.saving import document_file
 from . import corpora
 from . import options as o
 from .terminal import print_json, print_table, say
 
 
 def agree(
+    reading: o.Reading,
     inputs: Annotated[
         list[str],
         Argument(
@@ -34,49 +38,50 @@ def agree(
     ] = None,
     to: o.To = None,
     force: o.Force = False,
-    format: o.From = None,
-    encoding: o.Encoding = None,
-    columns: o.Columns = None,
-    read_types: o.ReadTypes = None,
-    type_system: o.TypeSystem = None,
-    view: o.View = None,
 ) -> None:
     """Compare annotated versions of the same documents."""
-    given = dict(locals())
     from ..evaluation import reports, versions
+    from ..evaluation.coders import against_curation, read_coders
     from ..evaluation.majority import majority_version
 
-    o.refuse_to_replace(csv, inputs, ".csv")
-    o.refuse_to_replace(report, inputs, ".html")
-    chosen = format_named(to or "xmi", writing=True)
-    found = versions.read_versions(inputs, corpora.reading(given))
-    documents = [document for own in found.values() for document in own.values()]
-    layer = layer or ("pos" if any("pos" in d.tokens.features for d in documents) else "upos")
-    if len(found) < 2:
-        if majority:
-            raise CaslineError("a majority needs two versions or more. Name them all.")
-        summary = versions.likely_slips(documents, layer)
-    else:
+    table = GuardedFile(csv, "a list of disagreements", force).check(inputs) if csv else None
+    page = corpora.report_file(report, force, inputs)
+    format = format_named(to or "xmi", writing=True)
+    coders = read_coders(inputs, read_options(**reading.arguments()), layer)
+    found, layer = coders.versions, coders.layer
+    if len(found) > 1:
         found = versions.with_the_same_texts(found)
         units = versions.units_of(found, layer)
         summary = versions.compare_versions(list(found), units)
-        if majority:
-            if any(majority.resolve().is_relative_to(Path(name).resolve()) for name in inputs):
-                raise CaslineError(f"{majority} is among the versions. Choose another folder.")
-            merged = majority_version(found, units, layer)
-            paths = [majority / f"{title}{chosen.suffixes[0]}" for title in merged]
-            for path in paths:
-                o.refuse_to_replace(path, inputs)
-                if path.exists() and not force:
-                    raise CaslineError(f"{path} exists. Choose another folder, or use --force.")
-            for path, document in zip(paths, merged.values()):
-                document.write(path, chosen.name)
-            say(f"casline: wrote {len(paths):,} document(s) to {majority}")
-    if csv:
-        write_atomically(csv, reports.disagreements_csv(summary))
-    if report:
-        write_atomically(report, reports.agreement_page(summary))
-    print_json(summary) if json else _print(summary, with_places=not (csv or report))
+    elif majority:
+        raise CaslineError("a majority needs two versions or more. Name them all.")
+    else:
+        summary = versions.likely_slips([d for own in found.values() for d in own.values()], layer)
+    summary["without_labels"] = coders.without_labels
+    summary["against_curation"] = against_curation(coders)
+    if majority:
+        _write_all(majority_version(found, units, layer), majority, format, force, inputs)
+    if table:
+        table.write(reports.disagreements_csv(summary))
+    if page:
+        page.write(reports.agreement_page(summary))
+    if json:
+        print_json(summary)
+    else:
+        _print(summary, with_places=not (csv or report))
+
+
+def _write_all(
+    documents: dict[str, Document], folder: Path, format: Format, force: bool, inputs: list[str]
+) -> None:
+    if any(folder.resolve().is_relative_to(Path(name).resolve()) for name in inputs):
+        raise CaslineError(f"{folder} is among the versions. Choose another folder.")
+    paths = [str(folder / f"{title}{format.suffixes[0]}") for title in documents]
+    for path, document in zip(paths, documents.values()):
+        document_file(document, path, format, force).check(inputs)
+    for path, document in zip(paths, documents.values()):
+        document.write(path, format.name, force=force)
+    say(f"casline: wrote {len(paths):,} document(s) to {folder}")
 
 
 def _print(summary: dict[str, Any], with_places: bool) -> None:
@@ -99,6 +104,10 @@ def _print(summary: dict[str, Any], with_places: bool) -> None:
         print_table([["version", "labels missing", "documents missing"], *gaps])
         if summary["confused"]:
             print_table([["confused", "with", "times"], *summary["confused"]])
+    if scores := summary["against_curation"]:
+        keys = ("documents", "precision", "recall", "f1")
+        rows = [[coder, *(own[key] for key in keys)] for coder, own in scores.items()]
+        print_table([["against the curation", "documents", "precision", "recall", "F1"], *rows])
     print(f"{len(summary['disagreements']):,} place(s) to look at")
     if with_places and summary["disagreements"]:
         rows = [

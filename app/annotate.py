@@ -1,15 +1,15 @@
 """`casline run` and `casline convert`."""
 
 import contextlib
+import dataclasses
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any
 
 import typer
 
 from ..pipeline import CaslineError, Pipeline
-from ..pipeline.runs.folder import STATE, StoreError
+from ..pipeline.files.folder import STATE, OutputError
 from ..pipeline.runs.record import Record
 from ..pipeline.runs.run import run_corpus
 from . import options as o
@@ -19,6 +19,8 @@ _FAILURES_SHOWN = 20
 
 
 def run(
+    reading: o.Reading,
+    running: o.Running,
     inputs: o.Inputs = None,
     output: o.Folder = None,
     pipeline: o.PipelineName = None,
@@ -28,74 +30,51 @@ def run(
     types: o.Types = None,
     replace: o.Replace = None,
     confidence: o.Confidence = False,
-    format: o.From = None,
-    encoding: o.Encoding = None,
-    read_types: o.ReadTypes = None,
-    type_system: o.TypeSystem = None,
-    view: o.View = None,
-    columns: o.Columns = None,
-    text_field: o.TextField = None,
-    id_field: o.IdField = None,
-    pack: o.Pack = None,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
-    timeout: o.Timeout = 600,
-    force: o.Force = False,
 ) -> None:
     """Annotate documents. The same command resumes an interrupted run."""
-    given = dict(locals())
     loaded = Pipeline.load(
         pipeline, model=model or (), language=language, types=types, replace=o.listed(replace)
     )
-    _process(loaded.with_probabilities() if confidence or to == "html" else loaded, given)
+    if confidence or to == "html":
+        loaded = loaded.with_probabilities()
+    _process(loaded, inputs, output, to, reading, running)
 
 
 def convert(
+    reading: o.Reading,
+    running: o.Running,
     inputs: o.Inputs = None,
     output: o.Folder = None,
     to: o.To = None,
     language: o.Language = None,
     types: o.Types = None,
-    format: o.From = None,
-    encoding: o.Encoding = None,
-    read_types: o.ReadTypes = None,
-    type_system: o.TypeSystem = None,
-    view: o.View = None,
-    columns: o.Columns = None,
-    text_field: o.TextField = None,
-    id_field: o.IdField = None,
-    pack: o.Pack = None,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
-    timeout: o.Timeout = 600,
-    force: o.Force = False,
 ) -> None:
     """Convert documents to another format or type map, with no annotators."""
-    given = dict(locals())
-    _process(Pipeline.of(language=language, types=types), given)
+    _process(Pipeline.of(language=language, types=types), inputs, output, to, reading, running)
 
 
-_PASSED_ON = ["format", "encoding", "type_system", "view", "text_field", "id_field"]
-_PASSED_ON += ["pack", "workers", "scheduler", "timeout", "force"]
-
-
-def _process(pipeline: Pipeline, given: dict[str, Any]) -> None:
-    output = given["output"]
-    if not given["inputs"] and sys.stdin.isatty():
+def _process(
+    pipeline: Pipeline,
+    inputs: list[str] | None,
+    output: str | None,
+    to: str | None,
+    reading: o.Reading,
+    running: o.Running,
+) -> None:
+    if not inputs and sys.stdin.isatty():
         raise CaslineError("no input. Name files or folders, or pipe text in.")
     try:
         with progress("annotating" if pipeline.steps else "converting") as show:
             record = run_corpus(
                 pipeline,
-                given["inputs"] or ["-"],
+                inputs or ["-"],
                 output,
-                to=given["to"] or ("xmi" if output else "table"),
-                types=given["read_types"],
-                columns=o.listed(given["columns"]),
+                to=to or ("xmi" if output else "table"),
                 progress=_reporter(show) if output else None,
-                **{name: given[name] for name in _PASSED_ON},
+                **reading.arguments(),
+                **dataclasses.asdict(running),
             )
-    except StoreError as error:
+    except OutputError as error:
         say(f"casline: error: {error}")
         raise typer.Exit(1) from None
     except KeyboardInterrupt:

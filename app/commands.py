@@ -4,11 +4,14 @@ import logging
 import os
 import sys
 from collections.abc import Callable
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
 from ..pipeline.errors import CaslineError, describe
-from . import agree, annotate, describe_parts, evaluate, serve, train
+from . import agree, annotate, compare, describe_parts, evaluate, serve, train
+from .options import with_groups_spread
 from .terminal import StderrHandler, say
 
 COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
@@ -16,7 +19,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "convert": (annotate.convert, "export.zip -o out/ --to conllu"),
     "train": (train.train, "fr.conllu -o fr.model --language fr"),
     "evaluate": (evaluate.evaluate, "test.conllu --model fr.model --report report.html"),
-    "compare": (evaluate.compare, "train.conllu --test test.conllu --tagger hmm --tagger memm"),
+    "compare": (compare.compare, "train.conllu --test test.conllu --tagger hmm --tagger memm"),
     "agree": (agree.agree, "ann/ ben/ --report agreement.html"),
     "check": (describe_parts.check, "-p my-pipeline.yaml"),
     "list": (describe_parts.list_parts, "hmm_tagger"),
@@ -24,11 +27,25 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
 }
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"casline {version('casline')}")
+        raise typer.Exit
+
+
+def _top(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Prints the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def _parser(arguments: list[str]) -> typer.Typer:
     cli = typer.Typer(
         help="Annotate text and XMI with tokens, sentences, tags, lemmas, stems and names.",
         epilog="Example: casline run texts/ -o out/",
-        callback=lambda: None,
+        callback=_top,
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -38,7 +55,7 @@ def _parser(arguments: list[str]) -> typer.Typer:
     # Building the options of the other commands would only slow the start.
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
         command, example = COMMANDS[name]
-        cli.command(name, epilog=f"Example: casline {name} {example}")(command)
+        cli.command(name, epilog=f"Example: casline {name} {example}")(with_groups_spread(command))
     return cli
 
 

@@ -1,36 +1,53 @@
-"""The corpus options of `train`, `evaluate`, `compare` and `agree`."""
+"""From the options of `train`, `evaluate` and `compare` to their corpora and recipes."""
 
-from typing import Any
+import dataclasses
+from typing import TYPE_CHECKING, Any
 
 from ..pipeline import CaslineError, Document
-from ..pipeline.formats.base import ReadOptions
-from ..pipeline.inputs.reading import read_corpus, read_options
+from ..pipeline.files.guard import GuardedFile
+from ..pipeline.inputs.annotated import read_corpus
+from ..pipeline.inputs.reading import read_options
 from . import options as o
 
+if TYPE_CHECKING:
+    from pathlib import Path
 
-def reading(given: dict[str, Any]) -> ReadOptions:
-    plain = {name: given[name] for name in ("format", "encoding", "type_system", "view")}
-    return read_options(given["read_types"], columns=o.listed(given["columns"]), **plain)
+    from ..annotators.training.uima_properties import TaggerProperties
 
 
-def documents(names: list[str] | None, given: dict[str, Any]) -> list[Document]:
+def documents(names: list[str] | None, reading: o.Reading, labels: o.Labels) -> list[Document]:
     """With their tags mapped, if the options ask for it."""
     from ..annotators.training.recipes import Recipe, with_tags_mapped
 
     if not names:
         raise CaslineError("no corpus. Name its files or folders.")
-    found = read_corpus(names, reading(given))
+    recipe = Recipe(layer=labels.layer or "pos", tag_map=labels.tag_map, upos_map=labels.upos_map)
+    found = read_corpus(names, read_options(**reading.arguments()), recipe.target[0])
     if not any(len(document.tokens) for document in found):
         raise CaslineError(f"{', '.join(names)}: the corpus is empty. Name one with tagged words.")
-    for document in found if given["layer"] else ():
-        document.select(Recipe(layer=given["layer"]).target[0])  # before any copy leaves the CAS
-    return with_tags_mapped(found, Recipe(tag_map=given["tag_map"], upos_map=given["upos_map"]))
+    for document in found:
+        document.select(recipe.target[0])  # before any copy leaves the CAS
+    return with_tags_mapped(found, recipe)
 
 
-def recipe(given: dict[str, Any]) -> dict[str, Any]:
+def recipe(labels: o.Labels, tagger: str | None) -> dict[str, Any]:
     return {
-        "tagger": given.get("tagger") or "hmm",
-        "layer": given["layer"] or "pos",
-        "language": given["language"],
-        "settings": o.settings_of(given["settings"]),
+        "tagger": tagger or "hmm",
+        "layer": labels.layer or "pos",
+        "language": labels.language,
+        "settings": o.settings_of(labels.settings),
     }
+
+
+def as_in_properties(
+    properties: "TaggerProperties", reading: o.Reading, labels: o.Labels
+) -> tuple[o.Reading, o.Labels]:
+    """The options, with UIMA's `tagger.properties` for those that were not given."""
+    return (
+        dataclasses.replace(reading, format=reading.format or properties.format),
+        dataclasses.replace(labels, tag_map=labels.tag_map or properties.tag_map),
+    )
+
+
+def report_file(path: "Path | None", force: bool, inputs: list[str]) -> GuardedFile | None:
+    return GuardedFile(path, "a report", force).check(inputs) if path else None

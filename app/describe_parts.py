@@ -10,10 +10,10 @@ from typer import Argument
 from ..pipeline import CaslineError, Model, Pipeline
 from ..pipeline.config.resources import built_in
 from ..pipeline.config.settings import parse_yaml
+from ..pipeline.data.column import as_text
 from ..pipeline.errors import suggest
-from ..pipeline.formats import FORMATS
-from ..pipeline.formats import text_rows as records
-from ..pipeline.loading.discovery import installed_annotators
+from ..pipeline.formats import installed_formats
+from ..pipeline.plugins import installed
 from . import options as o
 from .terminal import print_table
 
@@ -57,20 +57,13 @@ def parameters_of(settings: type[BaseModel]) -> list[list[str]]:
     """Name, default and help."""
     rows = []
     for name, field in settings.model_fields.items():
-        default = (
-            "(required)"
-            if field.is_required()
-            else ""
-            if field.default in (None, {})
-            else field.default
-        )
-        choices = " | ".join(
-            choice for choice in get_args(field.annotation) if isinstance(choice, str)
-        )
-        help = f"{field.description or ''} {choices and f'One of: {choices}.'}".strip()
-        rows.append(
-            [name, str(default).lower() if isinstance(default, bool) else str(default), help]
-        )
+        default = "" if field.default in (None, {}) else field.default
+        if field.is_required():
+            default = "(required)"
+        help = field.description or ""
+        if choices := [each for each in get_args(field.annotation) if isinstance(each, str)]:
+            help += f" One of: {' | '.join(choices)}."
+        rows.append([name, as_text(default), help.strip()])
     return rows
 
 
@@ -80,9 +73,9 @@ def list_parts(
     ] = None,
 ) -> None:
     """List the annotators, taggers, pipelines, models, formats and maps."""
-    from ..annotators.tag.registry import TAGGERS, tagger_class
+    from ..annotators.tag.registry import tagger_class
 
-    annotators = installed_annotators()
+    annotators, taggers = installed("annotators"), installed("taggers")
     if name is None:
         print_table(
             [
@@ -92,7 +85,7 @@ def list_parts(
         )
         print_table(
             [
-                ["Taggers (--tagger)", ", ".join(TAGGERS)],
+                ["Taggers (--tagger)", ", ".join(taggers)],
                 ["Models (--model)", ", ".join(built_in("models"))],
             ]
         )
@@ -107,14 +100,14 @@ def list_parts(
         rows = [
             [
                 f.name,
-                "in" * bool(f.read or f.name in records.READERS),
-                "out" * bool(f.write),
+                "in" if f.is_readable else "",
+                "out" if f.write else "",
                 f.description,
             ]
-            for f in FORMATS.values()
+            for f in installed_formats().values()
         ]
         print_table([["Formats (--from, --to)", "", "", ""], *rows])
-    elif name in annotators or name in TAGGERS:
+    elif name in annotators or name in taggers:
         found: Any = annotators[name].load() if name in annotators else tagger_class(name)
         print(summary_of(found) + "\n")
         print_table(
@@ -123,7 +116,7 @@ def list_parts(
     elif name in built_in("models") or Path(name).is_file():
         _describe_model(Model.load(name))
     else:
-        hint = suggest(name, [*annotators, *TAGGERS, *built_in("models")])
+        hint = suggest(name, [*annotators, *taggers, *built_in("models")])
         raise CaslineError(f"nothing is called '{name}'. {hint}")
 
 

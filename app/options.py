@@ -1,5 +1,8 @@
 """Each option, declared once, so that it means the same in every command."""
 
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -36,7 +39,7 @@ From = Annotated[
     str | None, _text("--from", "FORMAT", "The inputs' format, if their names do not tell.")
 ]
 Encoding = Annotated[
-    str | None, _text("--encoding", "NAME", "If not UTF-8, UTF-16 or Windows-1252.")
+    str | None, _text("--encoding", "NAME", "By default it is told from the bytes.")
 ]
 Types = Annotated[
     str | None, _text("--types", "MAP", "The type map to write: dkpro, uima, ctakes or a file.")
@@ -48,6 +51,13 @@ TypeSystem = Annotated[str | None, _text("--type-system", "FILE", "If it is not 
 View = Annotated[str | None, _text("--view", "NAME", "The view of each CAS to work on.")]
 Columns = Annotated[
     str | None, _text("--columns", "ROLES", "For column files, as in word,pos,_,name.")
+]
+Users = Annotated[
+    list[str] | None, _text("--user", "NAME", "Of an INCEpTION export, only this user's versions.")
+]
+States = Annotated[
+    list[str] | None,
+    _text("--state", "STATE", "Of an export, only versions that are finished, say."),
 ]
 TextField = Annotated[
     str | None, _text("--text-field", "NAME", "Of JSON Lines or CSV. Default: text.")
@@ -97,11 +107,74 @@ def settings_of(pairs: list[str] | None) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in pairs or ())
 
 
-def refuse_to_replace(output: Path | None, inputs: list[str], suffix: str = "") -> None:
-    """Called before the work, so that none is lost. With `suffix`, only its kind may go."""
-    if output and output.is_dir():
-        raise CaslineError(f"{output} is a folder. Name a file.")
-    if output and any(output.resolve() == Path(name).resolve() for name in inputs):
-        raise CaslineError(f"{output} is an input too. Name another output.")
-    if output and suffix and output.exists() and output.suffix.lower() != suffix:
-        raise CaslineError(f"{output} exists and is no {suffix} file. Name another output.")
+@dataclass(frozen=True)
+class Reading:
+    """How inputs are read, in every command."""
+
+    format: From = None
+    encoding: Encoding = None
+    columns: Columns = None
+    read_types: ReadTypes = None
+    type_system: TypeSystem = None
+    view: View = None
+    user: Users = None
+    state: States = None
+
+    def arguments(self) -> dict[str, Any]:
+        """For `read_options`."""
+        return {
+            "format": self.format,
+            "encoding": self.encoding,
+            "columns": listed(self.columns),
+            "types": self.read_types,
+            "type_system": self.type_system,
+            "view": self.view,
+            "users": listed(",".join(self.user or ())),
+            "states": listed(",".join(self.state or ())),
+        }
+
+
+@dataclass(frozen=True)
+class Running:
+    """How `run` and `convert` work through a corpus."""
+
+    text_field: TextField = None
+    id_field: IdField = None
+    pack: Pack = None
+    workers: Workers = None
+    scheduler: Scheduler = None
+    timeout: Timeout = 600
+    force: Force = False
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What is learned or scored."""
+
+    layer: Layer = None
+    language: Language = None
+    settings: Settings = None
+    tag_map: TagMap = None
+    upos_map: UposMap = None
+
+
+def with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
+    """For Typer, which knows only flat options: each of a dataclass's fields becomes one."""
+    parameters = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        n: p.annotation for n, p in parameters.items() if is_dataclass(p.annotation)
+    }
+    own = [parameter for name, parameter in parameters.items() if name not in groups]
+    for group in groups.values():
+        own += inspect.signature(group).parameters.values()
+
+    def spread(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+        command(**values)
+
+    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own]
+    vars(spread)["__signature__"] = inspect.Signature(keywords)
+    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
+    spread.__doc__ = command.__doc__
+    return spread

@@ -32,6 +32,7 @@ def serve(
 ) -> None:
     """Serve a page, an HTTP API and an INCEpTION recommender."""
     require("fastapi", "server")
+    require("ijson", "server")
     require("uvicorn", "server")
     from .server.listen import listen
 

@@ -17,8 +17,8 @@ from casline.evaluation.raw import raw_scores
 from casline.evaluation.tagging import collect, summarize
 from casline.pipeline import Document, Model, Pipeline
 from casline.pipeline.config.tagmap import TagMap
-from casline.pipeline.formats.rows import sentence_rows
-from casline.pipeline.inputs.reading import read_corpus
+from casline.pipeline.formats.tokens import sentence_rows
+from casline.pipeline.inputs.annotated import read_corpus
 
 SEGMENTERS = ("whitespace_tokenizer", "sentence_splitter")
 

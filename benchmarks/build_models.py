@@ -7,7 +7,7 @@ from pathlib import Path
 from casline.annotators.learning.spelling import Hints
 from casline.annotators.learning.words import plain
 from casline.annotators.training.recipes import train
-from casline.pipeline.inputs.reading import read_corpus
+from casline.pipeline.inputs.annotated import read_corpus
 
 WORDNET = Path("/usr/share/wordnet")
 CLASSES = {"noun": "NOUN", "verb": "VERB", "adj": "ADJ", "adv": "ADV"}

@@ -22,7 +22,7 @@ from common import (
 
 from casline.pipeline import Document, Pipeline, formats
 from casline.pipeline.batch import Joined, batches
-from casline.pipeline.runs.task import Job
+from casline.pipeline.runs.job import Job
 
 FLOOR = "the floor: merely writing the files"
 
@@ -91,8 +91,8 @@ def tiny():
 
 def _staged(texts, folder):
     """Seconds for each stage, as a worker does them."""
-    pipeline, seconds, xmi = Pipeline.load("english"), Counter(), formats.FORMATS["xmi"]
-    Job(pipeline, None, "xmi", None, None, False, 0, "").warm_up()
+    pipeline, seconds, xmi = Pipeline.load("english"), Counter(), formats.installed_formats()["xmi"]
+    Job(pipeline, None, "xmi").warm_up()
 
     def timed(name, function, *arguments):
         started = time.perf_counter()

@@ -52,11 +52,20 @@ def subset(documents: Sequence[Document], chosen: Array) -> list[Document]:
 def folds(
     documents: Sequence[Document], count: int
 ) -> Iterator[tuple[list[Document], list[Document]]]:
-    """Training and test parts. A fold is one stretch, since nearby sentences share their words."""
-    size = sentence_count(documents)
+    """Training and test parts. A fold is one stretch, since nearby sentences share their words.
+
+    It is of whole documents if there are enough. Copies of one text count once.
+    """
+    documents = list({"".join(d.text.split()): d for d in reversed(documents)}.values())[::-1]
+    lengths = [sentence_count([document]) for document in documents]
+    size = sum(lengths)
     if not 2 <= count <= size:
         raise CaslineError(f"cannot cut {size} sentence(s) into {count} folds. Use fewer, but 2.")
     fold = np.arange(size) * count // size
+    edges = starts_of(lengths)
+    by_document = ((edges[:-1] + edges[1:]) // 2 * count // size)[owners(edges)]
+    if len(set(by_document.tolist())) == count:
+        fold = by_document
     for number in reversed(range(count)):
         yield subset(documents, fold != number), subset(documents, fold == number)
 

@@ -14,7 +14,7 @@ from ..annotators.tag.pos import PosTagger
 from ..annotators.tag.spans import NameTagger
 from ..pipeline import Annotator, CaslineError, Document, Layer, Pipeline
 from ..pipeline.arrays.kernels import Array, owners, starts_of
-from ..pipeline.formats.rows import bio_labels, bio_spans
+from ..pipeline.formats.tokens import bio_labels, bio_spans
 from .statistics import Counts, calibration, interval, percent
 
 _GENRE = re.compile(r"^# (?:(?:meta::)?genre = (\S+)|(?:newdoc id|sent_id) = ([A-Za-z.]+))", re.M)

@@ -13,48 +13,15 @@ import numpy as np
 
 from ..annotators.training.recipes import Recipe
 from ..pipeline import CaslineError, Document
-from ..pipeline.formats.base import ReadOptions
-from ..pipeline.formats.rows import sentence_rows, token_rows
-from ..pipeline.inputs.archives import is_project_export
-from ..pipeline.inputs.reading import read_corpus
+from ..pipeline.formats.tokens import sentence_rows, token_rows
 from . import agreement
 from .alignment import visible_offsets
 
 Versions = dict[str, dict[str, Document]]
 """Each coder's documents, by name."""
 TOKEN_LABELS = ("pos", "upos", "lemma", "stem", "morph", "deprel")
-_NOT_CODERS = ("INITIAL_CAS", "CURATION_USER")
-_SUFFIXES = re.compile(r"(\.(xmi|xml|json|conllu?|tsv|tt|pos|txt))+$", re.I)
 _CONTEXT = 40
 _ABSENCES = {True: "", False: "(no token)", None: "(no document)"}
-
-
-def read_versions(inputs: Sequence[str], options: ReadOptions) -> Versions:
-    """Each input is one coder's, unless it is an INCEpTION project, which has its users'."""
-    versions: Versions = defaultdict(dict)
-    short = [os.path.basename(name.rstrip("/")) for name in inputs]  # noqa: PTH119
-    for coder, name in zip(short if len(set(short)) == len(short) else inputs, inputs):
-        if coder in versions:
-            raise CaslineError(f"{name} is named twice. Name each version once.")
-        by_user = len(inputs) == 1 and is_project_export(name)
-        documents = read_corpus(name, options, every_user=by_user)
-        if by_user:
-            for document in documents:
-                title, _, user = document.name.partition("/")[2].partition("/")
-                if (user := _SUFFIXES.sub("", user)) not in _NOT_CODERS:
-                    versions[user][title] = document
-            continue
-        versions[coder] = {}
-        for document in documents:
-            title = (
-                document.name.partition("/")[2] if name.lower().endswith(".zip") else document.name
-            )
-            key = _SUFFIXES.sub("", title)
-            versions[coder][title if key in versions[coder] else key] = document
-    if all(len(documents) == 1 for documents in versions.values()) and len(inputs) > 1:
-        title = next(iter(next(iter(versions.values()))))
-        return {coder: {title: own[next(iter(own))]} for coder, own in versions.items()}
-    return dict(versions)
 
 
 def labels_of(document: Document, layer: str) -> list[str | None]:

@@ -16,16 +16,17 @@ from .annotator import Annotator, Context
 from .arrays.characters import language_of
 from .batch import Joined, batches
 from .cas.reread import adopt_waiting
-from .config.resources import Resources
+from .config.resources import BUILT_IN, Resources
 from .config.settings import place_of, validate
 from .data.column import drop_vocabularies
 from .data.document import Document, PathLike
 from .data.layer import TOKEN_ROLES
 from .errors import CaslineError, describe, located, suggest
 from .loading.descriptor import Descriptor, Step, read_descriptor, steps_of
-from .loading.discovery import annotator_class, installed_annotators
+from .loading.discovery import annotator_class, source_digest
 from .loading.uima_descriptor import read_uima_descriptor
 from .model import Model
+from .plugins import installed
 from .typesystem.maps import TypeMap
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ _STALE_WITH = {
 }
 
 
+_USUAL_ROLES = {"pos", "upos", "lemma", "stem"}
+"""What a built-in pipeline or a model gives, without the user asking for each."""
 _NOT_DESCRIPTORS = {
     ".model": "Name a model with --model.",
     ".py": "List its annotator in a YAML file as 'module:Class', and name that file.",
@@ -63,7 +66,9 @@ class Pipeline:
         self.descriptor, self.resources, self.overrides = descriptor, resources, overrides
         drop_vocabularies()  # or the new steps would work through all that earlier ones have met
         context = Context(resources, default_model=descriptor.model)
-        context.chosen_models = [_model(choice, resources) for choice in overrides.models]
+        context.chosen_models = _of_one_language(
+            [_model(choice, resources) for choice in overrides.models], overrides.language
+        )
         self.steps = descriptor.steps or _steps_of_models(context.chosen_models)
         languages = [model.language for model in context.chosen_models] or [descriptor.language]
         self.language = context.language = overrides.language or languages[0]
@@ -80,6 +85,8 @@ class Pipeline:
         self.model_languages = context.languages
         self.language = self.language or min(context.languages, default=None)
         self.types = descriptor.types or (TypeMap.load("dkpro") if self.steps else None)
+        is_users_own = any(step.folder != BUILT_IN / "pipelines" for step in descriptor.steps)
+        self._incidental = {"token", "sentence"} | (set() if is_users_own else _USUAL_ROLES)
         self._check()
 
     @staticmethod
@@ -171,6 +178,9 @@ class Pipeline:
     def is_built_in(self) -> bool:
         return all(_is_ours(annotator) for annotator in self.annotators)
 
+    def gives(self) -> set[str]:
+        return {role for annotator in self.annotators for role in annotator.gives()}
+
     def warm_up(self) -> Document:
         """Loads the kernels of our own steps, so that no document's time limit pays for it."""
         document = Document("It is warm. It is ready.")
@@ -186,6 +196,8 @@ class Pipeline:
             digest.update(xxhash.xxh3_128_digest(content))
         for choice in self.overrides.models:
             digest.update(choice.to_bytes() if isinstance(choice, Model) else b"")
+        for annotator in self.annotators:
+            digest.update(source_digest(annotator))
         digest.update(repr((self.settings(), [step.views for step in self.steps])).encode())
         return digest.hexdigest()
 
@@ -223,7 +235,7 @@ class Pipeline:
                         f"provides. {self._remedy(role, number)}"
                     )
             available.update(annotator.gives())
-        provided = {role for annotator in self.annotators for role in annotator.gives()}
+        provided = self.gives()
         for role in self.overrides.replace:
             if role not in provided:
                 raise CaslineError(
@@ -235,7 +247,7 @@ class Pipeline:
         for step, annotator in list(zip(self.steps, self.annotators))[number + 1 :]:
             if role in annotator.gives():
                 return f"Move {step.name} above it."
-        names = [name for name, p in installed_annotators().items() if role in p.load().provides]
+        names = [name for name, p in installed("annotators").items() if role in p.load().provides]
         adding = f"Add {names[0]} above it. " if names else ""
         return f"{adding}If the input already has it, say 'given: [{role}]'."
 
@@ -258,6 +270,7 @@ class Pipeline:
 
     def _prepare(self, document: Document) -> None:
         document.types = self.types or document.types
+        document.incidental |= {role for role in self._incidental if not _holds(document, role)}
         named = dict.fromkeys(name for step in self.steps for name in step.views)
         views = [document.view(name) for name in named]
         if not self.steps or not all(step.views for step in self.steps):
@@ -280,7 +293,7 @@ class Pipeline:
         for role in self.overrides.replace:
             for stale in (role, *_STALE_WITH.get(role, ())):
                 document.remove(stale)
-        provided = {role for annotator in self.annotators for role in annotator.gives()}
+        provided = self.gives()
         left = document.tokens.features.keys()
         if not document.source and (lost := before - left - provided):
             notes.append(f"--replace also removed: {', '.join(sorted(lost))}")
@@ -314,12 +327,23 @@ def _model(choice: ModelChoice, resources: Resources) -> Model:
     return Model.from_bytes(resources.read(path), path)
 
 
+def _of_one_language(models: list[Model], wanted: str | None) -> list[Model]:
+    """Of models for several languages, --language picks."""
+    languages = {language_of(model.language) for model in models} - {None}
+    if len(languages) < 2:
+        return models
+    if language_of(wanted) not in languages:
+        names = " and ".join(sorted(f"'{language}'" for language in languages))
+        raise CaslineError(f"the models are for {names}. Choose one of these with --language.")
+    return [model for model in models if language_of(model.language) in (None, language_of(wanted))]
+
+
 def _steps_of_models(models: list[Model]) -> list[Step]:
     """The steps that the models name, each once, and a tagger's before those that may need it."""
     steps: dict[tuple[str, object], Step] = {}
     for model in sorted(models, key=lambda model: "pos" not in model.parts):
         for step in steps_of(model.annotators, model.name):
-            if step.name not in installed_annotators():  # a model file must never name code
+            if step.name not in installed("annotators"):  # a model file must never name code
                 raise CaslineError(f"{model.name}: unknown annotator '{step.name}'. Install it.")
             steps.setdefault((step.name, step.parameters.get("layer")), step)
     return list(steps.values())

@@ -4,24 +4,29 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
+from .arrays.characters import language_of
 from .config.resources import Resources
 from .data.document import PathLike
 from .errors import CaslineError, located
-from .files.decoding import write_atomically
+from .files.decoding import JAVA_SERIALIZATION
+from .files.guard import GuardedFile
+from .plugins import installed
 
 T = TypeVar("T")
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 8 << 30
 Part = dict[str, Any]
 """Arrays and JSON values by name."""
+SUPPORTING_PARTS = ("tokenizer", "sentences", "pos", "lemmas")
+"""A model of spans has these too."""
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError)
 
 
 @dataclass
@@ -61,8 +66,9 @@ class Model:
                 f"{self.name}: its '{part}' is damaged ({error!r}). Train it again."
             ) from None
 
-    def save(self, path: PathLike) -> None:
-        write_atomically(Path(path), self.to_bytes())
+    def save(self, path: PathLike, force: bool = False) -> None:
+        """Replaces only a model of the same layer and language, unless `force` is set."""
+        model_file(path, self.parts, self.language, force).write(self.to_bytes())
 
     def to_bytes(self) -> bytes:
         members: dict[str, bytes] = {}
@@ -90,6 +96,26 @@ class Model:
         return packed.getvalue()
 
 
+def model_file(
+    path: PathLike, parts: Iterable[str], language: str | None, force: bool
+) -> GuardedFile:
+    return GuardedFile(path, _kind(parts, language), force, kind_in=_kind_in)
+
+
+def _kind(parts: Iterable[str], language: str | None) -> str:
+    layers = sorted(set(parts) - set(SUPPORTING_PARTS)) or ["pos"]
+    return f"a model of {', '.join(layers)} for the language '{language_of(language) or 'unknown'}'"
+
+
+def _kind_in(path: Path) -> str | None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            header = json.loads(archive.read("model.json"))
+        return _kind(header["parts"], header["language"])
+    except _DAMAGE:
+        return None
+
+
 def _unpack(data: bytes) -> Model:
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
@@ -107,22 +133,12 @@ def _unpack(data: bytes) -> Model:
                 part, key = name.removesuffix(".npy").split("/", 1)
                 parts[part][key] = np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
         return Model(header["language"], header["annotators"], header["credits"], parts)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        NotImplementedError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except _DAMAGE as error:
         raise CaslineError(
             f"the model file is damaged ({error}). Copy it again, or rebuild it with casline train."
         ) from None
 
 
-JAVA_SERIALIZATION = b"\xac\xed\x00\x05"
 JAVA_MODEL_ADVICE = (
     "Java's serialized .dat models are not loaded. Use the bundled one with --model english, "
     "or make your own with casline train."
@@ -132,7 +148,7 @@ JAVA_MODEL_ADVICE = (
 def _foreign(data: bytes) -> Model:
     if data.startswith(JAVA_SERIALIZATION):
         raise CaslineError(JAVA_MODEL_ADVICE)
-    for reader in entry_points(group="casline.model_readers"):
+    for reader in installed("model_readers").values():
         model: Model | None = reader.load()(data)
         if model is not None:
             return model

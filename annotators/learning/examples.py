@@ -11,7 +11,7 @@ from ...pipeline import CaslineError, Document
 from ...pipeline.arrays.kernels import Array, owners, starts_of
 from ...pipeline.data.column import Column
 from ...pipeline.formats.conllu import multiword_tokens
-from ...pipeline.formats.rows import bio_labels, from_words
+from ...pipeline.formats.tokens import bio_labels, from_words
 from .words import Sequences, as_tagged
 
 Label = tuple[str, ...]

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -48,15 +47,11 @@ class Learned:
     """A model of one project's annotations of one target."""
 
     def __init__(self, model: Model) -> None:
-        self.model = model
-
-    @cached_property
-    def tagger(self) -> Tagger | None:
-        return self.model.build("tagger", load_tagger) if "tagger" in self.model.parts else None
-
-    @property
-    def lemmas(self) -> dict[str, dict[str, int]]:
-        return dict(self.model.parts.get("corrections", {}).get("lemmas", {}))
+        """Builds it all at once, so that a damaged file shows now."""
+        self.tagger = model.build("tagger", load_tagger) if "tagger" in model.parts else None
+        self.lemmas: dict[str, dict[str, int]] = {}
+        if "corrections" in model.parts:
+            self.lemmas = model.build("corrections", lambda part: dict(part["lemmas"]))
 
 
 def learn_tagger(documents: Sequence[Document], target: Target, base: Tagger | None) -> Model:

@@ -1,28 +1,17 @@
-"""The taggers. A new one is a file that subclasses `Tagger`, and its line in `TAGGERS`."""
-
-import importlib
+"""Finding taggers. A new one subclasses `Tagger`, and has an entry point in `casline.taggers`."""
 
 from ...pipeline import CaslineError
 from ...pipeline.errors import suggest
 from ...pipeline.model import Part
+from ...pipeline.plugins import installed
 from .tagger import Tagger
-
-TAGGERS = {
-    "hmm": ".hmm.tagger:Hmm",
-    "unigram": ".taggers.unigram:Unigram",
-    "brill": ".taggers.brill:Brill",
-    "memm": ".taggers.memm:Memm",
-    "crf": ".taggers.crf:Crf",
-    "lstm": ".taggers.lstm:Lstm",
-    "transformer": ".taggers.transformer:Transformer",
-}
 
 
 def tagger_class(name: str) -> type[Tagger]:
-    if name not in TAGGERS:
-        raise CaslineError(f"unknown tagger '{name}'. {suggest(name, TAGGERS)}")
-    module, _, class_name = TAGGERS[name].partition(":")
-    found: type[Tagger] = getattr(importlib.import_module(module, __package__), class_name)
+    known = installed("taggers")
+    if name not in known:
+        raise CaslineError(f"unknown tagger '{name}'. {suggest(name, known)}")
+    found: type[Tagger] = known[name].load()
     return found
 
 

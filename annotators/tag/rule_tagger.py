@@ -10,7 +10,7 @@ from ...pipeline import Annotator, Context, Document
 from ...pipeline.config.settings import Strict, place_of, validate
 from ...pipeline.data.column import Column
 from ...pipeline.errors import located
-from ...pipeline.formats.rows import sentence_rows
+from ...pipeline.formats.tokens import sentence_rows
 from ..learning.words import plain
 from .constraints import WordLimits, check_tags, parse_lexicon
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ...pipeline import Annotator, Context, Document
 from ...pipeline.arrays.kernels import Array
-from ...pipeline.formats.rows import bio_spans
+from ...pipeline.formats.tokens import bio_spans
 from ..learning.words import Sequences
 from ..segment.gaps import overlapping
 from .registry import load_tagger

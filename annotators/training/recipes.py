@@ -16,9 +16,8 @@ from ...pipeline.arrays.characters import language_of
 from ...pipeline.config.settings import validate
 from ...pipeline.config.tagmap import TagMap
 from ...pipeline.data.column import Column, Table
-from ...pipeline.formats.base import ReadOptions
-from ...pipeline.formats.rows import UNIVERSAL_TAGS
-from ...pipeline.inputs.reading import read_corpus
+from ...pipeline.formats.tokens import UNIVERSAL_TAGS
+from ...pipeline.inputs.annotated import read_corpus
 from ...pipeline.model import Part
 from ...pipeline.typesystem.maps import built_in_maps
 from ..learning.examples import (
@@ -82,7 +81,7 @@ class Recipe:
         return role, "value" if spelled else feature or "value"
 
 
-def as_documents(data: Any, options: ReadOptions | None = None) -> list[Document]:
+def as_documents(data: Any, layer: str) -> list[Document]:
     """Paths, documents, a data frame, or lists of `(word, tag)`."""
     if hasattr(data, "columns"):
         return [from_frame(data)]
@@ -90,7 +89,7 @@ def as_documents(data: Any, options: ReadOptions | None = None) -> list[Document
     if all(isinstance(item, Document) for item in items):
         return items
     if all(isinstance(item, str | os.PathLike) for item in items):
-        return read_corpus(items, options)
+        return read_corpus(items, layer=layer)
     return [from_sentences(items)]
 
 
@@ -116,7 +115,7 @@ def train(data: Any, **options: Any) -> Model:
     """Learns a whole pipeline. The options are the fields of `Recipe`."""
     recipe = Recipe(**options)
     training, (layer, feature) = recipe.training(), recipe.target
-    documents = with_tags_mapped(as_documents(data), recipe)
+    documents = with_tags_mapped(as_documents(data, layer), recipe)
     language = recipe.language or corpus_language(documents)
     if not language:
         log.warning("the corpus names no language, so the model gets no stemmer. Use --language.")
@@ -150,7 +149,8 @@ def train(data: Any, **options: Any) -> Model:
 def adapt(model: Model, data: Any, weight: float = 2, **options: Any) -> Model:
     """Adds a small tagged corpus to an HMM's counts. Each of its tokens counts `weight` times."""
     recipe = Recipe(**options)
-    documents, (layer, feature) = with_tags_mapped(as_documents(data), recipe), recipe.target
+    layer, feature = recipe.target
+    documents = with_tags_mapped(as_documents(data, layer), recipe)
     base = hmm_of(model, layer)
     if layer == "pos":
         corpus = completed(base, tag_corpus(documents))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from email.message import Message
@@ -23,11 +24,12 @@ from ...pipeline.formats.page import viewer_page
 from ...pipeline.formats.uima import looks_like_cas, read_xml
 from . import inception
 from .guard import RefusalError
-from .projects import Projects
+from .projects import Projects, Subject
 
 T = TypeVar("T")
 MAX_TEXT_CHARACTERS = 2_000_000
 _SMALL_TEXT, _SMALL_XMI = 50_000, 1_000_000
+_TRAINING_WAIT_SECONDS = 25
 _CACHE_SHARE = 0.1
 _TEMPLATES = Path(__file__).parent.parent / "templates"
 _MEDIA_TYPES = {"xmi": "application/xml", "typesystem": "application/xml", "conllu": "text/plain"}
@@ -53,6 +55,24 @@ _ANNOTATE_BODY = {
 }
 
 
+def _json_body(model: type[BaseModel]) -> dict[str, Any]:
+    schema = model.model_json_schema()
+    definitions = schema.pop("$defs", {})
+    for field in schema["properties"].values():
+        inner = field.get("items", field)
+        inner |= definitions.get(inner.pop("$ref", "").rpartition("/")[2], {})
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+
+
+async def _trained(projects: Projects, subject: Subject) -> None:
+    """Waits for the subject's training, but not so long that INCEpTION gives up."""
+    deadline = time.monotonic() + _TRAINING_WAIT_SECONDS
+    while (training := projects.training_of(subject)) and not training.done():
+        if time.monotonic() > deadline:
+            return
+        await asyncio.sleep(0.01)
+
+
 def _read(body: bytes, content_type: str, options: ReadOptions) -> Document:
     header = Message()
     header["content-type"] = content_type
@@ -70,9 +90,12 @@ def _read(body: bytes, content_type: str, options: ReadOptions) -> Document:
     if kind.endswith(("xml", "xmi")) or (kind != "text/plain" and looks_like_cas(body)):
         return read_xml(Input(body, "document", options))
     try:
-        return Document(decode(body, header.get_content_charset()))
+        text, notes = decode(body, header.get_content_charset())
     except LookupError:
         raise RefusalError(415, "unknown charset. Send UTF-8.") from None
+    document = Document(text)
+    document.notes += notes
+    return document
 
 
 def _annotate(pipeline: Pipeline, body: bytes, content_type: str, to: str) -> Response:
@@ -81,14 +104,12 @@ def _annotate(pipeline: Pipeline, body: bytes, content_type: str, to: str) -> Re
     )
     if len(document.text) > MAX_TEXT_CHARACTERS:
         raise RefusalError(413, f"the text is over {MAX_TEXT_CHARACTERS:,} characters. Split it.")
-    [output] = formats.write([pipeline(document)], formats.FORMATS.get(to, formats.FORMATS["xmi"]))
+    format = formats.format_named("xmi" if to == "typesystem" else to, writing=True)
+    [output] = formats.write([pipeline(document)], format)
     data = output.types.flattened().xml if to == "typesystem" and output.types else output.data
-    notes = (
-        {"Casline-Notes": json.dumps([note[:300] for note in document.notes])}
-        if document.notes
-        else {}
-    )
-    return Response(data, headers=notes, media_type=_MEDIA_TYPES.get(to, "application/json"))
+    notes = [note[:300] for note in [*document.notes, *output.notes]]
+    headers = {"Casline-Notes": json.dumps(notes)} if notes else {}
+    return Response(data, headers=headers, media_type=_MEDIA_TYPES.get(to, "application/json"))
 
 
 def _refusal(_: Request, error: Exception) -> Response:
@@ -137,27 +158,28 @@ def create_app(pipeline: Pipeline, state: Path) -> FastAPI:
         return {
             "status": "ok",
             "language": pipeline.language,
-            "training": projects.training.locked(),
+            "training": projects.is_training,
         }
 
     @app.post("/annotate", openapi_extra={"requestBody": _ANNOTATE_BODY})
     async def annotate(request: Request, to: To = "xmi", confidence: bool = False) -> Response:
         """Annotates text or XMI. `json` is UIMA JSON CAS, and `jsonl` a plain object of layers."""
-        body, kind = await request.body(), request.headers.get("content-type", "")
+        body, kind = request.state.body.read(), request.headers.get("content-type", "")
         is_small = len(body) < (_SMALL_XMI if b"xmi:XMI" in body else _SMALL_TEXT)
         return await work(
             is_small, _annotate, explaining if confidence else pipeline, body, kind, to
         )
 
-    @app.post("/inception/predict")
-    async def predict(request: inception.PredictRequest) -> inception.PredictResponse:
+    @app.post("/inception/predict", openapi_extra=_json_body(inception.PredictRequest))
+    async def predict(request: Request) -> inception.PredictResponse:
         """Adds suggestions to a document, for the layer and feature that `metadata` names."""
-        is_small = len(request.document.xmi) + len(request.typeSystem) < _SMALL_XMI
-        return await work(is_small, inception.predict, request, recommender, projects)
+        asked = inception.PredictRequest.model_validate_json(body := request.state.body.read())
+        await _trained(projects, asked.subject)
+        return await work(len(body) < _SMALL_XMI, inception.predict, asked, recommender, projects)
 
-    @app.post("/inception/train", status_code=204)
-    async def train(request: inception.TrainRequest) -> None:
-        """Starts to learn from a project's annotations. Answers 429 while it is learning."""
-        await asyncio.to_thread(inception.train, request, recommender, projects)
+    @app.post("/inception/train", status_code=204, openapi_extra=_json_body(inception.TrainRequest))
+    async def train(request: Request) -> None:
+        """Queues learning from a user's annotations. That user's next prediction waits for it."""
+        await asyncio.to_thread(inception.train, request.state.body, recommender, projects)
 
     return app

@@ -1,10 +1,13 @@
 """Who may ask, and how much: checked before any route sees a request."""
 
 import asyncio
+import contextlib
 import ipaddress
 import logging
 import secrets
+import tempfile
 import time
+from typing import IO
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -12,9 +15,9 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 64 << 20
+MAX_TRAINING_BYTES = 1 << 30
 MAX_REQUESTS = 64
 LARGE_BODY_BYTES = 1 << 20
-MAX_LARGE_REQUESTS = 4
 BODY_SECONDS = 60
 _HEADERS = [
     (b"referrer-policy", b"no-referrer"),
@@ -29,7 +32,7 @@ class RefusalError(Exception):
         self.status, self.detail = status, detail
 
     def response(self) -> JSONResponse:
-        headers = {"Retry-After": "1"} if self.status in (429, 503) else {}
+        headers = {"Retry-After": "1"} if self.status == 503 else {}
         return JSONResponse(
             {"detail": self.detail.encode(errors="replace").decode()}, self.status, headers
         )
@@ -42,14 +45,10 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def _busy(limit: int, what: str) -> RefusalError:
-    return RefusalError(503, f"over the limit of {limit} {what} at once. Try again shortly.")
-
-
 class Guard:
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self.app, self.token = app, token
-        self.active = self.large = 0
+        self.active, self.large = 0, asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -88,9 +87,8 @@ class Guard:
         elif origin is not None and source != host:
             raise RefusalError(403, "requests from other sites' pages are refused.")
         if self.active > MAX_REQUESTS:
-            raise _busy(MAX_REQUESTS, "requests")
-        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-            raise self._too_large()
+            raise RefusalError(503, f"over {MAX_REQUESTS} requests at once. Try again shortly.")
+        _check_size(int(headers.get("content-length", 0)), _body_limit(scope))
 
     @staticmethod
     def _check_token(scope: Scope, headers: Headers, token: bytes) -> None:
@@ -103,34 +101,34 @@ class Guard:
         elif not secrets.compare_digest(bearer.encode(errors="replace"), token):
             raise RefusalError(401, "send the token as a bearer token, or start the path with it.")
 
-    @staticmethod
-    def _too_large() -> RefusalError:
-        return RefusalError(
-            413, f"the body is over the limit of {MAX_BODY_BYTES >> 20} MB. Split it."
-        )
-
     async def _forward(self, scope: Scope, receive: Receive, send: Send) -> None:
-        body, is_large, more = bytearray(), False, True
-        try:
-            async with asyncio.timeout(BODY_SECONDS):
-                while more:
-                    message = await receive()
-                    body += message.get("body", b"")
-                    more = message.get("more_body", False)
-                    if len(body) > MAX_BODY_BYTES:
-                        raise self._too_large()
-                    if len(body) > LARGE_BODY_BYTES and not is_large:
-                        is_large, self.large = True, self.large + 1
-                        if self.large > MAX_LARGE_REQUESTS:
-                            raise _busy(MAX_LARGE_REQUESTS, "large requests")
-            pending: list[Message] = [{"type": "http.request", "body": bytes(body)}]
-            body.clear()
+        """A large body waits on disk for its turn, since INCEpTION never tries again."""
+        with tempfile.SpooledTemporaryFile(LARGE_BODY_BYTES) as body:
+            await _receive_into(body, receive, _body_limit(scope))
+            is_large = body.tell() > LARGE_BODY_BYTES
+            body.seek(0)
+            scope["state"] = {"body": body}
+            async with self.large if is_large else contextlib.nullcontext():
+                await self.app(scope, receive, send)
 
-            async def replay() -> Message:
-                return pending.pop() if pending else await receive()
 
-            await self.app(scope, replay, send)
-        except TimeoutError:
-            raise RefusalError(408, f"the body did not arrive within {BODY_SECONDS} s.") from None
-        finally:
-            self.large -= is_large
+def _body_limit(scope: Scope) -> int:
+    return MAX_TRAINING_BYTES if scope["path"] == "/inception/train" else MAX_BODY_BYTES
+
+
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise RefusalError(413, f"the body is over the limit of {limit >> 20} MB. Send less.")
+
+
+async def _receive_into(body: IO[bytes], receive: Receive, limit: int) -> None:
+    seconds, more = BODY_SECONDS * limit // MAX_BODY_BYTES, True
+    try:
+        async with asyncio.timeout(seconds):
+            while more:
+                message = await receive()
+                body.write(message.get("body", b""))
+                more = message.get("more_body", False)
+                _check_size(body.tell(), limit)
+    except TimeoutError:
+        raise RefusalError(408, f"the body did not arrive within {seconds} s.") from None

@@ -1,9 +1,12 @@
 """INCEpTION's protocol for external recommenders."""
 
 import re
-from functools import lru_cache
-from typing import Annotated
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from typing import IO, Annotated, Any
 
+import ijson
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -20,8 +23,10 @@ from ...pipeline.formats.uima import read_xml
 from ...pipeline.typesystem.maps import FeatureName, TypeName
 from ...pipeline.typesystem.types import TypeSystem
 from .guard import RefusalError
-from .projects import Projects
+from .projects import Projects, Subject
 
+_BLOCK_BYTES = 16 << 20
+"""ijson starts a string again with each block, so a block should hold whole documents."""
 _DECLARATION = re.compile(r"""\A(\ufeff?<\?xml[^>]{0,100}?encoding\s*=\s*["'])[\w.-]+""")
 
 
@@ -47,6 +52,10 @@ class PredictRequest(BaseModel):
     typeSystem: str
     document: Sent
     metadata: Metadata
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.metadata.projectId, self.document.userId, self.metadata.target)
 
 
 class PredictResponse(BaseModel):
@@ -91,7 +100,7 @@ def predict(
     metadata = request.metadata
     types = _checked_types(request.typeSystem, metadata)
     document, target = _read(request.document, types), metadata.target
-    found = recommender.suggest(document, target, projects.learned(metadata.projectId, target))
+    found = recommender.suggest(document, target, projects.learned(request.subject))
     assert isinstance(document.source, View)
     # People's annotations go back untouched, and the suggestions stand beside them.
     document.layers.clear()
@@ -110,18 +119,23 @@ def predict(
     return PredictResponse(document=write_xmi([document])[0].data.decode())
 
 
-def train(request: TrainRequest, recommender: Recommender, projects: Projects) -> None:
-    if not projects.training.acquire(blocking=False):
-        raise RefusalError(429, "already training. Try again shortly.")
+def train(body: IO[bytes], recommender: Recommender, projects: Projects) -> None:
+    """The body may be too large to hold, so its documents are read one by one."""
     try:
-        types, target = (
-            _checked_types(request.typeSystem, request.metadata),
-            request.metadata.target,
-        )
-        documents = [_read(sent, types) for sent in request.documents]
-    except BaseException:
-        projects.training.release()
-        raise
-    projects.learn_in_background(
-        request.metadata.projectId, target, lambda: recommender.learn(documents, target)
-    )
+        head = {name: next(_parts(body, name), None) for name in ("typeSystem", "metadata")}
+        request = TrainRequest.model_validate(head | {"documents": []})
+        metadata, target = request.metadata, request.metadata.target
+        types = _checked_types(request.typeSystem, metadata)
+        by_user: dict[str | None, list[Document]] = defaultdict(list)
+        for sent in map(Sent.model_validate, _parts(body, "documents.item")):
+            by_user[sent.userId].append(_read(sent, types))
+    except (ijson.JSONError, UnicodeError) as error:
+        raise RefusalError(422, f"body: invalid JSON: {str(error).splitlines()[0]}") from None
+    for user, documents in by_user.items():
+        subject = Subject(metadata.projectId, user, target)
+        projects.queue(subject, partial(recommender.learn, documents, target))
+
+
+def _parts(body: IO[bytes], path: str) -> Iterator[Any]:
+    body.seek(0)
+    yield from ijson.items(body, path, buf_size=_BLOCK_BYTES, use_float=True)

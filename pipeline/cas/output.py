@@ -1,17 +1,31 @@
 """What a writer makes of one document."""
 
-from dataclasses import dataclass
+import gzip
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
 
 from ..typesystem.types import TypeSystem
 
 
 @dataclass
 class Output:
-    pieces: list[bytes | memoryview]
-    """The file in order. A large one is written without ever being joined."""
+    pieces: Iterable[bytes | memoryview]
+    """The file in order. A large one is made as it is written, and can be read only once."""
     types: TypeSystem | None = None
     """What must be in the `TypeSystem.xml` beside it."""
+    notes: list[str] = field(default_factory=list)
+    """On what the format could not hold."""
 
     @property
     def data(self) -> bytes:
-        return b"".join(self.pieces)
+        self.pieces = [whole := b"".join(self.pieces)]
+        return whole
+
+    def write_to(self, stream: Any, compressed: bool = False) -> None:
+        if compressed:
+            with gzip.GzipFile("", "wb", 1, stream, mtime=0) as packed:
+                self.write_to(packed)
+            return
+        for piece in self.pieces:
+            stream.write(piece)

@@ -1,5 +1,6 @@
 """The files that a pipeline is made from, the user's and the built-in ones."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -50,4 +51,7 @@ class Resources:
     def text(self, path: Path) -> str:
         data = self.read(path)
         with located(path):
-            return decode(data)
+            text, notes = decode(data)
+        for note in notes:
+            logging.getLogger("casline").warning(f"{path}: {note.partition(';')[0]}")
+        return text

@@ -50,6 +50,10 @@ class Document:
         self.notes: list[str] = []
         self.types: TypeMap | None = None
         self.source: Source | None = None
+        self.file_checksum = ""
+        """Of the file that `read` made it from."""
+        self.incidental: frozenset[str] = frozenset()
+        """The roles that nobody asked for, which a format may drop without a note."""
         self._points: Array | None = None
         self.text = text
         if not fits_xml(text) and (first := NOT_XML.search(text)):
@@ -191,11 +195,17 @@ class Document:
 
         return read_document(os.fspath(path), **options)
 
-    def write(self, path: PathLike, format: str | None = None, types: str | None = None) -> None:
+    def write(
+        self,
+        path: PathLike,
+        format: str | None = None,
+        types: str | None = None,
+        force: bool = False,
+    ) -> None:
         """Writes the format that the name implies. XMI gets a `TypeSystem.xml` beside it."""
-        from ..inputs.reading import write_document
+        from ..runs.saving import write_document
 
-        write_document(self, os.fspath(path), format, types)
+        write_document(self, os.fspath(path), format, types, force)
 
     def to_cas(self) -> Any:
         """This document as a `cassis.Cas`."""

@@ -166,6 +166,8 @@ class Annotation:
         origin = None if self._layer.origins is None else self._layer.origins[self._row]
         return None if origin is None else str(origin.type)
 
+    __iter__ = None
+
     def __getitem__(self, name: str) -> Any:
         column = self._layer.features.get(name)
         return None if column is None else column[self._row]

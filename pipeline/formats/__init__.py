@@ -1,46 +1,29 @@
-"""File formats. A new one is a file that defines a `Format`, and its entry in `FORMATS`."""
+"""File formats: finding the right one, and reading and writing by it."""
 
 import posixpath
 from collections.abc import Sequence
+from functools import cache
 
 from ..cas.output import Output
 from ..data.document import Document
 from ..errors import CaslineError, NotADocumentError, suggest
-from ..files.decoding import lines
-from ..model import JAVA_SERIALIZATION
-from . import conllu, jsonl, page, slash, text, uima
-from . import terminal as table
-from . import text_rows as records
-from . import token_lines as columns
-from .base import Format, Input, note_losses
+from ..files.decoding import JAVA_SERIALIZATION
+from ..plugins import installed
+from .base import Format, Input, Likeness, losses
 
-FORMATS = {
-    format.name: format
-    for format in (
-        text.TEXT,
-        uima.XMI,
-        uima.XCAS,
-        uima.JSON_CAS,
-        conllu.CONLLU,
-        slash.SLASH,
-        columns.COLUMNS,
-        jsonl.JSON_LINES,
-        records.CSV,
-        table.TABLE,
-        page.HTML,
-    )
-}
-_ALIASES = {"treetagger": "columns", "tsv": "csv", "txt": "text", "wordtag": "slash"}
+
+@cache
+def installed_formats() -> dict[str, Format]:
+    return {name: point.load() for name, point in installed("formats").items()}
 
 
 def format_named(name: str, writing: bool) -> Format:
-    readable = [name for name, f in FORMATS.items() if f.read or name in records.READERS]
-    usable = [name for name, f in FORMATS.items() if f.write] if writing else readable
-    chosen = _ALIASES.get(name.lower(), name.lower())
-    if chosen not in usable:
-        verb = "write" if writing else "read"
-        raise CaslineError(f"cannot {verb} the format '{name}'. {suggest(name, usable)}")
-    return FORMATS[chosen]
+    usable = [f for f in installed_formats().values() if (f.write if writing else f.is_readable)]
+    for format in usable:
+        if name.lower() in (format.name, *format.aliases):
+            return format
+    verb, names = "write" if writing else "read", [format.name for format in usable]
+    raise CaslineError(f"cannot {verb} the format '{name}'. {suggest(name, names)}")
 
 
 def suffix_of(name: str) -> str:
@@ -48,11 +31,12 @@ def suffix_of(name: str) -> str:
 
 
 def format_of_name(name: str) -> Format | None:
-    return next((f for f in FORMATS.values() if suffix_of(name) in f.suffixes), None)
+    suffix = suffix_of(name)
+    return next((f for f in installed_formats().values() if suffix in f.suffixes), None)
 
 
 def format_of(source: Input) -> Format:
-    """By option, else by name; a tagged corpus whose name says nothing, by its content."""
+    """By option, else by a suffix that settles it, else by content."""
     if source.data.startswith(JAVA_SERIALIZATION) or suffix_of(source.name) == ".ser":
         raise CaslineError(
             "a Java-serialized file, which only Java can read. Export it as UIMA CAS XMI; "
@@ -60,33 +44,57 @@ def format_of(source: Input) -> Format:
         )
     if source.options.format:
         return format_named(source.options.format, writing=False)
-    found = format_of_name(source.name)
-    if found and found.read and found is not text.TEXT and suffix_of(source.name) != ".conll":
+    named, text = format_of_name(source.name), installed_formats()["text"]
+    if named and named.read and named.trusts_suffix:
+        return named
+    is_tagged = named is not None and named.read is not None and named is not text
+    enough = Likeness.POSSIBLE if is_tagged or source.options.tagged else Likeness.PLAIN
+    if found := _recognized(source, enough):
         return found
-    if uima.looks_like_cas(source.data):
-        return uima.XMI
-    if not source.options.tagged and found is not columns.COLUMNS:
-        return text.TEXT
-    start = [line for line in lines(source.text[:30_000])[:300] if line.strip()]
-    for format in FORMATS.values():
-        if format.looks_like and format.looks_like(start):
+    if named and is_tagged:
+        return named
+    if source.options.tagged:
+        raise NotADocumentError(
+            "holds no tags in a form that casline knows (CoNLL-U, XMI, word/TAG, word_TAG, "
+            "columns). Name its format with --from."
+        )
+    return text
+
+
+def _recognized(source: Input, enough: Likeness) -> Format | None:
+    best, highest = None, Likeness.NONE
+    # XMI comes first, since it declares an encoding of its own.
+    for format in sorted(installed_formats().values(), key=lambda f: f.name, reverse=True):
+        likeness = format.recognize(source)
+        if likeness == Likeness.CERTAIN:
             return format
-    raise NotADocumentError(
-        "holds no tags in a form that casline knows (CoNLL-U, XMI, word/TAG, word_TAG, columns). "
-        "Name its format with --from."
-    )
+        if likeness > highest:
+            best, highest = format, likeness
+    return best if highest >= enough else None
 
 
 def read(source: Input) -> Document:
     format = format_of(source)
     if format.read is None:
         raise CaslineError(f"{format.name} holds many documents. Read it with casline run.")
-    return format.read(source)
+    document = format.read(source)
+    document.notes += source.notes
+    return document
 
 
 def write(documents: Sequence[Document], format: Format) -> list[Output]:
-    """Each document's file. What the format cannot hold is named in the document's notes."""
+    """Each document's file, with notes on what the format cannot hold."""
     assert format.write
-    for document in documents if format.holds is not None else ():
-        note_losses(document, format.name, format.holds or ())
-    return format.write(documents)
+    if format.holds is None:
+        return format.write(documents)
+    for document in documents:
+        if "token" in format.holds and not len(document.tokens) and document.text.strip():
+            raise CaslineError(
+                f"has no tokens, so its {format.name} would be empty. Annotate it with casline "
+                "run or, if it is annotated, name its format with --from or its types with "
+                "--read-types."
+            )
+    outputs = format.write(documents)
+    for document, output in zip(documents, outputs):
+        output.notes += losses(document, format.name, format.holds)
+    return outputs

@@ -1,14 +1,18 @@
-"""What a format is."""
+"""What a format is. A package registers its own in the entry point group `casline.formats`."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
+from typing import IO, NamedTuple
 
 from ..cas.output import Output
 from ..data.document import Document
-from ..files.decoding import decode
+from ..files.decoding import decode, lines
 from ..typesystem.maps import TypeMap
 from ..typesystem.types import TypeSystem
+
+_START_CHARACTERS, _START_LINES = 30_000, 300
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,15 @@ class ReadOptions:
     columns: tuple[str, ...] = ()
     text_field: str | None = None
     id_field: str | None = None
+    users: tuple[str, ...] = ()
+    states: tuple[str, ...] = ()
+    """With `users`: which versions of an INCEpTION export's documents to read."""
     tagged: bool = False
-    """Whether the files should hold tags, so that a `.txt` is not plain text."""
+    """Whether the files should hold tags, so that none is plain text."""
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.users or self.states)
 
 
 @dataclass
@@ -32,10 +43,41 @@ class Input:
     name: str
     options: ReadOptions = field(default_factory=ReadOptions)
     declared: TypeSystem | None = None
+    notes: list[str] = field(default_factory=list)
 
     @cached_property
     def text(self) -> str:
-        return decode(self.data, self.options.encoding)
+        text, notes = decode(self.data, self.options.encoding)
+        self.notes += notes
+        return text
+
+    @cached_property
+    def first_lines(self) -> list[str]:
+        found = lines(self.text[:_START_CHARACTERS])
+        if len(self.text) > _START_CHARACTERS and found[1:]:
+            found.pop()  # which was cut
+        return found[:_START_LINES]
+
+
+class TextRow(NamedTuple):
+    """One of the texts in a file that holds many."""
+
+    line: int
+    text: str = ""
+    id: str | None = None
+    metadata: dict[str, str] | None = None
+    error: str | None = None
+    notes: Sequence[str] = ()
+
+
+class Likeness(IntEnum):
+    """How sure a format is that some bytes are its own."""
+
+    NONE = 0
+    POSSIBLE = 1
+    """Enough where the file is known to hold tags."""
+    PLAIN = 2
+    CERTAIN = 3
 
 
 @dataclass(frozen=True)
@@ -48,21 +90,39 @@ class Format:
     write: Callable[[Sequence[Document]], list[Output]] | None = None
     holds: Collection[str] | None = None
     """The layers and token features that it can write; None for all."""
-    looks_like: Callable[[list[str]], bool] | None = None
-    """Recognizes a tagged corpus by its first lines."""
+    recognize: Callable[[Input], Likeness] = lambda _: Likeness.NONE
+    trusts_suffix: bool = True
+    """False if people give its suffixes to files of other formats too."""
+    split: Callable[[IO[bytes], ReadOptions], Iterator[TextRow]] | None = None
+    """In place of `read`, for a file of many texts that may be too large to hold."""
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def is_readable(self) -> bool:
+        return bool(self.read or self.split)
+
+    @property
+    def kind(self) -> str:
+        """For the guard, which lets no format replace another."""
+        return f"documents as {self.name}"
 
 
-def note_losses(document: Document, format: str, held: Collection[str]) -> None:
-    """Names all that the document has beyond the layers, features and types that are `held`."""
+def losses(document: Document, format: str, held: Collection[str]) -> list[str]:
+    """A note on all that the user brought or asked for, beyond what is `held`."""
     parts = [*document.layers, *document.tokens.features]
     if document.source:
         parts += [*document.source.unlifted_types(), *document.source.unlifted_features()]
         parts += ["other views"] if len(document.views) > 1 else []
     parts += ["metadata"] if document.metadata else []
-    if lost := [part for part in dict.fromkeys(parts) if part not in held and part != "zone"]:
-        document.notes.append(f"{format} cannot hold: {', '.join(lost)}")
+    unmissed = {*held, *document.incidental, "zone"}
+    lost = [part for part in dict.fromkeys(parts) if part not in unmissed]
+    return [f"{format} cannot hold: {', '.join(lost)}"] if lost else []
 
 
-def each(write: Callable[[Document], str]) -> Callable[[Sequence[Document]], list[Output]]:
-    """A batch writer, from one that writes a document as text."""
-    return lambda documents: [Output([write(d).encode(errors="replace")]) for d in documents]
+def each(write: Callable[[Document], Output]) -> Callable[[Sequence[Document]], list[Output]]:
+    """A batch writer, from one that writes one document."""
+    return lambda documents: list(map(write, documents))
+
+
+def as_output(text: str, notes: Sequence[str] = ()) -> Output:
+    return Output([text.encode(errors="replace")], notes=list(notes))

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from ..cas.output import Output
 from ..data.column import Column
 from ..data.document import Document
 from ..data.layer import ANCHORS_PER_CHARACTER, Layer
 from ..errors import CaslineError
 from ..files.decoding import lines
 from ..typesystem.maps import HEAD
-from .base import Format, Input, each
-from .rows import cells, sentence_rows
+from .base import Format, Input, Likeness, as_output, each
+from .tokens import cells, sentence_rows
 
 _COLUMNS = {"lemma": 2, "upos": 3, "pos": 4, "morph": 5, "deprel": 7, "deps": 8}
 _KEPT = ("form", "misc", "rows_before", "rows_after", HEAD)
@@ -157,7 +158,7 @@ def multiword_tokens(document: Document) -> Iterator[range]:
                 yield rows
 
 
-def _write(document: Document) -> str:
+def _write(document: Document) -> Output:
     tokens, sentences, text = document.tokens, document.sentences, document.text
     begin, end, anchors = tokens.begin.tolist(), tokens.end.tolist(), tokens.anchors().tolist()
     words, lemmas = cells(document, "word", " "), cells(document, "lemma", " ")
@@ -187,12 +188,14 @@ def _write(document: Document) -> str:
             fields.append(misc[row] or (_NO_SPACE if touches else "_"))
             output += filter(None, (before[row], "\t".join(fields), after[row]))
         output.append("")
-    return unicodedata.normalize("NFC", "".join(line + "\n" for line in output))
+    return as_output(unicodedata.normalize("NFC", "".join(line + "\n" for line in output)))
 
 
-def _looks_like(start: list[str]) -> bool:
-    rows = [line for line in start if not line.startswith("#")]
-    return bool(rows) and rows[0].startswith("1") and rows[0].strip().count("\t") == 9
+def _recognize(source: Input) -> Likeness:
+    first = next((line for line in source.first_lines if line.strip() and line[0] != "#"), "")
+    fields = first.strip().split("\t")
+    is_conllu = len(fields) == 10 and re.fullmatch(r"1|1-\d+|0\.1", fields[0])
+    return Likeness.CERTAIN if is_conllu and re.fullmatch(r"\d+|_", fields[6]) else Likeness.NONE
 
 
 CONLLU = Format(
@@ -202,5 +205,5 @@ CONLLU = Format(
     _read,
     each(_write),
     holds={"sentence", "token", *_COLUMNS, *_KEPT},
-    looks_like=_looks_like,
+    recognize=_recognize,
 )

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ..cas.output import Output
 from ..data.document import Document
 from ..data.layer import Layer
-from .base import Format, each, note_losses
+from .base import Format, as_output, each, losses
+from .text_rows import json_lines
 
 
 def layer_rows(layer: Layer) -> list[dict[str, Any]]:
@@ -38,20 +40,23 @@ def layers_of(document: Document) -> dict[str, Layer]:
     return layers
 
 
-def as_object(document: Document, format: str) -> dict[str, Any]:
+def as_object(document: Document, format: str) -> tuple[dict[str, Any], list[str]]:
     layers = layers_of(document)
-    note_losses(document, format, {*layers, *document.tokens.features, "metadata"})
+    notes = losses(document, format, {*layers, *document.tokens.features, "metadata"})
     return {
         "id": document.name,
         "language": document.language,
         "text": document.text,
         "metadata": document.metadata,
         "layers": {name: layer_rows(layer) for name, layer in layers.items()},
-    }
+    }, notes
 
 
-def _write(document: Document) -> str:
-    return json.dumps(as_object(document, "jsonl"), ensure_ascii=False) + "\n"
+def _write(document: Document) -> Output:
+    content, notes = as_object(document, "jsonl")
+    return as_output(json.dumps(content, ensure_ascii=False) + "\n", notes)
 
 
-JSON_LINES = Format("jsonl", "JSON Lines", (".jsonl", ".ndjson"), write=each(_write))
+JSON_LINES = Format(
+    "jsonl", "JSON Lines", (".jsonl", ".ndjson"), write=each(_write), split=json_lines
+)

@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..cas.output import Output
 from ..data.document import Document
-from .base import Format, each
+from .base import Format, as_output, each
 from .jsonl import as_object
 
 TEMPLATES = Path(__file__).parent.parent / "templates"
@@ -41,15 +42,16 @@ def viewer_page(template: Path, *scripts: Path, **values: Any) -> str:
     return render_template(template, script=script, digest=digest, **values)
 
 
-def _write(document: Document) -> str:
-    return viewer_page(
-        TEMPLATES / "document.html", title=document.name, data=as_object(document, "html")
+def _write(document: Document) -> Output:
+    data, notes = as_object(document, "html")
+    return as_output(
+        viewer_page(TEMPLATES / "document.html", title=document.name, data=data), notes
     )
 
 
 def notebook_frame(document: Document) -> str:
     style = "width: 100%; height: 24rem; border: 0; resize: vertical"
-    page = html.escape(_write(document))
+    page = html.escape(_write(document).data.decode())
     return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
 

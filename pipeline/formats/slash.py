@@ -2,13 +2,15 @@
 
 import re
 
+from ..cas.output import Output
 from ..data.document import Document
 from ..errors import CaslineError
 from ..files.decoding import lines
-from .base import Format, Input, each
-from .rows import add_spans, cells, from_words, sentence_rows
+from .base import Format, Input, Likeness, as_output, each
+from .tokens import add_spans, cells, from_words, is_plainly_tagged, sentence_rows
 
 _PENN_LINE = re.compile(r"^(\[ \S+/\S|={10})", re.M)
+_SAMPLE_TOKENS = 200
 _PENN_CLOSERS = ("''", ")", "-RRB-", ".", ",")
 
 
@@ -17,8 +19,13 @@ def _share(tokens: list[str], separator: str) -> float:
     return sum(separator in word[1:-1] for word in words) / max(len(words), 1)
 
 
-def _looks_like(start: list[str]) -> bool:
-    return any(_share(" ".join(start).split(), separator) > 0.7 for separator in "/_")
+def _recognize(source: Input) -> Likeness:
+    tokens = " ".join(source.first_lines).split(maxsplit=_SAMPLE_TOKENS)[:_SAMPLE_TOKENS]
+    for separator in "/_":
+        if _share(tokens, separator) > 0.7:
+            words, _, tags = zip(*(t.rpartition(separator) for t in tokens if separator in t))
+            return Likeness.PLAIN if is_plainly_tagged(words, tags) else Likeness.POSSIBLE
+    return Likeness.NONE
 
 
 def _read(source: Input) -> Document:
@@ -61,12 +68,11 @@ def _read(source: Input) -> Document:
     return document
 
 
-def _write(document: Document) -> str:
+def _write(document: Document) -> Output:
     role = "pos" if "pos" in document.tokens.features else "upos"
     pairs = [f"{word}/{tag}" for word, tag in zip(cells(document, "word"), cells(document, role))]
-    return "".join(
-        " ".join(pairs[rows.start : rows.stop]) + "\n" for rows in sentence_rows(document)
-    )
+    sentences = (" ".join(pairs[rows.start : rows.stop]) for rows in sentence_rows(document))
+    return as_output("".join(f"{sentence}\n" for sentence in sentences))
 
 
 SLASH = Format(
@@ -76,5 +82,6 @@ SLASH = Format(
     _read,
     each(_write),
     holds={"sentence", "token", "pos", "form"},
-    looks_like=_looks_like,
+    recognize=_recognize,
+    aliases=("wordtag",),
 )

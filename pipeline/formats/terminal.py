@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from ..cas.output import Output
 from ..data.document import Document
-from .base import Format, each
-from .rows import bio_labels, cells, sentence_rows
+from .base import Format, as_output, each
+from .tokens import bio_labels, cells, sentence_rows
 
 _SHOWN_FIRST = ("pos", "upos", "lemma", "stem")
 _HIDDEN = ("form", "head_offset", "deps", "misc", "rows_before", "rows_after")
@@ -26,7 +27,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     ]
 
 
-def _write(document: Document) -> str:
+def _write(document: Document) -> Output:
     features = document.tokens.features
     roles = [role for role in dict.fromkeys([*_SHOWN_FIRST, *features]) if role in features]
     columns = {role: cells(document, role, " ") for role in ["word", *roles] if role not in _HIDDEN}
@@ -35,7 +36,8 @@ def _write(document: Document) -> str:
         columns[name] = [label.removesuffix("-_") for label in bio_labels(document, name, value)]
     header, *rows = aligned([list(columns), *zip(*columns.values())])
     sentences = ["\n".join(rows[span.start : span.stop]) for span in sentence_rows(document)]
-    return f"# {aligned([[document.name]])[0]}\n{header}\n" + "\n\n".join(sentences) + "\n\n"
+    title = aligned([[document.name]])[0]
+    return as_output(f"# {title}\n{header}\n" + "\n\n".join(sentences) + "\n\n")
 
 
 TABLE = Format("table", "aligned columns, for the terminal", (".table",), write=each(_write))

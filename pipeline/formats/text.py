@@ -2,7 +2,7 @@
 
 from ..data.document import Document
 from ..errors import CaslineError
-from .base import Format, Input, each
+from .base import Format, Input, as_output, each
 
 MAX_CHARACTERS = 64_000_000
 
@@ -18,5 +18,12 @@ def _read(source: Input) -> Document:
 
 
 TEXT = Format(
-    "text", "plain text", (".txt", ".text", ".md", ""), _read, each(lambda d: d.text), holds=()
+    "text",
+    "plain text",
+    (".txt", ".text", ".md", ""),
+    _read,
+    each(lambda document: as_output(document.text)),
+    holds=(),
+    trusts_suffix=False,
+    aliases=("txt",),
 )

@@ -1,7 +1,7 @@
 """UIMA's own formats: XMI, XCAS and JSON CAS."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..cas.json_cas import read_json_cas, write_json_cas
 from ..cas.lift import lift
@@ -13,15 +13,24 @@ from ..data.document import Document
 from ..errors import NotADocumentError
 from ..files.xml import XmlFile
 from ..typesystem.types import TypeSystem
-from .base import Format, Input
+from .base import Format, Input, Likeness
 
 _INCEPTION_SENTENCES, _INCEPTION_TOKENS = 20_000, 2_000_000
+_JSON_START = re.compile(r'\s*{\s*"%(HEADER|TYPES|FEATURE_STRUCTURES|VIEWS)"')
 REFUSED_IN_NAMES = re.compile(r"""[<>:"/\\|?*#%&{}$!@+'`=\x00-\x1f\x7f]|^[-.\s]|\s$""")
 
 
 def looks_like_cas(data: bytes) -> bool:
     start = data[:8000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     return start.startswith(b"<") and bool(re.search(rb"<(\w+:XMI|CAS)[\s>]", start))
+
+
+def _recognize_xml(source: Input) -> Likeness:
+    return Likeness.CERTAIN if looks_like_cas(source.data) else Likeness.NONE
+
+
+def _recognize_json(source: Input) -> Likeness:
+    return Likeness.CERTAIN if _JSON_START.match(source.text) else Likeness.NONE
 
 
 def read_xml(source: Input) -> Document:
@@ -42,23 +51,24 @@ def _read_json(source: Input) -> Document:
 
 
 def _write_xmi(documents: Sequence[Document]) -> list[Output]:
-    for document in documents:
+    outputs = write_xmi(documents)
+    for document, output in zip(documents, outputs):
         if document.types and document.types.trim and not document.source:
-            _note_inception_limits(document)
-    return write_xmi(documents)
+            output.notes += _inception_refusals(document)
+    return outputs
 
 
-def _note_inception_limits(document: Document) -> None:
+def _inception_refusals(document: Document) -> Iterator[str]:
     tokens, name = len(document.tokens), document.name.rpartition("/")[2]
     if not tokens:
-        document.notes.append("no tokens; INCEpTION refuses such a document")
+        yield "no tokens; INCEpTION refuses such a document"
     if tokens > _INCEPTION_TOKENS or len(document.sentences) > _INCEPTION_SENTENCES:
-        document.notes.append(
+        yield (
             f"over {_INCEPTION_SENTENCES:,} sentences or {_INCEPTION_TOKENS:,} tokens; "
             "split it, or raise INCEpTION's import limits"
         )
     if REFUSED_IN_NAMES.search(name) or len(name) > 196:
-        document.notes.append("INCEpTION refuses this file name; rename it before the import")
+        yield "INCEpTION refuses this file name; rename it before the import"
 
 
 def as_json_cas(document: Document) -> bytes:
@@ -69,6 +79,15 @@ def _write_json(documents: Sequence[Document]) -> list[Output]:
     return [Output([as_json_cas(document)]) for document in documents]
 
 
-XMI = Format("xmi", "UIMA CAS XMI, XML 1.0 and 1.1", (".xmi", ".xml"), read_xml, _write_xmi)
+XMI = Format(
+    "xmi",
+    "UIMA CAS XMI, XML 1.0 and 1.1",
+    (".xmi", ".xml"),
+    read_xml,
+    _write_xmi,
+    recognize=_recognize_xml,
+)
 XCAS = Format("xcas", "UIMA's older XML format", (".xcas",), read_xml)
-JSON_CAS = Format("json", "UIMA JSON CAS", (".json",), _read_json, _write_json)
+JSON_CAS = Format(
+    "json", "UIMA JSON CAS", (".json",), _read_json, _write_json, recognize=_recognize_json
+)

@@ -1,6 +1,7 @@
-"""Zip and tar files as folders, and the layout of INCEpTION's project exports."""
+"""Zip and tar files as folders."""
 
 import lzma
+import math
 import re
 import tarfile
 import zipfile
@@ -16,7 +17,6 @@ MAX_RATIO = 300
 UNPACK_ALLOWANCE = 1 << 30
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError)
 _UNSUPPORTED = (RuntimeError, NotImplementedError, ValueError)
-_PROJECT_FILE = re.compile(r"(.*/)?exportedproject\d*\.json")
 
 
 def safe_path(name: str) -> str:
@@ -25,18 +25,13 @@ def safe_path(name: str) -> str:
     return "/".join("_" if part == ".." else part for part in parts if part not in ("", "."))
 
 
-def is_project_export(path: str) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return any(map(_PROJECT_FILE.fullmatch, archive.namelist()))
-
-
 class Archive:
-    def __init__(self, stream: IO[bytes], size: int, outer: "Archive | None" = None) -> None:
+    def __init__(self, stream: IO[bytes], size: int | None, outer: "Archive | None" = None) -> None:
+        """Without its `size` it is our own, and may unpack to any."""
         self.depth: int = outer.depth + 1 if outer else 1
         self._outermost: Archive = outer._outermost if outer else self
-        self._limit, self._unpacked = UNPACK_ALLOWANCE + MAX_RATIO * size, 0
+        self._limit = math.inf if size is None else UNPACK_ALLOWANCE + MAX_RATIO * size
+        self._unpacked = 0
         if self.depth > MAX_NESTING:
             raise CaslineError(f"archives are nested over {MAX_NESTING} deep. Unpack it first.")
         self.members: list[tuple[str, int, Any]] = []
@@ -80,22 +75,3 @@ class Archive:
 
     def find(self, name: str) -> bytes | None:
         return self.read(*self._by_name[name]) if name in self._by_name else None
-
-    def project_names(self, annotated_only: bool) -> dict[str, str] | None:
-        """For an INCEpTION project, the members that are documents, and what to call each."""
-        found = filter(None, (_PROJECT_FILE.fullmatch(name) for name in self._by_name))
-        top = next((match[1] or "" for match in found if "__MACOSX" not in match[0]), None)
-        if top is None:
-            return None
-        paths = {n: n.removeprefix(top).split("/") for n in self._by_name if n.startswith(top)}
-        exported = {n: p for n, p in paths.items() if p[0] in ("annotation", "curation") and p[2:]}
-        covered = {parts[1] for parts in exported.values()}
-        others = ("annotation_ser", "curation_ser", *([] if annotated_only else ["source"]))
-        names = {}
-        for name, parts in paths.items():
-            if name in exported:
-                # An inner zip is only a wrapper: the XMI in it bears the user's name.
-                names[name] = f"{parts[1]}/" + ("" if SUFFIX.search(name) else parts[-1])
-            elif parts[0] in others and parts[1:] and parts[1] not in covered:
-                names[name] = "/".join(parts[1:])
-        return names

@@ -4,14 +4,12 @@ import gzip
 import io
 import zlib
 from dataclasses import dataclass
-from typing import IO
-
-import fsspec
+from typing import IO, Any, cast
 
 from .. import formats
 from ..data.document import Document
 from ..errors import CaslineError, describe
-from ..formats.base import Input, ReadOptions
+from ..formats.base import Input, ReadOptions, TextRow
 from ..formats.text import text_document
 from ..typesystem.types import TypeSystem
 
@@ -38,37 +36,51 @@ class Item:
     """Its path in the mirrored tree."""
     place: str
     """How messages name it."""
-    origin: str = ""
-    """The URL of its file, or of the archive or table that holds it."""
+    url: str = ""
+    """Of its file, or of the archive or table that holds it."""
     size: int = 0
     data: bytes | None = None
-    """Its bytes, unless a worker can fetch them from `origin`."""
-    text: str | None = None
-    metadata: dict[str, str] | None = None
+    """Its bytes, unless a worker can fetch them from `path`."""
+    path: str = ""
+    storage: Any = None
+    """None for the local one, where fsspec would add a tenth to the time of a small file."""
+    row: TextRow | None = None
     declared: TypeSystem | None = None
     named: bool = False
     """Whether the user named this very file, so that it must not be passed over."""
+    is_version: bool = False
+    """Whether it is one user's version of a document in an export."""
     error: str | None = None
     share: float = 0
     """How many bytes of the inputs it stands for, to show progress."""
+
+    @property
+    def must_be_read(self) -> bool:
+        """Many kinds of file are XML or JSON, but an `.xmi` that is no XMI is a fault."""
+        return self.named or formats.suffix_of(self.name) not in (".xml", ".json")
+
+    def open(self) -> IO[bytes]:
+        if self.data is not None:
+            return io.BytesIO(self.data)
+        if self.storage is None:
+            return open(self.path, "rb")  # noqa: PTH123
+        if "http" in self.storage.protocol:  # not every web server lets a reader seek
+            with self.storage.open(self.path, "rb", block_size=0) as stream:
+                return io.BytesIO(read_limited(stream))
+        return cast(IO[bytes], self.storage.open(self.path, "rb"))
 
     def load(self) -> bytes:
         """Its content, unpacked."""
         if self.error:
             raise CaslineError(self.error)
-        if self.text is not None:
-            return repr((self.text, self.metadata)).encode()
+        if self.row:
+            return repr((self.row.text, self.row.metadata)).encode()
         if self.size > MAX_FILE_BYTES:
             raise too_large()
         try:
             if self.data is None:
-                protocol, _, path = self.origin.partition("://")
-                if protocol == "file":  # fsspec would add a tenth to the time of a small file
-                    with open(path, "rb") as stream:  # noqa: PTH123
-                        self.data = read_limited(stream) if not self.size else stream.read()
-                else:
-                    filesystem, path = fsspec.url_to_fs(self.origin)
-                    self.data = filesystem.cat_file(path)
+                with self.open() as stream:
+                    self.data = stream.read() if self.size else read_limited(stream)
             if self.data.startswith(GZIP):
                 self.data = read_limited(gzip.GzipFile(fileobj=io.BytesIO(self.data)))
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
@@ -81,7 +93,9 @@ class Item:
         return Input(self.load(), self.name, options, options.type_system or self.declared)
 
     def read(self, options: ReadOptions) -> Document:
-        if self.text is not None and not self.error:
-            return text_document(self.text, self.name, dict(self.metadata or {}))
+        if self.row and not self.error:
+            document = text_document(self.row.text, self.name, dict(self.row.metadata or {}))
+            document.notes += self.row.notes
+            return document
         document = formats.read(self.input(options))
         return document.view(options.view) if options.view else document

@@ -1,266 +1,195 @@
-"""From what the user typed to a stream of items: files, folders, globs, archives, tables, URLs."""
+"""From what the user typed to a stream of items, looking into archives, exports and tables."""
 
 import gzip
-import io
 import logging
-import os
 import posixpath
 import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from functools import lru_cache, partial
-from typing import IO, Any, cast
+from functools import partial
+from typing import IO, cast
 
-import fsspec
 import xxhash
 
 from .. import formats
 from ..errors import CaslineError, NotADocumentError, describe
-from ..formats import text_rows as records
-from ..formats.base import ReadOptions
+from ..files.storage import identity, is_local, open_storage
+from ..formats.base import Format, ReadOptions
 from ..formats.uima import REFUSED_IN_NAMES
-from ..typesystem.imports import resolve_imports
 from ..typesystem.types import TypeSystem
 from .archives import SUFFIX, Archive, safe_path
+from .exports import Export, Filter, may_be_export
 from .items import GZIP, Item, read_limited
+from .roots import UNREADABLE, Root, is_hidden
+from .type_systems import TypeSystems, is_type_system
 
-_TYPE_SYSTEM_NAMES = ("TypeSystem.xml", "typesystem.xml", "Typesystem.xml", "typeSystem.xml")
 _TYPED_SUFFIXES = (".xmi", ".xml", ".xcas", ".json")
 _SKIPS_NAMED = 5
-_GLOB = re.compile(r"[*?\[]")
+_ROWS_PER_STEP = 64
 TypesOf = Callable[[], TypeSystem | None]
-
-
-def open_storage(url: str) -> tuple[Any, str]:
-    """A file system and a path in it."""
-    try:
-        if "://" not in url:
-            return fsspec.filesystem("file"), os.path.abspath(url).replace(os.sep, "/")  # noqa: PTH100
-        return cast(tuple[Any, str], fsspec.url_to_fs(url))
-    except (ImportError, ValueError) as error:
-        hint = ' For s3://, run: pip install ".[s3]"' if url.startswith("s3:") else ""
-        raise CaslineError(f"{url}: {error}.{hint}") from None
-
-
-def _is_hidden(path: str) -> bool:
-    return any(part.startswith(".") or part == "__MACOSX" for part in path.split("/"))
-
-
-@lru_cache(16)
-def _finder(storage: Any) -> Callable[[str], bytes | None]:
-    """One for each storage, so that files which are named one by one share their type system."""
-    return lambda path: storage.cat_file(path) if storage.isfile(path) else None
-
-
-@dataclass
-class _Root:
-    storage: Any
-    base: str
-    """The folder that names are relative to."""
-    typed: str
-    """That folder as the user wrote it."""
-    paths: list[str]
-    named: bool = False
-    pattern: str = ""
 
 
 class Scanner:
     """Iterating yields each document in a fixed order. A bad input fails at once."""
 
     def __init__(self, inputs: Iterable[str], options: ReadOptions, output: str | None = None):
-        self.options = options
+        self.options, self.filter = options, Filter(options)
         self.skipped = 0
-        self.output = _identity(*open_storage(output)) if output else ""
-        self.roots = [None if name == "-" else self._root(name) for name in inputs]
-        paths = [f"{r.base}|{r.paths if r.named else r.pattern}" for r in self.roots if r]
+        self.output = identity(*open_storage(output)) if output else ""
+        self._inputs = [None if name == "-" else Root.of(name, self.output) for name in inputs]
+        self.roots = [root for root in self._inputs if root]
+        paths = [f"{r.base}|{r.paths if r.named else r.pattern}" for r in self.roots]
         self.identity = xxhash.xxh3_128_hexdigest(repr(paths).encode())
         """Tells this set of inputs from another."""
-        first = self.roots[0] if self.roots else None
-        start = (first.paths[0] if first.named else first.base) if first else "stdin"
-        self.title = posixpath.basename(start).partition(".")[0] or "corpus"
-        self._types_at = lru_cache(64)(self._load_types)
+        self._types: dict[int, TypeSystems] = {}
 
-    def _root(self, name: str) -> _Root:
-        storage, path = open_storage(name)
-        try:
-            if storage.isdir(path):
-                if _identity(storage, path) == self.output:
-                    raise CaslineError(f"{name} is both input and output. Choose another -o.")
-                return _Root(storage, path.rstrip("/"), name.rstrip("/"), [path])
-            if storage.exists(path):
-                return _Root(
-                    storage, posixpath.dirname(path), posixpath.dirname(name), [path], True
-                )
-            matches = sorted(storage.glob(path)) if _GLOB.search(name) else []
-        except CaslineError:
-            raise
-        except Exception as error:  # each kind of storage has errors of its own
-            raise CaslineError(
-                f"{name}: {describe(error)}. Check the URL and its access."
-            ) from None
-        if not matches:
-            raise CaslineError(f"{name}: no such file or folder. Check the path.")
-        base, typed = (posixpath.dirname(_GLOB.split(text)[0]) for text in (path, name))
-        matches = [match for match in matches if not _is_hidden(match[len(base) :])]
-        if self.output.startswith(_identity(storage, base) + "/"):
-            matches = [
-                m for m in matches if not _identity(storage, m).startswith(self.output + "/")
-            ]
-        folders = {match for match in matches if storage.isdir(match)}
-        tops = [match for match in matches if posixpath.dirname(match) not in folders]
-        return _Root(storage, base, typed, tops, pattern=path)
+    @property
+    def title(self) -> str:
+        first = self._inputs[0] if self._inputs else None
+        if first is None:
+            return "stdin"
+        start = first.paths[0] if first.named else first.base
+        return posixpath.basename(start).partition(".")[0] or "corpus"
 
     def protected(self) -> set[str]:
         """The inputs that lie inside the output folder, by their path in it."""
         inside = self.output + "/"
-        paths = (_identity(r.storage, p) for r in self.roots if r for p in r.paths)
+        paths = (identity(root.storage, path) for root in self.roots for path in root.paths)
         return {path.removeprefix(inside) for path in paths if path.startswith(inside)}
 
     def total_bytes(self) -> int:
-        return sum(size for root in self.roots if root for _, size in self._files(root, root.paths))
+        return sum(size for root in self.roots for _, size in root.files())
+
+    def has_lost(self, url: str, beside_named_files: bool) -> bool:
+        """Whether a file was in a folder that is being read, and is there no more."""
+        for root in self.roots:
+            top = f"{root.url_of(root.base)}/"
+            if url.startswith(top) and (beside_named_files or not root.named):
+                return not root.storage.exists(f"{root.base}/{url.removeprefix(top)}")
+        return False
+
+    def skip(self, place: str, reason: str) -> None:
+        self.skipped += 1
+        if self.skipped <= _SKIPS_NAMED:
+            logging.getLogger("casline").info(f"skipped {place}: {reason}")
 
     def __iter__(self) -> Iterator[Item]:
-        for root in self.roots:
-            if root is None:
-                item = Item("stdin", "stdin", "stdin", named=True)
-                item.data = read_limited(sys.stdin.buffer)
-                item.size = len(item.data)
-                yield from self._expand(item, lambda: None)
+        for root in self._inputs:
+            yield from self._in_root(root) if root else self._standard_input()
+        self.filter.check_names()
+
+    def _standard_input(self) -> Iterator[Item]:
+        data = read_limited(sys.stdin.buffer)
+        item = Item("stdin", "stdin", "stdin", len(data), data, named=True)
+        return self._expand(item, lambda: None)
+
+    def _in_root(self, root: Root) -> Iterator[Item]:
+        # One for each storage, so that files which are named one by one share their type system.
+        types = self._types.setdefault(id(root.storage), TypeSystems(root.read))
+        export = self._export_in(root)
+        for path, size in root.files():
+            name = root.name_of(path)
+            if export and name not in export.names:
                 continue
-            for path, size in self._files(root, root.paths):
-                name = path[len(root.base) :].lstrip("/")
-                url = root.storage.unstrip_protocol(path)
-                place = posixpath.join(root.typed, name)
-                # Java and cassis cannot open a file whose name is not UTF-8.
-                item = Item(re.sub("[\udc80-\udcff]", "_", name), place, url, max(size, 0))
-                item.named, item.share = root.named, item.size
-                if size < 0:
-                    item.error = "cannot be read. Check its permissions, or where it links to."
-                yield from self._expand(
-                    item, partial(self._types_near, path, root.base, _finder(root.storage))
-                )
+            item = Item(export.names[name] if export else name, posixpath.join(root.typed, name))
+            # Java and cassis cannot open a file whose name is not UTF-8.
+            item.name = re.sub("[\udc80-\udcff]", "_", item.name)
+            item.url, item.path, item.named = root.url_of(path), path, root.named
+            item.storage = None if is_local(root.storage) else root.storage
+            item.size = item.share = max(size, 0)
+            if size == UNREADABLE:
+                item.error = "cannot be read. Check its permissions, or where it links to."
+            yield from self._expand(item, partial(types.near, path, root.base), export=export)
 
-    def _files(
-        self, root: _Root, paths: list[str], above: tuple[str, ...] = ()
-    ) -> Iterator[tuple[str, int]]:
-        """Each file below these paths, with its size, or -1 if it cannot be read."""
-        for path in paths:
-            try:
-                info = root.storage.info(path)
-                if info["type"] != "directory":
-                    if info["type"] == "file" or root.named:
-                        yield path, info["size"] or 0
-                    continue
-                identity = _identity(root.storage, path)
-                if identity == self.output or identity in above:
-                    continue
-                inside = [entry.rstrip("/") for entry in root.storage.ls(path, detail=False)]
-            except OSError:
-                yield path, -1
-                continue
-            shown = [p for p in inside if p != path and not _is_hidden(posixpath.basename(p))]
-            yield from self._files(root, sorted(shown), (*above, identity))
-
-    def _types_near(
-        self, path: str, top: str, read: Callable[[str], bytes | None]
-    ) -> TypeSystem | None:
-        """The type system beside a file, or else in the nearest folder above it."""
-        folder = posixpath.dirname(path)
-        while (found := self._types_at(folder, read)) is None and folder not in (top, "", "/"):
-            folder = posixpath.dirname(folder)
-        return found
-
-    @staticmethod
-    def _load_types(folder: str, read: Callable[[str], bytes | None]) -> TypeSystem | None:
-        names = (posixpath.join(folder, name) for name in _TYPE_SYSTEM_NAMES)
-        return next((resolve_imports(name, read) for name in names if read(name)), None)
+    def _export_in(self, root: Root) -> Export | None:
+        """For a folder that is an unpacked export."""
+        if root.named or root.pattern:
+            return None
+        if not may_be_export([posixpath.basename(path) for path in root.entries(root.paths[0])]):
+            return None
+        names = [root.name_of(path) for path, _ in root.files()]
+        return Export.of(names, lambda name: root.read(f"{root.base}/{name}"), self.options)
 
     def _expand(
-        self, item: Item, types_of: TypesOf, outer: Archive | None = None
+        self,
+        item: Item,
+        types_of: TypesOf,
+        outer: Archive | None = None,
+        export: Export | None = None,
     ) -> Iterator[Item]:
         """The documents of one file."""
         is_archive = SUFFIX.search(item.name) or item.name.endswith("/")
-        item.name = (
-            SUFFIX.sub("", item.name) if is_archive else re.sub(r"\.gz$", "", item.name, flags=re.I)
-        )
-        suffix = formats.suffix_of(item.name)
-        format = formats.format_of_name(item.name)
-        if self.options.format:
-            format = formats.format_named(self.options.format, writing=False)
-        may_be_table = suffix == ".tsv" and not self.options.format
-        is_table = format and (format.name in records.READERS or may_be_table)
+        packing = SUFFIX if is_archive else re.compile(r"\.gz$", re.I)
+        item.name = packing.sub("", item.name)
         try:
             if item.error:
                 yield item
             elif is_archive:
-                yield from self._members(item, outer)
-            elif posixpath.basename(item.name).lower() == "typesystem.xml" and not item.named:
-                return
-            elif format and is_table and not self.options.tagged:
-                yield from self._records(item, "jsonl" if format.name == "jsonl" else "csv")
-            elif item.named or self.options.tagged or suffix == ".ser" or (format and format.read):
-                if not self.options.type_system and (
-                    suffix in _TYPED_SUFFIXES or self.options.format
-                ):
-                    item.declared = types_of()
-                yield item
-            else:
-                self.skipped += 1
-                if self.skipped <= _SKIPS_NAMED:
-                    logging.getLogger("casline").info(f"skipped {item.place}: an unknown format")
-        except NotADocumentError as error:
-            if may_be_table and not self.options.text_field:
-                yield item  # TreeTagger's columns
-            else:
-                yield Item(item.name, item.place, item.origin, error=str(error))
+                yield from self._members(item, outer, export)
+            elif not is_type_system(item.name) or item.named:
+                item.is_version = export is not None and "/" in item.name
+                if not export or not item.is_version or self.filter.admits(export, item.name):
+                    yield from self._documents(item, types_of)
         except (CaslineError, OSError, EOFError, zlib.error) as error:
-            yield Item(item.name, item.place, item.origin, error=describe(error))
+            yield Item(item.name, item.place, item.url, error=describe(error))
 
-    def _open(self, item: Item) -> IO[bytes]:
-        if item.data is not None:
-            return io.BytesIO(item.data)
-        storage, path = fsspec.url_to_fs(item.origin)
-        return cast(IO[bytes], storage.open(path, "rb"))
+    def _documents(self, item: Item, types_of: TypesOf) -> Iterator[Item]:
+        options, suffix = self.options, formats.suffix_of(item.name)
+        format = formats.format_of_name(item.name)
+        if options.format:
+            format = formats.format_named(options.format, writing=False)
+        if suffix == ".tsv" and not (options.format or options.tagged or options.columns):
+            try:
+                yield from self._rows(item, formats.format_named("csv", writing=False))
+                return
+            except NotADocumentError:  # then it has one token a line
+                if options.text_field:
+                    raise
+        if format and format.split and not options.tagged:
+            yield from self._rows(item, format)
+        elif item.named or options.tagged or suffix == ".ser" or (format and format.read):
+            if suffix in _TYPED_SUFFIXES or options.format:
+                item.declared = None if options.type_system else types_of()
+            yield item
+        else:
+            self.skip(item.place, "an unknown format")
 
-    def _members(self, container: Item, outer: Archive | None) -> Iterator[Item]:
-        with self._open(container) as stream:
+    def _members(
+        self, container: Item, outer: Archive | None, around: Export | None
+    ) -> Iterator[Item]:
+        with container.open() as stream:
             archive = Archive(stream, container.size, outer)
-            project = archive.project_names(self.options.tagged)
-            total = sum(size for _, size, _ in archive.members) or 1
-            for path, size, handle in archive.members:
-                if _is_hidden(path) or (project is not None and path not in project):
+            members = [member for member in archive.members if not is_hidden(member[0])]
+            export = Export.of([path for path, _, _ in members], archive.find, self.options)
+            types, total = TypeSystems(archive.find), sum(size for _, size, _ in members) or 1
+            for path, size, handle in members:
+                if export and path not in export.names:
                     continue
-                name = posixpath.join(container.name, project[path] if project else path)
-                item = Item(name, f"{container.place}/{path}", container.origin, size)
+                name = posixpath.join(container.name, export.names[path] if export else path)
+                item = Item(name, f"{container.place}/{path}", container.url, size)
                 item.share = container.share * size / total
                 try:
                     item.data = archive.read(size, handle)
                 except CaslineError as error:
                     item.error = str(error)
-                yield from self._expand(
-                    item, partial(self._types_near, path, "", archive.find), archive
-                )
+                is_source = export is not None and "/" not in export.names[path]
+                within = None if is_source else export or around
+                yield from self._expand(item, partial(types.near, path, ""), archive, within)
 
-    def _records(self, table: Item, kind: str) -> Iterator[Item]:
-        with self._open(table) as raw:
+    def _rows(self, table: Item, format: Format) -> Iterator[Item]:
+        assert format.split
+        with table.open() as raw:
             packed = raw.read(2) == GZIP
             raw.seek(0)
             stream = cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if packed else raw
             folder, reached = posixpath.splitext(table.name)[0], 0
-            for count, record in enumerate(records.READERS[kind](stream, self.options), 1):
-                id = (record.id or "").strip()
-                name = REFUSED_IN_NAMES.sub("_", safe_path(id).replace("/", "_"))[:60] or str(count)
-                item = Item(f"{folder}/{name}", f"{table.place}:{record.line}", table.origin)
-                item.text, item.metadata, item.error = record.text, record.metadata, record.error
-                item.size = len(record.text)
-                if count % 64 == 1:
+            for count, row in enumerate(format.split(stream, self.options), 1):
+                id = safe_path((row.id or "").strip()).replace("/", "_")
+                name = REFUSED_IN_NAMES.sub("_", id)[:60] or str(count)
+                item = Item(f"{folder}/{name}", f"{table.place}:{row.line}", table.url)
+                item.row, item.size, item.error = row, len(row.text), row.error
+                if count % _ROWS_PER_STEP == 1:
                     item.share = table.share * (raw.tell() - reached) / max(table.size, 1)
                     reached = raw.tell()
                 yield item
-
-
-def _identity(storage: Any, path: str) -> str:
-    is_local = "file" in storage.protocol
-    return str(storage.unstrip_protocol(os.path.realpath(path) if is_local else path)).rstrip("/")

@@ -3,8 +3,6 @@
 import importlib
 import sys
 import types
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
 import xxhash
@@ -12,17 +10,13 @@ import xxhash
 from ..annotator import Annotator
 from ..config.resources import Resources
 from ..errors import CaslineError, describe, suggest
-
-
-@cache
-def installed_annotators() -> dict[str, EntryPoint]:
-    return {point.name: point for point in entry_points(group="casline.annotators")}
+from ..plugins import installed
 
 
 def annotator_class(name: str, folder: Path, resources: Resources) -> type[Annotator]:
-    installed = installed_annotators()
-    if ":" not in name and name not in installed:
-        raise CaslineError(f"unknown annotator '{name}'. {suggest(name, installed)}")
+    known = installed("annotators")
+    if ":" not in name and name not in known:
+        raise CaslineError(f"unknown annotator '{name}'. {suggest(name, known)}")
     module_name, _, class_name = name.partition(":")
     if class_name:
         try:
@@ -39,7 +33,7 @@ def annotator_class(name: str, folder: Path, resources: Resources) -> type[Annot
             )
         found = getattr(module, class_name)
     else:
-        found = installed[name].load()
+        found = known[name].load()
     if not (isinstance(found, type) and issubclass(found, Annotator)):
         raise CaslineError(f"'{name}' is no annotator. Derive it from casline.pipeline.Annotator.")
     return found
@@ -67,3 +61,18 @@ def _module(name: str, folder: Path, resources: Resources) -> types.ModuleType:
         if isinstance(file, str) and Path(file).parent == folder and Path(file).is_file():
             resources.read(Path(file))
     return sys.modules[unique]
+
+
+def source_digest(annotator: Annotator) -> bytes:
+    """Of the code of someone else's annotator: its module, or all of its package."""
+    digest = xxhash.xxh3_128()
+    for base in type(annotator).__mro__:
+        top = sys.modules.get(base.__module__.partition(".")[0])
+        if not issubclass(base, Annotator) or top is None or top.__name__ == "casline":
+            continue
+        files = [
+            path for folder in getattr(top, "__path__", ()) for path in Path(folder).rglob("*.py")
+        ]
+        for path in sorted(files) or [Path(getattr(top, "__file__", None) or "")]:
+            digest.update(path.read_bytes() if path.is_file() else b"")
+    return digest.digest()

@@ -6,7 +6,7 @@ from typing import Any
 
 import distributed
 
-from .task import Outcome
+from .job import Outcome
 from .worker import Workers
 
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import CaslineError, require
-from .task import Job, Outcome, Task, perform
+from .job import Job, Outcome, Task
+from .task import perform
 from .worker import Workers
 
 _QUEUED_PER_WORKER = 4

@@ -1,15 +1,21 @@
-"""The names that this run has given out and what earlier runs wrote, kept on disk."""
+"""What this run has named and read, and what earlier runs wrote, kept on disk."""
 
+import itertools
+import json
 import sqlite3
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from .folder import Entry
+from ..files.journal import Entry, Held
 
 
 def _key(name: str) -> bytes:
     # macOS and Windows would take names that differ only in case or composition for one.
-    return unicodedata.normalize("NFC", name).casefold().encode(errors="surrogateescape")
+    return _bytes(unicodedata.normalize("NFC", name).casefold())
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
 
 
 class Ledger:
@@ -19,14 +25,17 @@ class Ledger:
             """
             PRAGMA journal_mode = OFF;
             CREATE TABLE taken (key BLOB PRIMARY KEY, uses INTEGER) WITHOUT ROWID;
-            CREATE TABLE entries (key BLOB, checksum, fingerprint, content, origin, types);
+            CREATE TABLE entries (key BLOB, entry TEXT, is_asked_for INTEGER);
             CREATE INDEX by_key ON entries (key);
+            CREATE TABLE met (url BLOB, name BLOB, checksum TEXT, is_done INTEGER);
+            CREATE INDEX by_document ON met (url, name);
+            CREATE INDEX by_outcome ON met (url, is_done);
+            CREATE INDEX by_checksum ON met (checksum);
             """
         )
-        rows = ((_key(entry.name), *entry[1:]) for entry in entries)
-        self._has_history = (
-            self._db.executemany("INSERT INTO entries VALUES (?,?,?,?,?,?)", rows).rowcount > 0
-        )
+        rows = ((_key(entry.name), json.dumps(entry)) for entry in entries)
+        added = self._db.executemany("INSERT INTO entries VALUES (?, ?, 0)", rows)
+        self.has_history = added.rowcount > 0
 
     def claim(self, stem: str, suffix: str) -> str:
         """`stem + suffix`, numbered if another output has that name."""
@@ -41,15 +50,42 @@ class Ledger:
             name = f"{stem}~{uses}{suffix}"
 
     def history(self, name: str) -> list[Entry]:
-        if not self._has_history:
+        """The earlier versions of a file that this run is to write."""
+        if not self.has_history:
             return []
-        rows = self._db.execute("SELECT * FROM entries WHERE key = ?", (_key(name),))
-        return [Entry(name, *row[1:]) for row in rows]
+        self._db.execute("UPDATE entries SET is_asked_for = 1 WHERE key = ?", (_key(name),))
+        rows = self._db.execute("SELECT entry FROM entries WHERE key = ?", (_key(name),))
+        return [Entry.from_json(json.loads(entry)) for (entry,) in rows]
 
-    def types_of_other_runs(self) -> set[str]:
-        """The type systems of files that earlier runs wrote, from inputs that this one lacks."""
-        query = "SELECT DISTINCT types FROM entries WHERE key NOT IN (SELECT key FROM taken)"
-        return {name for (types,) in self._db.execute(query) for name in types.split()}
+    def other_files(self) -> Iterator[list[Entry]]:
+        """The history of each file that this run does not write."""
+        rows = self._db.execute(
+            "SELECT key, entry FROM entries WHERE NOT is_asked_for ORDER BY key"
+        )
+        for _, group in itertools.groupby(rows, lambda row: row[0]):
+            yield [Entry.from_json(json.loads(entry)) for _, entry in group]
+
+    def meet(self, documents: Iterable[Held], is_done: bool) -> None:
+        if self.has_history:
+            rows = ((_bytes(d.url), _bytes(d.name), d.checksum, is_done) for d in documents)
+            self._db.executemany("INSERT INTO met VALUES (?, ?, ?, ?)", rows)
+
+    def has_done(self, document: Held) -> bool:
+        url, name = _bytes(document.url), _bytes(document.name)
+        return self._has_met("url = ? AND name = ? AND is_done", url, name)
+
+    def has_read(self, url: str) -> bool:
+        return self._has_met("url = ?", _bytes(url))
+
+    def has_failed(self, url: str) -> bool:
+        return self._has_met("url = ? AND is_done = 0", _bytes(url))
+
+    def has_done_content(self, checksum: str) -> bool:
+        return self._has_met("checksum = ? AND is_done", checksum)
+
+    def _has_met(self, condition: str, *values: object) -> bool:
+        query = f"SELECT 1 FROM met WHERE {condition} LIMIT 1"
+        return self._db.execute(query, values).fetchone() is not None
 
     def close(self) -> None:
         self._db.close()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any
 
-from .folder import FORMAT_VERSION
+FORMAT_VERSION = 1
 
 
 def versions() -> dict[str, str]:

@@ -18,21 +18,22 @@ from ..batch import batches
 from ..data.document import PathLike
 from ..engine import Pipeline
 from ..errors import CaslineError, suggest
+from ..files.folder import OutputError, OutputFolder
+from ..files.journal import Entry, checksum
 from ..formats.base import ReadOptions
 from ..inputs.archives import SUFFIX
 from ..inputs.items import Item
 from ..inputs.reading import paths_of, read_options
 from ..inputs.scan import Scanner
-from ..typesystem.types import TypeSystem
 from . import executors
-from .folder import STATE, Entry, Store, StoreError, checksum
+from .job import Job, Outcome, Task
 from .ledger import Ledger
 from .record import Record
 from .shards import SHARD_BYTES, SHARD_DOCUMENTS, SHARDS
-from .task import Job, Outcome, Task
+from .stale import Stale
+from .type_files import TypeFile
 
 log = logging.getLogger("casline")
-TYPE_SYSTEM = "TypeSystem.xml"
 _TINY_BYTES = 300_000
 _DISTINCT_NOTES = 200
 Progress = Callable[[Record, float, Callable[[], int]], None]
@@ -88,7 +89,7 @@ class _Run:
         if options.pack and not output:
             raise CaslineError("--pack needs a folder to write to. Name one with -o.")
         self.scanner = Scanner(inputs, reading, output)
-        self.store = Store(output) if output else None
+        self.folder = OutputFolder(output) if output else None
         self.record = Record(settings=pipeline.settings() | _settings(options, reading))
         declared = reading.type_system.checksum if reading.type_system else ""
         maps = [each.model_dump_json(exclude={"declared"}) for each in reading.maps]
@@ -97,43 +98,53 @@ class _Run:
             pipeline,
             reading,
             self.format.name,
-            self.store.url if self.store else None,
+            self.folder.url if self.folder else None,
             options.pack,
             options.force,
             options.timeout,
             checksum([repr((facts, declared, maps)).encode()]),
         )
-        self.types: dict[str, str] = {}
         self.share = 0.0
-        self.shards = 0
+        self.replaced_shards: list[Entry] = []
 
     def run(self) -> Record:
-        started = time.monotonic()
-        with self.store.reserved() if self.store else contextlib.nullcontext():
-            self.ledger = Ledger(self.store.entries() if self.store else ())
-            self.own_types = {entry.checksum for entry in self.ledger.history(TYPE_SYSTEM)}
-            self._check_type_system()
+        started, folder = time.monotonic(), self.folder
+        with folder.reserved() if folder else contextlib.nullcontext():
+            self.ledger = Ledger(folder.entries() if folder else ())
+            self.types = TypeFile(folder, self.ledger) if folder else None
+            if self.types and self.format.name == "xmi" and not self.options.force:
+                self.types.check()
             try:
                 with contextlib.closing(self._outcomes()) as outcomes:
                     for outcome in outcomes:
                         self.record.seconds = time.monotonic() - started
                         self._count(outcome)
-                self._drop_stale_shards()
+                if folder and (self.record.written or self.record.unchanged):
+                    stale = Stale(self.job, folder, self.ledger, self.scanner)
+                    for name, note in stale.retire(self.replaced_shards):
+                        self._note(posixpath.join(folder.typed, name), note)
                 self.record.finished = True
             except sqlite3.OperationalError as error:
-                raise StoreError(
+                raise OutputError(
                     f"cannot write a temporary file: {error}. Free some space."
                 ) from None
             finally:
                 self.record.seconds = round(time.monotonic() - started, 3)
-                self.record.skipped += self.scanner.skipped
-                # After a failure, a second one here would only hide the first.
-                with contextlib.suppress(*() if self.record.finished else (StoreError,)):
-                    self._write_types(final=True)
-                    if self.store:
-                        self.store.put(f"{STATE}/run.json", self.record.to_json())
-                self.ledger.close()
+                self.record.skipped = self.scanner.skipped
+                self._close()
         return self.record
+
+    def _close(self) -> None:
+        try:
+            if self.folder and self.types:
+                for place, note in self.types.write():
+                    self._note(place, note)
+                self.folder.put_state("run.json", self.record.to_json())
+        except OutputError:
+            if self.record.finished:  # after a failure, a second one would only hide the first
+                raise
+        finally:
+            self.ledger.close()
 
     def _outcomes(self) -> Generator[Outcome, None, None]:
         options, tasks = self.options, self._tasks()
@@ -154,13 +165,13 @@ class _Run:
 
     def _tasks(self) -> Iterator[Task]:
         sharded = self.options.pack in SHARDS
-        protected = self.scanner.protected() if self.store else set()
+        protected = self.scanner.protected() if self.folder else set()
         sized = ((item, item.size) for item in self.scanner)
         groups = batches(sized, SHARD_BYTES, SHARD_DOCUMENTS) if sharded else batches(sized)
         for number, items in enumerate(groups):
-            task = Task(items, [self._name(item) for item in items] if self.store else [])
+            task = Task(items, [self._name(item) for item in items] if self.folder else [])
             if sharded:
-                self.shards, task.origin = number + 1, self.scanner.identity
+                task.origin = self.scanner.identity
                 task.shard = self.ledger.claim(self._shard_name(number), "")
             for at, name in enumerate([task.shard] if task.shard else task.names):
                 if history := self.ledger.history(name):
@@ -198,62 +209,28 @@ class _Run:
         record = self.record
         record.written += outcome.written
         record.unchanged += outcome.unchanged
-        record.skipped += outcome.skipped
         record.tokens += outcome.tokens
+        for place, reason in outcome.skipped:
+            self.scanner.skip(place, reason)
         for place, note in outcome.notes:
             self._note(place, note)
         for place, error in outcome.failures:
             record.failures.append({"input": place, "error": error})
         for data in outcome.printed:
             sys.stdout.buffer.write(data)
-        is_first = not self.types
-        self.types = outcome.types | self.types
-        if is_first:  # so that the outputs of a long run can be opened while it goes on
-            self._write_types(final=False)
+        self.ledger.meet(outcome.done, is_done=True)
+        self.ledger.meet(outcome.failed, is_done=False)
+        self.replaced_shards += outcome.replaced_shards
+        if self.types:
+            is_first = not self.types.needed
+            self.types.needed = outcome.types | self.types.needed
+            if is_first:  # so that the outputs of a long run can be opened while it goes on
+                self.types.write()
         self.share += outcome.share
         if self.options.progress:
             self.options.progress(record, self.share, self.scanner.total_bytes)
 
-    def _check_type_system(self) -> None:
-        if self.store and self.format.name == "xmi":
-            found = self.store.checksum_of(TYPE_SYSTEM)
-            if found and found not in self.own_types and not self.options.force:
-                raise CaslineError(
-                    f"{posixpath.join(self.store.typed, TYPE_SYSTEM)} was edited, or not written "
-                    "by casline. Choose another -o, or overwrite it with --force."
-                )
-
-    def _write_types(self, final: bool) -> None:
-        """Merges what each output needs, in an order that no run's history can change."""
-        store = self.store
-        if not store or not self.types:
-            return
-        merged = TypeSystem()
-        for name in sorted({*self.types, *self.ledger.types_of_other_runs()}):
-            path = f"{STATE}/types/{name}.xml"
-            with store.writing():
-                conflicts = merged.merge(TypeSystem.parse(store.read(path)))
-            for conflict in conflicts if final else ():
-                note = f"type conflict with another input: {conflict}; its own types are in {path}"
-                self._note(self.types.get(name, "an earlier run"), note)
-        data = merged.without_inherited_guesses().xml
-        if (digest := checksum([data])) not in self.own_types:
-            store.record([Entry(TYPE_SYSTEM, digest)])
-            self.own_types.add(digest)
-        if store.checksum_of(TYPE_SYSTEM) != digest:
-            store.put(TYPE_SYSTEM, data)
-
-    def _drop_stale_shards(self) -> None:
-        """When the corpus has shrunk, its old last shards would repeat documents."""
-        if self.store and self.shards:
-            for name in map(self._shard_name, itertools.count(self.shards)):
-                found = self.store.checksum_of(name)
-                ours = [entry for entry in self.ledger.history(name) if entry.checksum == found]
-                if not any(entry.origin == self.scanner.identity for entry in ours):
-                    return
-                self.store.remove(name)
-
 
 def _settings(options: RunOptions, reading: ReadOptions) -> dict[str, Any]:
-    plain = ("format", "encoding", "view", "columns", "text_field", "id_field")
+    plain = ("format", "encoding", "view", "columns", "text_field", "id_field", "users", "states")
     return {"to": options.to, "pack": options.pack} | {k: getattr(reading, k) for k in plain}

@@ -14,7 +14,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ..errors import CaslineError, describe
-from .task import Job, Outcome, Task, perform
+from .job import Job, Outcome, Task
+from .task import perform
 
 Connection = multiprocessing.connection.Connection
 
@@ -28,14 +29,14 @@ def start_method() -> str:
     return "fork" if sys.platform == "linux" and alone else "spawn"
 
 
-def _serve(connection: Connection, source: Job | bytes) -> None:
+def _serve(connection: Connection, source: Job | bytes, is_forked: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     parent = multiprocessing.parent_process()
     assert parent
 
     def leave_with_parent() -> None:
-        # Polled, because a forked sibling keeps the parent's end of any pipe open.
-        while os.getppid() == parent.pid and parent.is_alive():
+        # A forked sibling keeps the parent's end of any pipe open, so ask the system too.
+        while parent.is_alive() and (not is_forked or os.getppid() == parent.pid):
             parent.join(0.1)
         os._exit(1)
 
@@ -69,7 +70,8 @@ class Worker:
         context: Any = multiprocessing.get_context(method)
         self._connection, theirs = context.Pipe()
         source = job if job and method == "fork" else self._packed_job()
-        self._process = context.Process(target=_serve, args=(theirs, source), daemon=True)
+        arguments = (theirs, source, method == "fork")
+        self._process = context.Process(target=_serve, args=arguments, daemon=True)
         self._process.start()
         theirs.close()
         self._ready = False

@@ -152,6 +152,10 @@ class TypeSystem:
             }
         return self
 
+    def declarations(self) -> set[tuple[str, str]]:
+        """Each of its own types with each feature that it has, and once with none."""
+        return {(name, key) for name in self.types for key in ("", *self.features(name))}
+
     def pieces(self) -> "list[TypeSystem]":
         """Its bases, then itself."""
         return [*(self.base.pieces() if self.base else ()), self]

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 
 from casline.annotators.learning.examples import tag_corpus
-from casline.annotators.tag.registry import TAGGERS, load_tagger
+from casline.annotators.tag.registry import load_tagger
 from casline.annotators.training.recipes import train
 from casline.evaluation.tagging import bare, collect
 from casline.pipeline import Document, Model, Pipeline
 from casline.pipeline.cas.xmi_writer import write_xmi
+from casline.pipeline.plugins import installed
 from tests.support.running import EXAMPLES, TINY, casline, write
 from tests.support.xmi import Xmi
 
@@ -56,7 +57,7 @@ def encoder(tmp_path_factory):
     return make
 
 
-@pytest.fixture(scope="module", params=list(TAGGERS))
+@pytest.fixture(scope="module", params=list(installed("taggers")))
 def recipe(request, encoder):
     name = request.param
     if name in EXTRAS:

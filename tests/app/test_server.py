@@ -1,12 +1,13 @@
 import contextlib
 import json
+import shutil
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.running import casline, wait_for, write
+from tests.support.running import ROOT, casline, wait_for, write
 from tests.support.serving import request, segmented, sent, serving
 from tests.support.xmi import LEMMA, NAME, POS, Xmi, make, span
 
@@ -71,17 +72,68 @@ def test_a_correction_changes_the_next_suggestion_of_that_project_alone(
     assert server.suggestions(segmented(text), layer, feature, project + 100) == before
 
 
-def test_training_answers_429_while_busy_and_survives_a_restart(server, here):
-    corrected = segmented("Dogs bark.", ("pos:POS", 5, 9, 'PosValue="JJ"'))
-    body = request(POS, "PosValue", documents=[sent(corrected)])
-    with serving("state") as first, ThreadPoolExecutor(4) as threads:
-        assert {
-            status
-            for status, _ in threads.map(lambda _: first.send("/inception/train", body), range(4))
-        } == {204, 429}
-        wait_for(lambda: not json.loads(first.send("/health")[1])["training"])
+def corrected(tag):
+    return segmented("Dogs bark.", ("pos:POS", 5, 9, f'PosValue="{tag}"'))
+
+
+def test_no_annotator_is_offered_anothers_labels(server):
+    untaught = server.suggestions(DOGS, project=20)
+    server.teach(corrected("JJ"), project=20, user="ann")
+    server.teach(corrected("RB"), project=20, user="ben")
+    assert ((5, 9), "JJ") in server.suggestions(DOGS, project=20, user="ann")
+    assert ((5, 9), "RB") in server.suggestions(DOGS, project=20, user="ben")
+    assert server.suggestions(DOGS, project=20, user="cat") == untaught
+
+
+def test_recommenders_trained_back_to_back_all_answer_straight_after(server):
+    targets = [
+        ("pos:POS", POS, "PosValue"),
+        ("seg:Lemma", LEMMA, "value"),
+        ("x:Own", "x.Own", "kind"),
+    ]
+
+    def work(user):
+        for tag, layer, feature in targets:
+            labelled = segmented("Dogs bark.", (tag, 0, 4, f'{feature}="{user}"'))
+            server.teach(labelled, layer, feature, 21, user)
+        return [
+            server.suggestions(DOGS, layer, feature, 21, user)[0] for _, layer, feature in targets
+        ]
+
+    with ThreadPoolExecutor(2) as threads:
+        found = list(threads.map(work, ["ann", "ben"]))
+    assert found == [[((0, 4), "ann")] * 3, [((0, 4), "ben")] * 3]
+
+
+def test_a_training_request_may_be_larger_than_any_other(server):
+    padded = corrected("JJ").replace(b"</xmi:XMI>", b" " * (9 << 20) + b"</xmi:XMI>")
+    body = request(POS, "PosValue", 22, documents=[sent(padded)] * 8)
+    assert server.send("/inception/train", body)[0] == 204
+    assert ((5, 9), "JJ") in server.suggestions(DOGS, project=22)
+
+
+def test_what_was_learned_survives_a_restart(server, here):
+    with serving("state") as first:
+        first.teach(corrected("JJ"))
+        first.suggestions(DOGS)
     with serving("state") as second:
         assert ((5, 9), "JJ") in second.suggestions(DOGS)
+
+
+def test_a_state_file_of_no_user_answers_only_requests_of_no_user(server, here):
+    shutil.copytree(ROOT / "tests/fixtures/v1/state", "state")
+    with serving("state") as restarted:
+        assert ((5, 9), "N") in restarted.suggestions(DOGS, user=None)
+        assert restarted.suggestions(DOGS) == server.suggestions(DOGS, project=23)
+
+
+def test_the_pipeline_answers_for_a_damaged_state_file_and_the_log_names_it(server, here):
+    with open("log", "w") as log, serving("state", stderr=log) as own:
+        own.teach(corrected("JJ"))
+        [path] = wait_for(lambda: list(here.glob("state/**/*.model")))
+        path.write_bytes(b"PK")
+        assert own.suggestions(DOGS) == server.suggestions(DOGS, project=23)
+    assert path.name in (here / "log").read_text()
 
 
 def test_javas_http_client_is_understood(server, java, here):

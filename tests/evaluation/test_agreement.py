@@ -68,7 +68,6 @@ def test_nothing_is_dropped_unseen(three):
 def test_the_majority_leaves_ties_open(three):
     assert casline("agree", *three, "--majority", "vote").status == 0
     assert [token.pos for token in Document.read("vote/a.xmi").tokens] == [None, "V", "N", "P", "P"]
-    assert "--force" in casline("agree", *three, "--majority", "vote").err
 
 
 def test_an_inception_export_is_compared_by_user(here, english):

@@ -127,3 +127,22 @@ def test_reports_are_self_contained_and_keep_text_as_text(here):
         == 2
     )
     assert "f1" in casline("evaluate", EXAMPLES / "corpus/names.tsv", "-p", "english-names").out
+
+
+def test_two_models_of_one_name_are_both_compared(here):
+    for folder, tagger in (("a", "hmm"), ("b", "unigram")):
+        casline("train", TINY, "-o", f"{folder}/pos.model", "--tagger", tagger)
+    done = casline(
+        "compare", "--test", TINY, "--model", "a/pos.model", "--model", "b/pos.model", "--json"
+    )
+    assert {row["tagger"] for row in json.loads(done.out)["taggers"]} == {
+        "a/pos.model",
+        "b/pos.model",
+    }
+
+
+def test_a_report_of_raw_scores_shows_them_and_labels_the_others(here):
+    pytest.importorskip("matplotlib", reason="the extra 'report' is not installed")
+    scores = json.loads(casline("evaluate", TINY, "--raw", "--json", "--report", "r.html").out)
+    raw, _, on_gold = (here / "r.html").read_text().partition("<h2>On gold tokens")
+    assert "From raw text" in raw and f"{scores['xpos']['f1']:.2f}" in raw and on_gold

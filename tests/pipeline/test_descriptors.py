@@ -199,3 +199,11 @@ def test_a_dkpro_mapping_file_is_a_tag_map(here):
         "SYM",
         None,
     ]
+
+
+def test_the_language_picks_among_models(here):
+    write({"pt.pos": "O/art cão/n late/v\n"})
+    casline("train", "pt.pos", "-o", "pt.model", "--language", "pt")
+    both = ("run", "--model", "pt.model", "--model", "english", "--to", "slash")
+    assert casline(*both, "--language", "en", stdin=b"The dog").out == "The/DT dog/NN\n"
+    assert "--language" in casline(*both, stdin=b"The dog").err

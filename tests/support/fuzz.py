@@ -50,7 +50,7 @@ def seeds(pipeline):
     document = pipeline(formats.read(Input(xmi, "a.xmi")))
     found = {
         f"a{f.suffixes[0]}": formats.write([document], f)[0].data
-        for f in formats.FORMATS.values()
+        for f in formats.installed_formats().values()
         if f.read and f.write
     }
     xcas = b'<CAS><uima.cas.Sofa _id="1" sofaNum="1" sofaID="_InitialView" sofaString="a b"/><x.S _indexed="1" _id="2" _ref_sofa="1" begin="0" end="1" _ref_n="3"/><uima.cas.IntegerArray _id="3" size="1"><i>4</i></uima.cas.IntegerArray></CAS>'
@@ -79,8 +79,10 @@ def attempt(pipeline, name, data, chance):
         except CaslineError as error:
             if error.__cause__ and not isinstance(error.__cause__, CaslineError):
                 raise error.__cause__ from None
-        formats.write([document], chance.choice([f for f in formats.FORMATS.values() if f.write]))
-        written = formats.write([document], formats.FORMATS["xmi"])[0].data
+        formats.write(
+            [document], chance.choice([f for f in formats.installed_formats().values() if f.write])
+        )
+        written = formats.write([document], formats.installed_formats()["xmi"])[0].data
     except CaslineError:
         return False
     formats.read(Input(written, "again.xmi"))

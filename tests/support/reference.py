@@ -1,8 +1,8 @@
 """Writes docs/annotators.md from the code: `python -m tests.support.reference`."""
 
-from casline.annotators.tag.registry import TAGGERS, tagger_class
+from casline.annotators.tag.registry import tagger_class
 from casline.app.describe_parts import parameters_of, summary_of
-from casline.pipeline.loading.discovery import installed_annotators
+from casline.pipeline.plugins import installed
 from tests.support.running import ROOT
 
 PAGE = ROOT / "docs/annotators.md"
@@ -23,7 +23,7 @@ def _table(settings, without=()):
 def page():
     annotators = {
         name: point.load()
-        for name, point in installed_annotators().items()
+        for name, point in installed("annotators").items()
         if point.module.startswith("casline.")
     }
     parts = [
@@ -35,7 +35,7 @@ def page():
         also = " It also takes the parameters of [tagger](#tagger)." if inherited else ""
         parts += [f"## {name}\n\n{summary_of(found)}\n\n{needs}{also}\n", _table(found, inherited)]
     parts.append("## Training settings\n\nFor `casline train --tagger NAME --set SETTING=VALUE`.\n")
-    for name in TAGGERS:
+    for name in installed("taggers"):
         parts += [
             f"### --tagger {name}\n\n{summary_of(tagger_class(name))}\n",
             _table(tagger_class(name).Settings),

@@ -6,7 +6,7 @@ import json
 import re
 
 from casline.pipeline.typesystem.types import dkpro_types
-from tests.support.running import COMMAND, background, free_port, wait_for
+from tests.support.running import COMMAND, background, free_port
 from tests.support.xmi import POS, Xmi, make, span, type_system
 
 
@@ -29,9 +29,9 @@ class Client:
             response = link.getresponse()
             return response.status, response.read()
 
-    def suggestions(self, xmi, layer=POS, feature="PosValue", project=1):
+    def suggestions(self, xmi, layer=POS, feature="PosValue", project=1, user="ann"):
         status, body = self.send(
-            "/inception/predict", request(layer, feature, project, document=sent(xmi))
+            "/inception/predict", request(layer, feature, project, document=sent(xmi, user))
         )
         assert status == 200, body
         result = Xmi(json.loads(body)["document"].encode())
@@ -44,14 +44,10 @@ class Client:
         )
         return [(each.span, each[feature]) for each in found]
 
-    def teach(self, xmi, layer=POS, feature="PosValue", project=1):
-        assert (
-            self.send("/inception/train", request(layer, feature, project, documents=[sent(xmi)]))[
-                0
-            ]
-            == 204
-        )
-        wait_for(lambda: not json.loads(self.send("/health")[1])["training"])
+    def teach(self, xmi, layer=POS, feature="PosValue", project=1, user="ann"):
+        """As INCEpTION does, it neither tries again nor waits."""
+        body = request(layer, feature, project, documents=[sent(xmi, user)])
+        assert self.send("/inception/train", body)[0] == 204
 
 
 @contextlib.contextmanager
@@ -63,8 +59,8 @@ def serving(state, *arguments, **options):
         yield Client(port, process)
 
 
-def sent(xmi):
-    return {"xmi": xmi.decode(), "documentId": 1, "userId": "ann"}
+def sent(xmi, user="ann"):
+    return {"xmi": xmi.decode(), "documentId": 1, "userId": user}
 
 
 def request(layer, feature, project=1, **rest):

@@ -28,7 +28,7 @@ def read_jet_model(data: bytes) -> Model | None:
     arcs: list[tuple[str, str, int, int]] = []
     emissions: list[tuple[str, str, int]] = []
     state = ""
-    for number, line in enumerate(lines(decode(data)), 1):
+    for number, line in enumerate(lines(decode(data)[0]), 1):
         found = _LINE.fullmatch(" ".join(line.split()))
         keyword = (found[1] or found[3]).upper() if found else ""
         if not found or not (state or keyword == "STATE"):

@@ -11,7 +11,7 @@ from ....pipeline import CaslineError
 from ....pipeline.arrays.kernels import Array, starts_of
 from ....pipeline.config.settings import Strict
 from ....pipeline.errors import require
-from ....pipeline.formats.rows import UNIVERSAL_TAGS
+from ....pipeline.formats.tokens import UNIVERSAL_TAGS
 from ....pipeline.model import Part
 from ...learning.examples import Corpus, Label
 from ...learning.words import Sequences

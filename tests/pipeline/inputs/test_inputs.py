@@ -2,7 +2,6 @@ import gzip
 import io
 import json
 import tarfile
-import zipfile
 
 import pytest
 
@@ -10,16 +9,9 @@ from casline.pipeline import Document
 from casline.pipeline.formats import text as text_format
 from casline.pipeline.inputs import archives
 from casline.pipeline.runs import run
+from tests.support.exports import zipped
 from tests.support.running import casline, outputs, write
 from tests.support.xmi import make, span, type_system
-
-
-def zipped(members):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return data.getvalue()
 
 
 def names(folder="out"):
@@ -211,3 +203,27 @@ def test_the_old_output_of_a_failed_input_keeps_its_types(here):
         casline("run", "in", "-o", "out").status == 1
         and b"x.Own" in outputs("out")["TypeSystem.xml"]
     )
+
+
+def test_an_xmi_file_that_holds_a_web_page_fails_by_name(here):
+    write({"in/a.xmi": "<html><body>502 Bad Gateway</body></html>", "in/b.txt": "Hi."})
+    done = casline("run", "in", "-o", "out")
+    assert done.status == 1 and "in/a.xmi: XML whose root is <html>" in done.err
+
+
+def test_a_corpus_file_that_cannot_be_decoded_is_named_with_the_cause(here):
+    write({"in/a.txt": b"caf\xe9/NN", "in/b.txt": "The/DT dog/NN"})
+    assert "in/a.txt: not utf-8" in casline("train", "in", "-o", "m", "--encoding", "utf-8").err
+
+
+def test_a_name_may_have_two_colons_in_it(here):
+    write({"in/a::b.txt": "Hi.", "in/c::d.csv": "text\nHo.\n"})
+    assert casline("run", "in", "-o", "o::ut").status == 0
+    assert names("o::ut") == ["a::b.txt.xmi", "c::d/1.xmi"]
+
+
+def test_a_glob_inside_an_archive(here):
+    write({"x.zip": zipped({"a.txt": "Hi.", "b.md": "No."})})
+    assert casline("run", "zip://*.txt::x.zip", "-o", "out").status == 0 and names() == [
+        "a.txt.xmi"
+    ]

@@ -9,6 +9,7 @@ import pytest
 from tests.support.running import (
     EXAMPLES,
     background,
+    casline,
     free_port,
     outputs,
     spawned,
@@ -48,7 +49,9 @@ def test_dask_gives_the_bytes_of_a_local_run_though_a_worker_is_killed(here):
     assert outputs("out") == outputs("local")
 
 
-def test_s3_in_and_out(here):
+@pytest.fixture(scope="module")
+def s3():
+    """A mock's storage, and the environment that leads to it."""
     s3fs = pytest.importorskip("s3fs", reason="the extra 's3' is not installed")
     pytest.importorskip("moto", reason="moto is not installed")
     port = free_port()
@@ -61,20 +64,45 @@ def test_s3_in_and_out(here):
         "AWS_ENDPOINT_URL": endpoint,
         "FSSPEC_S3_ENDPOINT_URL": endpoint,
     }
+    with background([BIN / "moto_server", "-H", "127.0.0.1", "-p", port], port, env=environment):
+        options = {"key": "dummy", "secret": "dummy", "use_listings_cache": False}
+        yield s3fs.S3FileSystem(endpoint_url=endpoint, **options), environment
+
+
+def test_s3_in_and_out(here, s3):
+    storage, environment = s3
     files = {"in/a/b.txt": "Dogs bark. " * 30_000, "in/r.jsonl": '{"text": "Hi."}'}
     write(files)
     spawned("run", "in", "-o", "local")
-    with background([BIN / "moto_server", "-H", "127.0.0.1", "-p", port], port, env=environment):
-        storage = s3fs.S3FileSystem(
-            key="dummy", secret="dummy", endpoint_url=endpoint, use_listings_cache=False
-        )
-        storage.mkdir("bucket")
-        storage.pipe({f"bucket/{name}": text.encode() for name, text in files.items()})
-        for expected in ("2 written", "2 unchanged"):
-            assert (
-                expected
-                in spawned("run", "s3://bucket/in", "-o", "s3://bucket/out", env=environment).err
-            )
-        assert {
-            name: storage.cat_file(f"bucket/out/{name}") for name in outputs("local")
-        } == outputs("local")
+    storage.mkdir("bucket")
+    storage.pipe({f"bucket/{name}": text.encode() for name, text in files.items()})
+    for expected in ("2 written", "2 unchanged"):
+        done = spawned("run", "s3://bucket/in", "-o", "s3://bucket/out", env=environment)
+        assert expected in done.err
+    stored = {name: storage.cat_file(f"bucket/out/{name}") for name in outputs("local")}
+    assert stored == outputs("local")
+
+
+def test_a_mistyped_bucket_is_not_created(here, s3):
+    storage, environment = s3
+    write({"a.txt": "Hi."})
+    done = spawned("run", "a.txt", "-o", "s3://mistyped/out", env=environment)
+    assert "no bucket 'mistyped'" in done.err and not storage.exists("mistyped")
+
+
+@pytest.mark.parametrize(
+    ("scheme", "needs", "server"),
+    [
+        ("ftp", "pyftpdlib", ["pyftpdlib", "-i", "127.0.0.1", "-p"]),
+        ("http", "aiohttp", ["http.server", "-b", "127.0.0.1"]),
+    ],
+)
+def test_a_folder_on_a_server_is_read_as_a_local_one(here, scheme, needs, server):
+    pytest.importorskip(needs, reason=f"{needs} is not installed")
+    write({"in/a.txt": "Hi. " * 90_000, "in/sub/b.txt": "Ho.", "in/r.csv": "text\nHa.\n"})
+    casline("run", "in", "-o", "local")
+    port = free_port()
+    with background([sys.executable, "-m", *server, port], port):
+        for number, path in enumerate(["in", "in/"]):
+            done = spawned("run", f"{scheme}://127.0.0.1:{port}/{path}", "-o", f"out{number}")
+            assert outputs(f"out{number}") == outputs("local"), done.err

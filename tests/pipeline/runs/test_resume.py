@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from casline.pipeline.files.folder import OutputFolder
 from casline.pipeline.runs import executors
-from casline.pipeline.runs.folder import Store
 from tests.support.running import casline, outputs, spawned, start, wait_for, write
 from tests.support.xmi import make
 
@@ -106,7 +106,7 @@ def test_after_kill_9_the_result_equals_a_clean_run(here, workers):
     assert outputs("out") == clean
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_a_fault_fails_one_document_and_is_retried(here, method):
     write({f"in/{word}.txt": word for word in ("a", "crash", "hang", "raise", "z")})
     write({"pipeline.py": MOODY, "p.yaml": DESCRIPTOR})
@@ -147,7 +147,7 @@ def test_a_full_disk_stops_the_run_with_one_message(here, monkeypatch):
     if not Path("/dev/full").exists():
         pytest.skip("there is no /dev/full")
     write({f"in/{n}.txt": "Hi." for n in range(5)})
-    monkeypatch.setattr(Store, "temporary", lambda _: Path("/dev/full"))
+    monkeypatch.setattr(OutputFolder, "temporary", lambda _: Path("/dev/full"))
     done = casline("run", "in", "-o", "out")
     assert (
         done.status == 1
@@ -168,3 +168,15 @@ def test_the_shards_of_another_glob_are_not_overwritten(here):
     before = outputs("out")
     done = casline("run", "in/b*", "-o", "out", "--pack", "zip")
     assert done.status == 1 and "another input" in done.err and outputs("out") == before
+
+
+def test_an_edit_of_an_installed_annotator_redoes_the_run(here):
+    code = "from casline.pipeline import Annotator\nclass A(Annotator):\n    def process(self, d): d.add('mark', [(0, %d)])"
+    write({"lib/mypkg/__init__.py": "", "p.yaml": "annotators: ['mypkg.ann:A']", "a.txt": "Hi."})
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    environment["PYTHONPATH"] = os.pathsep.join(["lib", os.environ.get("PYTHONPATH", "lib")])
+    for end in (1, 2):
+        write({"lib/mypkg/ann.py": code % end})
+        assert (
+            "1 written" in spawned("run", "a.txt", "-o", "out", "-p", "p.yaml", env=environment).err
+        )

@@ -5,18 +5,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from casline.pipeline import CaslineError, Document, formats
-from casline.pipeline.files.decoding import decode
 from casline.pipeline.formats.base import Input, ReadOptions
-from casline.pipeline.inputs.reading import read_corpus
+from casline.pipeline.inputs.annotated import read_corpus
 from tests.support import fuzz
 from tests.support.running import casline, write
 from tests.support.xmi import make, span
 
-TEXT = "“Café” naïve — it’s £5.\r\nThe next line.\rAnd the end.\n"
 CONLLU = """# newdoc id = d
 # text = Vámonos al mar!
 0.1\tx\t_\t_\t_\t_\t_\t_\t1:dep\t_
@@ -35,28 +31,6 @@ CONLLU = """# newdoc id = d
 
 def tagged(text, name="corpus.txt"):
     return formats.read(Input(text.encode(), name, ReadOptions(tagged=True)))
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_text_is_kept_as_it_is(encoding):
-    assert decode(TEXT.encode(encoding)) == TEXT
-    assert (decode(TEXT.encode(encoding), "latin-1") == TEXT) == (
-        encoding in ("utf-8-sig", "utf-16")
-    )
-
-
-@given(st.text(st.characters(exclude_categories=("Cs", "Cc"), exclude_characters="\ufeff")))
-def test_utf_8_is_never_misread(text):
-    assert decode(text.encode()) == text
-
-
-def test_a_binary_or_undecodable_file_is_named_and_the_others_finish(here):
-    russian = "Съешь же ещё этих мягких французских булок, да выпей чаю.".encode("cp1251")
-    write({"in/a.txt": random.Random(0).randbytes(900), "in/b.txt": russian, "in/c.txt": "Fine."})
-    done = casline("run", "in", "-o", "out")
-    assert done.status == 1 and "in/a.txt: binary" in done.err and "in/b.txt: binary" in done.err
-    assert (here / "out/c.txt.xmi").exists()
-    assert "булок" in casline("run", "in/b.txt", "--encoding", "cp1251").out
 
 
 def test_conllu_keeps_all_but_the_gaps_it_fills(here, english):
@@ -129,15 +103,26 @@ def test_a_malformed_line_is_named(here, name, text):
         read_corpus(name)
 
 
-@pytest.mark.parametrize(
-    ("format", "lost"),
-    [("columns", "upos, stem"), ("slash", "upos, lemma, stem"), ("conllu", "stem")],
-)
-def test_formats_go_both_ways_and_say_what_they_cannot_hold(here, english, format, lost):
+def test_a_default_run_gives_no_note(here):
+    write({"a.txt": "Dogs bark."})
+    assert casline("run", "a.txt", "--to", "conllu").err == ""
+
+
+def test_a_layer_that_was_asked_for_and_is_lost_is_named(here):
+    write({"a.txt": "We flew to Houston."})
+    done = casline("run", "a.txt", "--to", "conllu", "-p", "english-names")
+    assert done.err.endswith("conllu cannot hold: name\n")
+
+
+def test_a_layer_that_was_brought_and_is_lost_is_named(here):
+    write({"a.tt": "Dogs\tNNS\tdog\nbark\tVBP\tbark\n"})
+    assert casline("run", "a.tt", "--to", "slash").err.endswith("slash cannot hold: lemma\n")
+
+
+@pytest.mark.parametrize("format", ["columns", "slash", "conllu"])
+def test_formats_go_both_ways(here, english, format):
     write({"a.txt": "Dogs bark. Cats don't."})
-    assert (
-        f"{format} cannot hold: {lost}" in casline("run", "a.txt", "-o", "out", "--to", format).err
-    )
+    assert casline("run", "a.txt", "-o", "out", "--to", format).status == 0
     [back] = read_corpus("out")
     assert [(t.text, t.pos) for t in back.tokens] == [
         (t.text, t.pos) for t in english("Dogs bark. Cats don't.").tokens

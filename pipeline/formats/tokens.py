@@ -1,5 +1,6 @@
 """What the formats that list tokens one by one have in common."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -14,6 +15,26 @@ UNIVERSAL_TAGS = frozenset(
     {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"}
     | {"PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"}
 )
+_BIO_LABEL = re.compile(r"[Oo]|[BI]|[BIESLUbieslu][-_]\S+")
+_COMMON_TAG = re.compile(r"(NN|VB|JJ|RB|PRP|VV|VA|APPR|ADJ)[A-Z$]*|DT|IN|CC|ART|NE|UH|SENT|\$?[.,]")
+"""Of the Penn, Brown and STTS tagsets."""
+
+
+def is_bio_label(value: str) -> bool:
+    return bool(_BIO_LABEL.fullmatch(value))
+
+
+def is_plainly_tagged(words: Sequence[str], labels: Sequence[str]) -> bool:
+    """Whether no one would take these pairs for prose or a table of data."""
+    if len(words) < 2:
+        return False
+    if 10 * sum(map(is_bio_label, labels)) >= 8 * len(labels):
+        return any(len(label) > 2 for label in labels) or set(labels) == {"O"}
+    common = [tag for tag in labels if tag in UNIVERSAL_TAGS or _COMMON_TAG.fullmatch(tag)]
+    if 2 * len(common) > len(labels) and len(set(common)) > 1:
+        return True
+    marks = sum(word in (".", ",", "?", "!") for word in words)
+    return len(words) > 10 and marks >= 2 and 40 * marks > len(words)
 
 
 def from_words(
@@ -27,6 +48,9 @@ def from_words(
         edges = starts_of([len(word) + 1 for word in words])
         begin, end = edges[:-1], edges[1:] - 1
         columns = {role: Column.of_text(values) for role, values in features.items()}
+        if "upos" in columns:  # the first version's name for it
+            renamed = ["CCONJ" if tag == "CONJ" else tag for tag in features["upos"]]
+            columns["upos"] = Column.of_text(renamed)
         if "pos" in columns and UNIVERSAL_TAGS.issuperset(columns["pos"].table.values):
             columns.setdefault("upos", columns["pos"].take(slice(None)))
         columns = {role: column for role, column in columns.items() if column.table.values}

@@ -1,0 +1,109 @@
+"""`casline compare`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from ..pipeline import Model
+from . import corpora
+from . import options as o
+from .terminal import print_json, print_table, say
+
+
+def compare(
+    labels: o.Labels,
+    reading: o.Reading,
+    corpus: o.Corpora = None,
+    test: Annotated[
+        list[str] | None,
+        Option(metavar="CORPUS", help="To score on. Default: the corpus's last tenth."),
+    ] = None,
+    taggers: Annotated[
+        list[str] | None,
+        Option(
+            "--tagger",
+            metavar="NAME",
+            help="A kind to train; repeat it. Default: unigram, hmm, memm.",
+        ),
+    ] = None,
+    model: o.Models = None,
+    report: o.Report = None,
+    json: o.Json = False,
+    force: o.Force = False,
+) -> None:
+    """Train or load several taggers, and score them on one split."""
+    from ..annotators.training.recipes import Recipe
+    from ..evaluation import experiments, reports
+
+    page = corpora.report_file(report, force, (corpus or []) + (test or []))
+    if report:
+        reports.require_charts()
+    names = o.listed(",".join(taggers or ())) or (() if model else ("unigram", "hmm", "memm"))
+    recipes = _recipes(names, corpora.recipe(labels, None) | {"language": labels.language or "und"})
+    models = _by_shortest_name(model or [], names)
+    training = corpora.documents(corpus, reading, labels) if names or not test else []
+    gold = corpora.documents(test, reading, labels) if test else training
+    if names and not test:
+        training, gold = next(experiments.folds(training, 10))
+    entrants = []
+    for recipe in recipes:
+        say(f"casline: training {recipe['tagger']}")
+        entrants.append(experiments.train_and_enter(training, gold, bool(report), **recipe))
+    target = labels.layer and Recipe(layer=labels.layer).target[0]
+    entrants += [experiments.enter(name, own, gold, target) for name, own in models.items()]
+    summary = experiments.comparison(entrants)
+    if page:
+        page.write(reports.comparison_page(summary))
+    if json:
+        print_json(summary)
+    else:
+        _print(summary)
+
+
+def _print(summary: dict[str, Any]) -> None:
+    rows = [
+        [
+            r["tagger"],
+            r["score"],
+            r["unknown"],
+            f"{r['tokens_per_second']:,}",
+            r["training_seconds"],
+            r["model_bytes"] / 1e6,
+        ]
+        for r in summary["taggers"]
+    ]
+    print_table(
+        [["tagger", summary["measure"], "unknown", "tokens/s", "training s", "model MB"], *rows]
+    )
+    pairs = [
+        [d["better"], d["worse"], f"{d['p']:.3f}", "yes" if d["significant"] else "no"]
+        for d in summary["differences"]
+    ]
+    print_table([["better", "worse", "p", "significant"], *pairs])
+
+
+def _by_shortest_name(paths: list[str], taggers: tuple[str, ...]) -> dict[str, Model]:
+    names = [Path(path).name for path in paths]
+    are_distinct = len({*names, *taggers}) == len(names) + len(taggers)
+    return {name if are_distinct else path: Model.load(path) for name, path in zip(names, paths)}
+
+
+def _recipes(names: tuple[str, ...], shared: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each tagger gets the settings that it has, and is checked before any is trained."""
+    from ..annotators.tag.registry import tagger_class
+    from ..annotators.training.recipes import Recipe
+
+    fields = {name: tagger_class(name).Settings.model_fields for name in names}
+    unused = [key for key in shared["settings"] if not any(key in own for own in fields.values())]
+    recipes: list[dict[str, Any]] = [
+        shared
+        | {
+            "tagger": name,
+            "settings": {k: v for k, v in shared["settings"].items() if k in own or k in unused},
+        }
+        for name, own in fields.items()
+    ]
+    for recipe in recipes:
+        Recipe(**recipe).training()
+    return recipes

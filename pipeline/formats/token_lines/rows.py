@@ -1,0 +1,107 @@
+"""From lines to rows of fields, without comments and markup."""
+
+import csv
+import re
+from collections import Counter
+from typing import NamedTuple
+
+_MARKUP = re.compile(
+    r"""<[?!].*>|</?[^\W\d][\w:.-]*(\s+[\w:.-]+\s*=\s*("[^"]*"|'[^']*'|[^\s>]+))*\s*/?>"""
+)
+_SENTENCE_ENDS = ("</s>", "</sentence>")
+_QUOTED = re.compile('"([^"]|"")*"')
+_SAMPLE_LINES = 500
+_SPACES = re.compile("[ \t]+")
+
+
+class Row(NamedTuple):
+    line: int
+    fields: list[str]
+    """Empty at the end of a sentence."""
+
+    @property
+    def width(self) -> int:
+        """Without the empty fields that a spreadsheet leaves at the end."""
+        return max((n for n, field in enumerate(self.fields, 1) if field), default=0)
+
+
+class Rows(NamedTuple):
+    rows: list[Row]
+    width: int
+    """What most rows have."""
+    has_markup: bool
+
+
+def read_rows(lines: list[str]) -> Rows:
+    separator = _separator(lines)
+    rows, has_markup = [], False
+    for number, whole in enumerate(lines, 1):
+        line = whole.strip(" \t")
+        if line.startswith("<") and "\t" not in line and _MARKUP.fullmatch(line):
+            has_markup |= line not in ("<s>", "</s>")
+            if line in _SENTENCE_ENDS:
+                rows.append(Row(number, []))
+        elif line.startswith("-DOCSTART-"):
+            rows.append(Row(number, []))
+        else:
+            fields = _fields(whole, separator)
+            rows.append(Row(number, fields if any(fields) else []))
+    plain = [row for row in rows if row.fields and not row.fields[0].startswith("#")]
+    widths = Counter(row.width for row in plain or rows if row.fields)
+    width = max(widths, key=lambda each: (widths[each], each), default=1)
+    return Rows(_without_comments(rows, plain, width), width, has_markup)
+
+
+def _separator(lines: list[str]) -> str:
+    sample = [
+        line.strip() for line in lines[:_SAMPLE_LINES] if line.strip() and line[0] not in "#<"
+    ]
+    if 2 * sum("\t" in line for line in sample) > len(sample):
+        return "\t"
+    for separator in ";,|":
+        # In a file that spaces part, it would come after one, within a tag.
+        parted = [line for line in sample if separator in line]
+        first = [line for line in sample if separator in line.partition(" ")[0]]
+        is_commoner = len(parted) > sum(" " in line for line in sample)
+        if sample and 10 * len(parted if is_commoner else first) >= 7 * len(sample):
+            return separator
+    return " "
+
+
+def _fields(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return _SPACES.split(line.strip(" \t"))
+    if separator == "\t":
+        fields = line.split("\t")
+        # Most of these files know no quoting, so a quotation mark counts only where it is plain.
+        if fields[1:] and all(map(_QUOTED.fullmatch, fields)):
+            return [field[1:-1].replace('""', '"') for field in fields]
+        return ['"' if field == '""""' else field.strip(" ") for field in fields]
+    if line.startswith(2 * separator) and line.strip(separator):  # the separator is the token
+        return [separator, *_fields(line[2:], separator)]
+    try:
+        fields = next(csv.reader([line], delimiter=separator, strict=True), [])
+    except csv.Error:  # a quotation mark is the token
+        fields = line.split(separator)
+    return [field.strip(" ") for field in fields]
+
+
+def _without_comments(rows: list[Row], plain: list[Row], width: int) -> list[Row]:
+    """A row that starts with `#` is a token wherever it could be one."""
+    labels = {row.fields[width - 1] for row in plain if row.width == width} | {"#", "SYM"}
+    kept: list[Row] = []
+    for row in rows:
+        if row.fields and row.fields[0].startswith("#"):
+            first, in_sentence = row.fields[0], bool(kept and kept[-1].fields)
+            is_hashtag = len(first) > 1 and " " not in first and "=" not in first
+            if row.width != width:
+                is_token = is_hashtag and row.width == 1  # whose label is missing
+            elif first == "#":
+                is_token = in_sentence or width == 1 or row.fields[width - 1] in labels
+                is_token &= "=" not in row.fields[2:]
+            else:
+                is_token = is_hashtag
+            if not is_token:
+                continue
+        kept.append(row)
+    return kept

@@ -1,0 +1,62 @@
+import json
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from casline.pipeline.formats.base import Input
+from tests.support.running import casline, write
+
+TEXT = "“Café” naïve — it’s £5.\r\nThe next line.\rAnd the end.\n"
+CZECH = "Skladatel Antonín Dvořák se narodil v Nelahozevsi a většinu života prožil v Praze."
+
+
+def read(data, *options):
+    write({"a.txt": data})
+    return casline("convert", "a.txt", "--to", "text", *options)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_unicode_is_kept_as_it_is_with_no_note(here, encoding):
+    assert read(TEXT.encode(encoding)) == (0, TEXT, "")
+
+
+@given(st.text(st.characters(exclude_categories=("Cs", "Cc"), exclude_characters="\ufeff")))
+def test_utf_8_is_never_misread(text):
+    assert Input(text.encode(), "a.txt").text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CZECH, "iso8859-2"),
+        (CZECH, "cp1250"),
+        ("Съешь же ещё этих мягких французских булок, да выпей чаю.", "cp1251"),
+        ("She didn’t know, and “nobody” told her that it wasn’t so.", "mac-roman"),
+        ("Ça a été déjà créé à l’été.", "cp1252"),
+        (TEXT, "cp1252"),
+    ],
+)
+def test_a_legacy_encoding_is_read_right_and_named(here, text, encoding):
+    done = read(text.encode(encoding))
+    assert done.out == text and f"read as {encoding}" in done.err
+
+
+def test_the_option_outranks_a_guess_and_a_byte_order_mark_outranks_the_option(here):
+    assert read("é".encode(), "--encoding", "latin-1") == (0, "Ã©", "")
+    assert read("é".encode("utf-8-sig"), "--encoding", "latin-1").out == "é"
+
+
+def test_a_table_whose_first_accent_comes_late_is_read_right(here):
+    rows = "".join(f"{n},{'Plain words. ' * 100},Ann\n" for n in range(300))
+    write({"t.csv": f"id,text,by\n{rows}x,Hi,José María Peña\n".encode("cp1252")})
+    last = json.loads(casline("convert", "t.csv", "--to", "jsonl").out.splitlines()[-1])
+    assert last["metadata"]["by"] == "José María Peña"
+
+
+def test_a_binary_file_is_named_and_the_others_finish(here):
+    write({"in/a.txt": random.Random(0).randbytes(900), "in/c.txt": "Fine."})
+    done = casline("run", "in", "-o", "out")
+    assert done.status == 1 and "in/a.txt: binary" in done.err
+    assert (here / "out/c.txt.xmi").exists()
