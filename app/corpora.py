@@ -25,8 +25,6 @@ def documents(names: list[str] | None, reading: o.Reading, labels: o.Labels) -> 
     found = read_corpus(names, read_options(**reading.arguments()), recipe.target[0])
     if not any(len(document.tokens) for document in found):
         raise CaslineError(f"{', '.join(names)}: the corpus is empty. Name one with tagged words.")
-    for document in found:
-        document.select(recipe.target[0])  # before any copy leaves the CAS
     return with_tags_mapped(found, recipe)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..pipeline import Document
 from ..pipeline.arrays.kernels import Array, starts_of
-from ..pipeline.formats.conllu import multiword_tokens
+from ..pipeline.formats.tokens import multiword_tokens
 
 Span = tuple[int, int]
 
@@ -37,7 +37,7 @@ def segments(document: Document) -> Segments:
     offset = visible_offsets(document)
     begin, end = offset[tokens.begin], offset[tokens.end]
     is_part = np.zeros(len(tokens), np.bool_)
-    for rows in multiword_tokens(document):
+    for _, rows in multiword_tokens(document):
         begin[rows], end[rows], is_part[rows] = begin[rows[0]], end[rows[-1]], True
     forms = ["".join(form.lower().split()) for form in document.words.texts()]
     words = list(map(Word, begin.tolist(), end.tolist(), forms, is_part.tolist()))

@@ -39,13 +39,11 @@ def subset(documents: Sequence[Document], chosen: Array) -> list[Document]:
         starts = document.sentence_starts()
         own, done = chosen[done : done + len(starts) - 1], done + len(starts) - 1
         if own.any():
-            part = document.copy()
-            tokens = part.layers["token"] = document.tokens.take(own[owners(starts)])
+            tokens, layers = document.tokens.take(own[owners(starts)]), {}
             for name, layer in document.layers.items():
-                if name not in ("token", "zone"):
-                    first = np.searchsorted(tokens.end, layer.begin, "right")
-                    part.layers[name] = layer.take(first < np.searchsorted(tokens.begin, layer.end))
-            parts.append(part)
+                first = np.searchsorted(tokens.end, layer.begin, "right")
+                layers[name] = layer.take(first < np.searchsorted(tokens.begin, layer.end))
+            parts.append(document.copy(layers | {"token": tokens}))
     return parts
 
 

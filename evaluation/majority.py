@@ -7,7 +7,6 @@ import numpy as np
 
 from ..annotators.training.recipes import Recipe
 from ..pipeline import CaslineError, Document
-from ..pipeline.data.column import Column
 from . import agreement
 from .alignment import visible_offsets
 from .versions import TOKEN_LABELS, Unit, Versions
@@ -33,7 +32,7 @@ def _vote_on_tokens(document: Document, units: list[Unit], role: str) -> None:
             f"{document.name}: tokens share their offsets, so votes cannot be placed."
         )
     changed = [old != new for old, new in zip(tokens.column(role).texts(), labels)]
-    tokens.features[role] = Column.of_text(labels)
+    tokens.put(role, labels)
     if role == "pos" and "upos" in tokens.features:  # which went with the old tag
         for row in itertools.compress(range(len(labels)), changed):
             tokens[row].upos = None
@@ -50,8 +49,7 @@ def _vote_on_spans(documents: list[Document], name: str, feature: str) -> None:
     first, ballots = documents[0], list(map(marked, documents))
     votes = Counter(span for ballot in ballots for span in dict.fromkeys(ballot))
     won = {span: None for span, count in votes.items() if 2 * count > len(documents)}
-    kept = np.array([span in won for span in ballots[0]], np.bool_)
-    first.layers[name] = first.select(name).take(kept)
+    first.remove([each for each, span in zip(first.select(name), ballots[0]) if span not in won])
     own, at = set(ballots[0]), visible_offsets(first)
     new = [span for span in won if span not in own]
     begin = np.searchsorted(at, [span[0] for span in new], "right") - 1

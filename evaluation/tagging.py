@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from ..annotators.learning.words import as_tagged
-from ..annotators.tag.pos import PosTagger
-from ..annotators.tag.spans import NameTagger
-from ..pipeline import Annotator, CaslineError, Document, Layer, Pipeline
+from ..pipeline import CaslineError, Document, Pipeline
+from ..pipeline.annotator import Labelling
 from ..pipeline.arrays.kernels import Array, owners, starts_of
+from ..pipeline.data.roles import SEGMENTS
+from ..pipeline.errors import located
 from ..pipeline.formats.tokens import bio_labels, bio_spans
 from .statistics import Counts, calibration, interval, percent
 
@@ -71,28 +72,30 @@ class Results:
         return percent(parts.sum(), wholes.sum()) or 0.0
 
 
-def main_annotator(pipeline: Pipeline, layer: str | None = None) -> tuple[str, Annotator | None]:
+def main_labelling(pipeline: Pipeline, layer: str | None = None) -> Labelling:
     """What to score: the layer asked for, else the last span layer, else the tags."""
-    spans = {each.layer: each for each in pipeline.annotators if isinstance(each, NameTagger)}
-    layer = layer or next(reversed(spans), "pos")
-    taggers = [each for each in pipeline.annotators if isinstance(each, PosTagger)]
-    return layer, taggers[0] if layer == "pos" and taggers else spans.get(layer)
+    found = [labelling for each in pipeline.annotators if (labelling := each.labelling())]
+    spans = [each.layer for each in found if each.layer not in _TOKEN_ROLES]
+    layer = layer or (spans[-1] if spans else "pos")
+    return next(
+        (each for each in found if each.layer == layer), Labelling(layer, "value", frozenset())
+    )
 
 
 def bare(document: Document, keep: Sequence[str] = ()) -> Document:
     """Its tokens and sentences alone."""
-    copy, tokens = document.copy(), document.tokens
-    features = {role: tokens.features[role] for role in ("form", *keep) if role in tokens.features}
-    copy.layers = {"token": Layer(copy.text, tokens.begin, tokens.end, features)}
-    copy.layers["sentence"] = document.sentences
-    return copy
+    return document.copy(
+        {"token": document.tokens, "sentence": document.sentences}, ("form", *keep)
+    )
 
 
 def annotate_tokens(pipeline: Pipeline, document: Document) -> None:
     """Runs every step but the segmenters."""
-    for annotator in pipeline.annotators:
-        if not {"token", "sentence"}.intersection(annotator.gives()):
-            annotator.process(document)
+    document.types, document.expected = pipeline.types, frozenset(pipeline.gives())
+    with located(document.name):
+        for stage in pipeline.stages:
+            if set(SEGMENTS).isdisjoint(stage.annotator.gives()):
+                stage.apply(document)
 
 
 def collect(
@@ -103,37 +106,30 @@ def collect(
 ) -> Results:
     """Tags the gold tokens. A finder of spans is given the gold parts of speech, as is usual."""
     results = into or Results()
-    target, annotator = main_annotator(pipeline, layer)
-    is_spans = target not in _TOKEN_ROLES
-    vocabulary = (
-        annotator.tagger.known_words
-        if isinstance(annotator, PosTagger | NameTagger)
-        else frozenset()
-    )
+    labelling = main_labelling(pipeline, layer)
+    target, is_spans = labelling.layer, labelling.layer not in _TOKEN_ROLES
     roles = [target] if is_spans else _TOKEN_ROLES
     for truth in [document for document in gold if len(document.tokens)]:
         guess = bare(truth, ["pos"] if is_spans else [])
-        unsure = guess.copy()
         started = time.perf_counter()
         annotate_tokens(pipeline, guess)
         results.seconds += time.perf_counter() - started
-        feature = annotator.feature if isinstance(annotator, NameTagger) else "value"
         for side, document in ((results.gold, truth), (results.found, guess)):
             for role in roles:
                 labels = (
-                    bio_labels(document, role, feature)
+                    bio_labels(document, role, labelling.feature)
                     if is_spans
                     else document.tokens.column(role).texts()
                 )
                 side.setdefault(role, []).extend(labels)
         words = truth.words.texts()
         results.words += words
-        results.known += [as_tagged(word) in vocabulary for word in words]
+        results.known += [as_tagged(word) in labelling.known_words for word in words]
         results.lengths += np.diff(truth.sentence_starts()).tolist()
         results.genres += _genres(truth)
-        if isinstance(annotator, PosTagger):
+        if labelling.lattice:
             role = "pos" if "pos" in truth.tokens.features else "upos"
-            chosen = zip(annotator.lattice(unsure, role), guess.tokens.column(role).texts())
+            chosen = zip(labelling.lattice(bare(truth), role), guess.tokens.column(role).texts())
             results.confidences += [dict(own).get(tag, 0.0) for own, tag in chosen]
     scorable = [
         r for r in roles if set(results.gold.get(r, ())) - {None, "O"} and any(results.found[r])
@@ -149,8 +145,10 @@ def collect(
 
 def _genres(document: Document) -> list[str]:
     """From a treebank's comments, else the document's folder."""
+    sentences = document.sentences
+    lines = zip(sentences.column("comments").texts(), sentences.column("id").texts())
     comments = dict(
-        zip(document.sentences.begin.tolist(), document.sentences.column("comments").texts())
+        zip(sentences.begin.tolist(), (f"{own}\n# sent_id = {id or ''}" for own, id in lines))
     )
     genre, genres = document.name.rpartition("/")[0], []
     for begin in document.tokens.begin[document.sentence_starts()[:-1]].tolist():

@@ -1,8 +1,9 @@
 """The framework: documents, the annotator contract, descriptors, formats and corpus runs."""
 
 from .annotator import Annotator, Context
+from .data.annotation import Annotation, Structure
 from .data.document import Document
-from .data.layer import Annotation, Layer
+from .data.layer import Layer
 from .engine import Pipeline
 from .errors import CaslineError
 from .formats.cassis_bridge import CassisAnnotator
@@ -18,4 +19,5 @@ __all__ = [
     "Layer",
     "Model",
     "Pipeline",
+    "Structure",
 ]

@@ -1,9 +1,9 @@
 """The annotator contract."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from .arrays.characters import language_of
 from .config.resources import Resources
@@ -76,16 +76,26 @@ class Context:
         return model
 
 
+class Labelling(NamedTuple):
+    layer: str
+    """`pos`, or a layer of spans."""
+    feature: str
+    known_words: frozenset[str]
+    lattice: Callable[[Document, str], list[list[tuple[str, float]]]] | None = None
+    """For a role, each token's values with their probabilities."""
+
+
 class Annotator(Strict):
     """One step of a pipeline. Its fields are its parameters; keep other state in `_names`."""
 
     requires: ClassVar[tuple[str, ...]] = ()
     """The layers and token features that an earlier step, or the input, must provide."""
     provides: ClassVar[tuple[str, ...]] = ()
-    fills_gaps: ClassVar[bool] = False
-    """Whether it completes a partial layer. Others skip a document that has what they provide."""
+    fills_gaps: ClassVar[bool] = True
+    """Set it to False to be skipped for a document that has all that this provides."""
     joinable: ClassVar[bool] = False
-    """Whether it looks no further than a zone, so that documents can be joined as zones of one."""
+    """For built-in annotators that look no further than a zone, and so can take many documents as
+    the zones of one. Anyone else's sees each document by itself."""
 
     # Annotators own caches, which are keyed by identity.
     __hash__ = object.__hash__
@@ -105,6 +115,10 @@ class Annotator(Strict):
     def with_probabilities(self) -> "Annotator":
         """A loaded annotator like this one that also writes how sure it is, if it can tell."""
         return self
+
+    def labelling(self) -> "Labelling | None":
+        """What `evaluate` needs to know of an annotator that has learned to label tokens."""
+        return None
 
     def process(self, document: Document) -> None:
         raise NotImplementedError

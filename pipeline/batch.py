@@ -1,5 +1,6 @@
 """Many small documents as one, so that they cost one kernel call and not one each."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from .arrays.kernels import starts_of
 from .data.document import Document
-from .data.layer import Layer
+from .data.table import Table
 
 T = TypeVar("T")
 BATCH_CHARACTERS = 350_000
@@ -39,17 +40,21 @@ class Joined:
         self.starts = starts_of([len(document.text) for document in documents])
         self.whole = Document("")
         self.whole.text = "".join([document.text for document in documents])
-        self.whole.layers["zone"] = Layer(self.whole.text, self.starts[:-1], self.starts[1:])
+        self.whole.types = documents[0].types
+        self.whole.tables["zone"] = Table("zone", self.starts[:-1], self.starts[1:])
 
     def hand_back(self) -> None:
         """Gives each document its part of the layers that the whole has gained."""
-        del self.whole.layers["zone"]
-        for name, layer in self.whole.layers.items():
-            edges = np.searchsorted(layer.begin, self.starts)
+        del self.whole.tables["zone"]
+        for name, whole in self.whole.tables.items():
+            rows, begin, end = whole.order()
+            edges = np.searchsorted(begin, self.starts)
             shift = np.repeat(self.starts[:-1], np.diff(edges))
-            local = Layer("", layer.begin - shift, layer.end - shift, layer.features)
-            rows = edges.tolist()
-            for document, first, last in zip(self.documents, rows, rows[1:]):
+            begin, end = begin - shift, end - shift
+            columns = {feature: whole.column(feature).take(rows) for feature in whole.columns}
+            for document, (first, last) in zip(self.documents, itertools.pairwise(edges.tolist())):
                 if first < last:
-                    part = document.layers[name] = local.take(slice(first, last))
-                    part.text = document.text
+                    own = slice(first, last)
+                    parts = {feature: column.take(own) for feature, column in columns.items()}
+                    table = document.tables[name] = Table(name, begin[own], end[own], parts)
+                    table.spelling = whole.spelling

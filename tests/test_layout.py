@@ -7,7 +7,7 @@ from tests.support.running import ROOT
 LOW_TO_HIGH = {
     "casline": "pipeline annotators evaluation app",
     "casline.pipeline": "errors plugins arrays files config typesystem data cas model annotator loading "
-    "batch engine formats inputs runs",
+    "stage batch engine formats inputs runs",
     "casline.annotators": "learning segment tag lemma recommend training",
 }
 FILES = {
@@ -22,7 +22,6 @@ CONVENIENCES = {
     ("casline.pipeline.data.document", "casline.pipeline.formats.cassis_bridge"),
     ("casline.pipeline.data.document", "casline.pipeline.formats.page"),
     ("casline.pipeline.data.document", "casline.pipeline.runs.saving"),
-    ("casline.pipeline.data.document", "casline.pipeline.cas.reread"),
     ("casline.pipeline.engine", "casline.pipeline.runs.run"),
 }
 

@@ -10,8 +10,7 @@ import numpy as np
 from ...pipeline import CaslineError, Document
 from ...pipeline.arrays.kernels import Array, owners, starts_of
 from ...pipeline.data.column import Column
-from ...pipeline.formats.conllu import multiword_tokens
-from ...pipeline.formats.tokens import bio_labels, from_words
+from ...pipeline.formats.tokens import bio_labels, from_words, multiword_tokens
 from .words import Sequences, as_tagged
 
 Label = tuple[str, ...]
@@ -41,7 +40,7 @@ class Corpus:
         context = Column.of_text([context for *_, context in rows])
         words = Column.of_text([as_tagged(word) for word, *_ in rows])
         return Corpus(
-            Sequences(words, starts, context if context.table.values else None),
+            Sequences(words, starts, context if context.strings.values else None),
             labels,
             np.array([number.get(label, -1) for _, label, _ in rows], np.int64),
             np.array(weights or [1.0] * len(listed))[owners(starts)],
@@ -49,7 +48,7 @@ class Corpus:
 
     @property
     def words(self) -> list[str]:
-        return self.sequences.words.table.values
+        return self.sequences.words.strings.values
 
     def runs(self) -> list[slice]:
         """The sentences, cut wherever a token has no label."""
@@ -86,8 +85,9 @@ def tag_corpus(documents: Sequence[Document]) -> Corpus:
 def fused_tokens(document: Document) -> dict[int, str]:
     """For a token whose words are not its pieces: its text at the first word, "" at the others."""
     tokens, fused = document.tokens, dict[int, str]()
-    for rows in multiword_tokens(document) if "form" in tokens.features else ():
-        if (tokens.features["form"].codes[rows] >= 0).any():
+    has_form = tokens.column("form").is_set()
+    for _, rows in multiword_tokens(document):
+        if has_form[rows].any():
             fused |= dict.fromkeys(rows, "")
             fused[rows[0]] = document.text[tokens.begin[rows[0]] : tokens.end[rows[-1]]]
     return fused

@@ -10,7 +10,8 @@ import numpy as np
 
 from ...pipeline import Document
 from ...pipeline.arrays.kernels import Array, code_points, owners
-from ...pipeline.data.column import Column, Table
+from ...pipeline.arrays.strings import Strings
+from ...pipeline.data.column import Column
 
 OTHER, LOWER, UPPER, DIGIT = 1, 2, 3, 4
 _PLAIN = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑", '\'\'\'\'\'""""""--', "\u00ad")
@@ -38,7 +39,7 @@ def _all_as_tagged(words: list[str]) -> list[str]:
     return [word if word.isascii() and word not in _TREEBANK else as_tagged(word) for word in words]
 
 
-def tagged_words(table: Table) -> Table:
+def tagged_words(table: Strings) -> Strings:
     return table.mapped(_all_as_tagged, _all_as_tagged)
 
 
@@ -76,7 +77,7 @@ class Sequences:
         return len(self.words)
 
     def strings(self) -> list[str]:
-        return Column(self.words.codes, tagged_words(self.words.table)).texts()
+        return Column(self.words.codes, tagged_words(self.words.strings)).texts()
 
     def sentences(self) -> list[slice]:
         edges = self.starts.tolist()
@@ -90,7 +91,7 @@ class Sequences:
 
     def initial_capitals(self) -> Array:
         """True where a capital says little: at a sentence's first word, or after one mark."""
-        [kinds] = self.words.table.arrays(_initials, _initials)
+        [kinds] = self.words.strings.arrays(_initials, _initials)
         codes, first = self.words.codes, self.starts[:-1]
         first = first + ((kinds[codes[first]] == OTHER) & (np.diff(self.starts) > 1))
         result = np.zeros(len(codes), np.bool_)

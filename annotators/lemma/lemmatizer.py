@@ -5,7 +5,8 @@ from pydantic import Field
 
 from ...pipeline import Annotator, Context, Document
 from ...pipeline.arrays.index import Index
-from ...pipeline.data.column import Column, Table
+from ...pipeline.arrays.strings import Strings
+from ...pipeline.data.column import Column
 from ..learning.words import plain
 from .lemmas import Lemmas
 
@@ -16,7 +17,6 @@ class Lemmatizer(Annotator):
     model: str | None = Field(default=None, description="A model file. By default the pipeline's.")
     requires = ("token", "pos")
     provides = ("lemma",)
-    fills_gaps = True
     joinable = True
 
     def load(self, context: Context) -> None:
@@ -33,7 +33,7 @@ class Lemmatizer(Annotator):
         pairs, firsts = Index().add((pos.codes + 1) << 32 | (upos.codes + 1))
         distinct = zip(pos.take(firsts).texts(), upos.take(firsts).texts())
         groups = np.array([lemmas.group_of(*pair) for pair in distinct])[pairs]
-        index, table = words.table.memo(lemmas, lambda: (Index(), Table()))
+        index, table = words.strings.memo(lemmas, lambda: (Index(), Strings()))
         codes, firsts = index.add(words.codes << 20 | groups)
         strings = map(plain, words.take(firsts).texts())
         table.values += map(lemmas.lemma, strings, groups[firsts].tolist())

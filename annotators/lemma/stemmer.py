@@ -36,7 +36,6 @@ class Stemmer(Annotator):
     lowercase: bool = Field(default=True, description="Java UIMA stems words as they are written.")
     requires = ("token",)
     provides = ("stem",)
-    fills_gaps = True
     joinable = True
 
     def load(self, context: Context) -> None:
@@ -59,7 +58,9 @@ class Stemmer(Annotator):
     def process(self, document: Document) -> None:
         if len(document.tokens):
             words = document.words
-            document.tokens.fill("stem", Column(words.codes, words.table.mapped(self, self._stems)))
+            document.tokens.fill(
+                "stem", Column(words.codes, words.strings.mapped(self, self._stems))
+            )
 
     def _stems(self, words: list[str]) -> list[str]:
         if self.lowercase:

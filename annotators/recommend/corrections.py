@@ -2,13 +2,13 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...pipeline import Document, Layer, Model
+from ...pipeline import Document, Model
 from ...pipeline.arrays.kernels import Array
-from ...pipeline.data.column import Column
+from ...pipeline.data.column import Column, as_text
 from ...pipeline.typesystem.maps import built_in_maps
 from ..learning.examples import Corpus, Label, span_corpus
 from ..learning.words import Sequences
@@ -18,6 +18,7 @@ from ..tag.hmm.tagger import Hmm
 from ..tag.registry import load_tagger, save_tagger
 from ..tag.tagger import Tagger, Training
 
+SEPARATOR = "\t"
 _INSISTENCE = (4, 16, 64, 256, 1024, 4096)
 """A correction counts ever more, until the tagger repeats it."""
 
@@ -36,11 +37,24 @@ class Target(NamedTuple):
             (role for each in own for role, name in each.items() if name == self.feature), None
         )
 
-    def spans(self, document: Document) -> Layer:
-        """What people have annotated, with the label as `value`."""
-        layer = document.source.select(self.layer) if document.source else Layer.empty("")
-        values = layer.column(self.feature)
-        return Layer(layer.text, layer.begin, layer.end, {"value": values}).take(values.codes >= 0)
+    def excerpt(self, document: Document) -> Document:
+        """Only what suggesting and learning need. What people annotated is the layer `target`."""
+        layers = {"token": document.tokens, "sentence": document.sentences}
+        copy = document.copy(layers, ("form", "pos", "upos", self.role or ""))
+        if self.role is None:
+            spans = document.select(self.layer)
+            labels = list(map(_label, spans.values(self.feature)))
+            labelled = spans.take(np.array([label is not None for label in labels], np.bool_))
+            offsets = np.stack([labelled.begin, labelled.end], axis=1)
+            copy.add("target", offsets, value=[label for label in labels if label is not None])
+        return copy
+
+
+def _label(value: Any) -> str | None:
+    """The strings of an array are learned together, as one label."""
+    if isinstance(value, list):
+        return SEPARATOR.join(sorted(map(as_text, value))) or None
+    return None if value is None else as_text(value)
 
 
 class Learned:
@@ -57,7 +71,7 @@ class Learned:
 def learn_tagger(documents: Sequence[Document], target: Target, base: Tagger | None) -> Model:
     """Adapts `base` where the labels are of its tagset, and else starts from nothing."""
     role = target.role
-    corpus = _token_corpus(documents, role) if role else _span_corpus(documents, target)
+    corpus = _token_corpus(documents, role) if role else _span_corpus(documents)
     if corpus is None:
         return Model()
     side, labelled = int(role == "upos"), corpus.gold >= 0
@@ -75,25 +89,26 @@ def _token_corpus(documents: Sequence[Document], role: str) -> Corpus | None:
     for document in documents:
         tags = document.tokens.column(role).texts()
         rows = [
-            (word, tag and (tag, tag * (role == "upos")), None)
+            (word, tag and (tag, tag if role == "upos" else ""), None)
             for word, tag in zip(document.words.texts(), tags)
         ]
         sentences += [rows[own] for own in Sequences.of(document).sentences() if any(tags[own])]
     return Corpus.of(sentences) if sentences else None
 
 
-def _span_corpus(documents: Sequence[Document], target: Target) -> Corpus | None:
+def _span_corpus(documents: Sequence[Document]) -> Corpus | None:
     """Text past a document's last annotation may not have been read yet, so it teaches nothing."""
     parts = []
     for document in documents:
-        if len(spans := target.spans(document)):
-            part, starts = document.copy(), document.sentence_starts()
-            last = np.searchsorted(document.tokens.begin, spans.end.max())
-            part.layers["token"] = document.tokens.take(
-                slice(starts[np.searchsorted(starts, last)])
+        if len(spans := document.select("target")):
+            starts, last = (
+                document.sentence_starts(),
+                np.searchsorted(document.tokens.begin, spans.end.max()),
             )
-            part.layers["target"] = spans
-            parts.append(part)
+            read = document.tokens.take(slice(starts[np.searchsorted(starts, last)]))
+            parts.append(
+                document.copy({"token": read, "sentence": document.sentences, "target": spans})
+            )
     return span_corpus(parts, "target", "value", with_pos=False) if parts else None
 
 

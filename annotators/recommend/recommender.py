@@ -51,9 +51,9 @@ class Recommender:
         """On the document's own tokens, wherever people have not given a label."""
         if not len(document.tokens):
             return []
-        work, role, own = document.copy(), target.role, learned.tagger if learned else None
+        work, role, own = target.excerpt(document), target.role, learned.tagger if learned else None
         if role is None:
-            return self._spans(work, target, own, target.spans(document))
+            return self._spans(work, target, own, work.select("target"))
         if role == "lemma":
             best = self._lemmas(work, learned.lemmas if learned else {})
         elif own:
@@ -131,7 +131,7 @@ class Recommender:
         return kept
 
     def learn(self, documents: Sequence[Document], target: Target) -> Model:
-        """From nothing but the pipeline and these documents, so that no project sees another's."""
+        """From only the pipeline and these excerpts, so that no one sees another's labels."""
         documents, role = [document for document in documents if len(document.tokens)], target.role
         if role == "lemma":
             return Model(parts={"corrections": {"lemmas": self._corrected_lemmas(documents)}})
@@ -140,7 +140,7 @@ class Recommender:
 
     def _corrected_lemmas(self, documents: Sequence[Document]) -> dict[str, Counter[str]]:
         counts: dict[str, Counter[str]] = defaultdict(Counter)
-        for document in map(Document.copy, documents):
+        for document in documents:
             if self._pos and self._fits(document):
                 self._pos.process(document)
             tokens = document.tokens

@@ -154,7 +154,7 @@ class Boundaries:
     def by_rule(self, document: Document, gaps: Array) -> Array:
         """For each token, how surely a sentence ends after it."""
         words = document.words
-        return _by_rule(words.table.arrays(self, self._word_flags)[0][words.codes], gaps)
+        return _by_rule(words.strings.arrays(self, self._word_flags)[0][words.codes], gaps)
 
 
 def _spellings(words: list[str]) -> tuple[Array, Array]:
@@ -166,5 +166,5 @@ def _spellings(words: list[str]) -> tuple[Array, Array]:
 def boundary_features(document: Document, gaps: Array, verdicts: Array) -> tuple[Array, Array]:
     """The tokens that the rules leave open, and a row of features for each."""
     words, rows = document.words, np.flatnonzero((verdicts == UNLIKELY) | (verdicts == LIKELY))
-    hashes, outlines = tagged_words(words.table).arrays(_spellings, _spellings)
+    hashes, outlines = tagged_words(words.strings).arrays(_spellings, _spellings)
     return rows, _features(rows, hashes[words.codes], outlines[words.codes], gaps, verdicts)

@@ -9,9 +9,10 @@ TOUCHING, SPACE, LINE, PARAGRAPH = range(4)
 
 
 def edges(document: Document, *names: str) -> Array:
-    """The begins and ends of these layers, sorted."""
-    layers = [document.select(name) for name in names]
-    return np.sort(np.concatenate([part for each in layers for part in (each.begin, each.end)]))
+    """The begins and ends of the zones and of these layers, sorted."""
+    layers = [*document.zones(), *map(document.select, names)]
+    parts = [part for each in layers for part in (each.begin, each.end)]
+    return np.sort(np.concatenate([np.zeros(0, np.int64), *parts]))
 
 
 def overlapping(layer: Layer, spans: Array) -> Array:

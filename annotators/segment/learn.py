@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...pipeline import Document, Layer
+from ...pipeline import Document
 from ...pipeline.arrays.kernels import Array
+from ...pipeline.data.roles import ZONES
 from ...pipeline.model import Part
 from ..learning.examples import fused_tokens
 from ..learning.loglinear import LogLinear
@@ -28,16 +29,14 @@ def _surface(document: Document) -> Document:
     kept = np.ones(len(tokens), np.bool_)
     for row, text in fused.items():
         kept[row], end[row] = bool(text), tokens.begin[row] + len(text)
-    surface = Document("")
-    surface.text = document.text
-    surface.layers = {"token": Layer(document.text, tokens.begin[kept], end[kept])}
-    surface.layers |= {name: document.select(name) for name in ("sentence", "zone")}
+    surface = document.copy({name: document.select(name) for name in ("sentence", *ZONES)}, ())
+    surface.add("token", np.stack([tokens.begin[kept], end[kept]], axis=1))
     return surface
 
 
 def _gaps(document: Document) -> Array:
     tokens = document.tokens
-    return gaps_after(document.points, tokens.begin, tokens.end, edges(document, "zone"))
+    return gaps_after(document.points, tokens.begin, tokens.end, edges(document))
 
 
 def _sentence_ends(document: Document) -> Array:

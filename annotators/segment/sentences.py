@@ -26,7 +26,6 @@ class SentenceSplitter(Annotator):
     )
     requires = ("token",)
     provides = ("sentence",)
-    fills_gaps = True
     joinable = True
 
     def load(self, context: Context) -> None:
@@ -42,7 +41,7 @@ class SentenceSplitter(Annotator):
 
     def process(self, document: Document) -> None:
         tokens, given = document.tokens, document.sentences
-        cuts = edges(document, "zone", "sentence")
+        cuts = edges(document, "sentence")
         if self.mode == "uima":
             spans = _as_java(document, cuts)
         elif len(tokens):

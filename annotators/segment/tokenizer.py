@@ -10,8 +10,8 @@ from ...pipeline import Annotator, Context, Document
 from ...pipeline.arrays.characters import SPACES, language_of, plane_table
 from ...pipeline.arrays.index import SEED, lookup, mix
 from ...pipeline.arrays.kernels import Array, kernel, packed, ranges, starts_of
+from ...pipeline.arrays.strings import vocabulary
 from ...pipeline.config.settings import validate
-from ...pipeline.data.column import vocabulary
 from .gaps import PARAGRAPH, edges, gaps_after
 from .rules import AT_END, BEFORE_NUMBER, Rules, Splitter, graphemes, load_rules
 
@@ -116,7 +116,6 @@ class WhitespaceTokenizer(Annotator):
         description="english, generic, uima, none, or a YAML file. By default the model's.",
     )
     provides = ("token",)
-    fills_gaps = True
     joinable = True
 
     def load(self, context: Context) -> None:
@@ -129,7 +128,7 @@ class WhitespaceTokenizer(Annotator):
         kinds = java_kinds(points) if as_java else _BY_SPACES.take(points, mode="clip")
         if len(given):
             kinds[ranges(given.begin, given.end - given.begin)] = _BLANK
-        cuts = edges(document, "zone", "sentence", "token")
+        cuts = edges(document, "sentence", "token")
         if as_java:
             spans = _whole_astral_characters(document, kinds, cuts)
         else:
@@ -141,7 +140,7 @@ class WhitespaceTokenizer(Annotator):
         codes = chunks.intern(text, document.points, begin, end)
         sensitive = chunks.arrays(self._splitter, self._pieces)[3]
         if len(rows := np.flatnonzero(sensitive[codes])):
-            gaps = gaps_after(document.points, begin, end, edges(document, "zone", "sentence"))
+            gaps = gaps_after(document.points, begin, end, edges(document, "sentence"))
             variants = [
                 text[begin[row] : end[row]]
                 + (

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...pipeline import CaslineError, Context, Document
 from ...pipeline.arrays.index import Index
-from ...pipeline.data.column import Column, Table
+from ...pipeline.arrays.strings import Strings
+from ...pipeline.data.column import Column
 from ...pipeline.errors import suggest
 from ...pipeline.files.decoding import lines
 from ..learning.examples import Label
@@ -57,7 +58,7 @@ class WordLimits:
     def __init__(self, lexicon: dict[str, str], patterns: dict[str, str]) -> None:
         self._lexicon = lexicon
         self._patterns = [(compiled(pattern), tags) for pattern, tags in patterns.items()]
-        self._table = Table(dict.fromkeys([*lexicon.values(), *patterns.values()]))
+        self._table = Strings(dict.fromkeys([*lexicon.values(), *patterns.values()]))
         self._codes = {tags: code for code, tags in enumerate(self._table.values)}
 
     def _tags(self, word: str) -> str:
@@ -69,7 +70,7 @@ class WordLimits:
         words = document.words
         if not self._codes:
             return Column.unset(len(words))
-        [codes] = words.table.arrays(
+        [codes] = words.strings.arrays(
             self,
             lambda new: (np.array([self._codes.get(self._tags(w), -1) for w in new], np.int64),),
         )

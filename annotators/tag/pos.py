@@ -9,16 +9,18 @@ import numpy as np
 from pydantic import Field
 
 from ...pipeline import Annotator, CaslineError, Context, Document
+from ...pipeline.annotator import Labelling
+from ...pipeline.arrays.strings import Strings
 from ...pipeline.config.settings import validate
 from ...pipeline.config.tagmap import TagMap
-from ...pipeline.data.column import Column, Table
+from ...pipeline.data.column import Column
 from ..learning.words import Sequences
 from .constraints import WordLimits, allowed_labels, check_tags, read_lexicon
 from .hmm.tagger import Hmm, Parameters
 from .registry import load_tagger
 from .tagger import Allowed, Candidates, Tagger
 
-_THOUSANDTHS = Table((str(n / 1000) for n in range(1001)), float)
+_THOUSANDTHS = Strings((str(n / 1000) for n in range(1001)), float)
 
 
 def confidence_column(probabilities: Any) -> Column:
@@ -54,7 +56,6 @@ class PosTagger(Annotator):
     )
     requires = ("token", "sentence")
     provides = ("pos", "upos")
-    fills_gaps = True
     joinable = True
 
     @property
@@ -96,11 +97,14 @@ class PosTagger(Annotator):
     def gives(self) -> tuple[str, ...]:
         chosen = self._chosen
         wanted = {
-            "upos": chosen.upos and self._universal.table.values,
+            "upos": chosen.upos and self._universal.strings.values,
             "confidence": chosen.confidence,
             "alternatives": chosen.n_best,
         }
         return ("pos", *(role for role, is_wanted in wanted.items() if is_wanted))
+
+    def labelling(self) -> Labelling:
+        return Labelling("pos", "pos", self._tagger.known_words, self.lattice)
 
     def process(self, document: Document) -> None:
         tokens, chosen, gives = document.tokens, self._chosen, self.gives()
@@ -115,8 +119,10 @@ class PosTagger(Annotator):
             tokens.fill("upos", self._universal.take(labels))
 
     def _allowed(self, document: Document) -> Allowed | None:
-        features = document.tokens.features
-        given = {role: features[role] for role in ("pos", "upos", "candidates") if role in features}
+        tokens, features = document.tokens, document.tokens.features
+        given = {
+            role: tokens.column(role) for role in ("pos", "upos", "candidates") if role in features
+        }
         return allowed_labels(self._labels, given | {"lexicon": self._limits.column(document)})
 
     def lattice(self, document: Document, role: str = "pos") -> list[list[tuple[str, float]]]:
@@ -151,7 +157,7 @@ class PosTagger(Annotator):
                 kept.append(
                     before and (" ".join(t for t in before.split() if t in likely) or before)
                 )
-            tokens.features["candidates"] = Column.of_text(kept)
+            tokens.put("candidates", kept)
 
 
 class HmmTagger(PosTagger, Parameters):

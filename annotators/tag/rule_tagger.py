@@ -89,7 +89,6 @@ class RuleTagger(Annotator):
     )
     requires = ("token", "sentence")
     provides = ("pos", "candidates")
-    fills_gaps = True
     joinable = True
 
     def load(self, context: Context) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from ...pipeline import Annotator, Context, Document
+from ...pipeline.annotator import Labelling
 from ...pipeline.arrays.kernels import Array
 from ...pipeline.formats.tokens import bio_spans
 from ..learning.words import Sequences
@@ -41,16 +42,11 @@ class NameTagger(Annotator):
     layer: str = Field(default="name", description="The layer that the model learned.")
     requires = ("token", "sentence")
     provides = ("name",)
-    fills_gaps = True
     joinable = True
 
     @property
     def tagger(self) -> Tagger:
         return self._tagger
-
-    @property
-    def feature(self) -> str:
-        return str(self._feature)
 
     def load(self, context: Context) -> None:
         model = context.model(self.layer, self.model)
@@ -58,10 +54,13 @@ class NameTagger(Annotator):
         self._feature = model.parts[self.layer].get("feature", "value")
 
     def needs(self) -> tuple[str, ...]:
-        return (*self.requires, *["pos"] * self._tagger.uses_context)
+        return (*self.requires, "pos") if self._tagger.uses_context else self.requires
 
     def gives(self) -> tuple[str, ...]:
         return (self.layer,)
+
+    def labelling(self) -> Labelling:
+        return Labelling(self.layer, self._feature, self._tagger.known_words)
 
     def process(self, document: Document) -> None:
         if len(document.tokens):

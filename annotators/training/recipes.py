@@ -13,9 +13,10 @@ import numpy as np
 
 from ...pipeline import CaslineError, Context, Document, Model
 from ...pipeline.arrays.characters import language_of
+from ...pipeline.arrays.strings import Strings
 from ...pipeline.config.settings import validate
 from ...pipeline.config.tagmap import TagMap
-from ...pipeline.data.column import Column, Table
+from ...pipeline.data.column import Column
 from ...pipeline.formats.tokens import UNIVERSAL_TAGS
 from ...pipeline.inputs.annotated import read_corpus
 from ...pipeline.model import Part
@@ -96,18 +97,18 @@ def as_documents(data: Any, layer: str) -> list[Document]:
 def with_tags_mapped(documents: Sequence[Document], recipe: Recipe) -> list[Document]:
     maps = {"upos": recipe.upos_map, "pos": recipe.tag_map}  # both map the original tag
     loaded = {role: TagMap.load(name) for role, name in maps.items() if name}
-    copies = [document.copy() for document in documents] if loaded else list(documents)
-    for copy, document in zip(copies, documents):
-        copy.source = document.source  # to select foreign layers from
-    for tokens in [document.tokens for document in copies] if loaded else ():
+    if not loaded:
+        return list(documents)
+    copies = [document.copy(document.layers) for document in documents]
+    for tokens in [document.tokens for document in copies]:
         tags = tokens.column("pos").texts()
         for role, tag_map in loaded.items():
             mapped = {tag: tag and tag_map(tag) for tag in set(tags)}
-            tokens.features[role] = Column.of_text([mapped[tag] for tag in tags])
+            tokens.put(role, [mapped[tag] for tag in tags])
         if "upos" not in tokens.features and UNIVERSAL_TAGS.issuperset(
-            tokens.column("pos").table.values
+            tokens.column("pos").distinct()
         ):
-            tokens.features["upos"] = tokens.column("pos")
+            tokens.put("upos", tokens.column("pos"))
     return copies
 
 
@@ -200,7 +201,7 @@ def with_hmm(model: Model, tagger: Hmm, part: str = "pos") -> Model:
 
 def completed(base: Hmm, corpus: Corpus) -> Corpus:
     """Where a corpus has a fine or a universal tag alone, the model supplies the other."""
-    given = Column(corpus.gold, Table(label[0] for label in corpus.labels))
+    given = Column(corpus.gold, Strings(label[0] for label in corpus.labels))
     partial = np.array([not upos or pos == upos for pos, upos in corpus.labels] + [False])
     if not partial.any():
         return corpus

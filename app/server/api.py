@@ -17,11 +17,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ...annotators.recommend.recommender import Recommender
 from ...pipeline import CaslineError, Document, Pipeline, formats
-from ...pipeline.data.column import shrink_vocabularies
+from ...pipeline.arrays.strings import shrink_vocabularies
 from ...pipeline.files.decoding import decode
 from ...pipeline.formats.base import Input, ReadOptions
 from ...pipeline.formats.page import viewer_page
-from ...pipeline.formats.uima import looks_like_cas, read_xml
+from ...pipeline.formats.uima import looks_like_cas, read_xmi
 from . import inception
 from .guard import RefusalError
 from .projects import Projects, Subject
@@ -84,11 +84,11 @@ def _read(body: bytes, content_type: str, options: ReadOptions) -> Document:
         if sent.xmi is None:
             return Document(sent.text or "")
         declared = inception.type_system(sent.typeSystem) if sent.typeSystem else None
-        return read_xml(Input(inception.xml_bytes(sent.xmi), "document", options, declared))
+        return read_xmi(Input(inception.xml_bytes(sent.xmi), "document", options, declared))
     if kind.startswith("multipart/"):
         raise RefusalError(415, "send the file itself as the body, as curl --data-binary does.")
     if kind.endswith(("xml", "xmi")) or (kind != "text/plain" and looks_like_cas(body)):
-        return read_xml(Input(body, "document", options))
+        return read_xmi(Input(body, "document", options))
     try:
         text, notes = decode(body, header.get_content_charset())
     except LookupError:

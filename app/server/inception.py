@@ -7,21 +7,20 @@ from functools import lru_cache, partial
 from typing import IO, Annotated, Any
 
 import ijson
-import numpy as np
 from pydantic import BaseModel, Field
 
-from ...annotators.recommend.corrections import Target
+from ...annotators.recommend.corrections import SEPARATOR, Target
 from ...annotators.recommend.recommender import Recommender
 from ...annotators.tag.pos import confidence_column
-from ...pipeline import CaslineError, Document, Layer
-from ...pipeline.cas.lift import View
+from ...pipeline import CaslineError, Document
 from ...pipeline.cas.xmi_writer import write_xmi
-from ...pipeline.data.column import Column
+from ...pipeline.data.column import Column, from_text
 from ...pipeline.errors import located
 from ...pipeline.formats.base import Input
-from ...pipeline.formats.uima import read_xml
+from ...pipeline.formats.uima import read_xmi
 from ...pipeline.typesystem.maps import FeatureName, TypeName
-from ...pipeline.typesystem.types import TypeSystem
+from ...pipeline.typesystem.types import TypeSystem, element_range
+from ...pipeline.typesystem.xml_form import parse_type_system
 from .guard import RefusalError
 from .projects import Projects, Subject
 
@@ -73,24 +72,33 @@ def xml_bytes(text: str) -> bytes:
     return _DECLARATION.sub(r"\1UTF-8", text).encode(errors="replace")
 
 
-_cached_types = lru_cache(8)(TypeSystem.parse)
+_cached_types = lru_cache(8)(parse_type_system)
 
 
 def type_system(text: str) -> TypeSystem:
     """Its imports are never followed: no request can name a file."""
     with located("typeSystem"):
-        return (_cached_types if len(text) < 2_000_000 else TypeSystem.parse)(xml_bytes(text))
+        return (_cached_types if len(text) < 2_000_000 else parse_type_system)(xml_bytes(text))
 
 
 def _read(sent: Sent, types: TypeSystem) -> Document:
     with located(f"document {sent.documentId}"):
-        return read_xml(Input(xml_bytes(sent.xmi), "document", declared=types))
+        return read_xmi(Input(xml_bytes(sent.xmi), "document", declared=types))
 
 
 def _checked_types(text: str, metadata: Metadata) -> TypeSystem:
     types = type_system(text)
     if metadata.feature not in types.features(metadata.layer):
         raise CaslineError(f"the type system has no feature {metadata.layer}:{metadata.feature}.")
+    features = types.features(metadata.layer)
+    feature = features[metadata.feature]
+    if {"Governor", "Dependent"} <= features.keys() or not types.kind(
+        element_range(feature) or feature.range
+    ):
+        raise CaslineError(
+            f"casline suggests spans' labels, but {metadata.layer}:{metadata.feature} belongs "
+            "to a relation or a link. Choose another recommender for it."
+        )
     return types
 
 
@@ -101,21 +109,17 @@ def predict(
     types = _checked_types(request.typeSystem, metadata)
     document, target = _read(request.document, types), metadata.target
     found = recommender.suggest(document, target, projects.learned(request.subject))
-    assert isinstance(document.source, View)
-    # People's annotations go back untouched, and the suggestions stand beside them.
-    document.layers.clear()
-    document.source.lifted.clear()
-    if found:
+    if found:  # people's annotations go back untouched, and the suggestions stand beside them
         begin, end, labels, scores = zip(*sorted(found))
-        kind = types.kind(types.features(target.layer)[target.feature].range) or str
+        feature = types.features(target.layer)[target.feature]
+        kind = types.kind(element_range(feature) or feature.range) or str
+        values = [[from_text(each, kind) for each in label.split(SEPARATOR)] for label in labels]
         features = {
-            target.feature: Column.of_text(labels, kind),
+            target.feature: values if element_range(feature) else Column.of_text(labels, kind),
             f"{target.feature}_score": confidence_column(scores),
-            "inception_internal_predicted": Column.of_text(["true"] * len(found), bool),
+            "inception_internal_predicted": True,
         }
-        document.layers[target.layer] = Layer(
-            document.text, np.array(begin), np.array(end), features
-        )
+        document.add(target.layer, list(zip(begin, end)), **features)
     return PredictResponse(document=write_xmi([document])[0].data.decode())
 
 
@@ -128,7 +132,7 @@ def train(body: IO[bytes], recommender: Recommender, projects: Projects) -> None
         types = _checked_types(request.typeSystem, metadata)
         by_user: dict[str | None, list[Document]] = defaultdict(list)
         for sent in map(Sent.model_validate, _parts(body, "documents.item")):
-            by_user[sent.userId].append(_read(sent, types))
+            by_user[sent.userId].append(target.excerpt(_read(sent, types)))
     except (ijson.JSONError, UnicodeError) as error:
         raise RefusalError(422, f"body: invalid JSON: {str(error).splitlines()[0]}") from None
     for user, documents in by_user.items():

@@ -2,10 +2,6 @@ description: DKPro Core and INCEpTION
 document: de.tudarmstadt.ukp.dkpro.core.api.metadata.type.DocumentMetaData
 metadata: de.tudarmstadt.ukp.dkpro.core.api.metadata.type.MetaDataStringField
 trim: true
-zones:
-  - de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Div
-  - de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Heading
-  - de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Paragraph
 layers:
   sentence:
     type: de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Sentence
@@ -48,14 +44,31 @@ layers:
       - link: morph
         type: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.morph.MorphologicalFeatures
         features: {morph: value}
+        itemized: morph
       - type: de.tudarmstadt.ukp.dkpro.core.api.syntax.type.dependency.Dependency
         features: {deprel: DependencyType}
         constants: {flavor: basic}
         governor: Governor
         dependent: Dependent
+        subtype_by: deprel
+        subtypes:
+          root: de.tudarmstadt.ukp.dkpro.core.api.syntax.type.dependency.ROOT
   name:
     type: de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity
     features: {value: value}
   chunk:
     type: de.tudarmstadt.ukp.dkpro.core.api.syntax.type.chunk.Chunk
     features: {value: chunkValue}
+  paragraph:
+    type: de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Paragraph
+  heading:
+    type: de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Heading
+  zone:
+    type: de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Div
+  multiword:
+    type: de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.SurfaceForm
+    features: {value: value}
+  enhanced:
+    type: de.tudarmstadt.ukp.dkpro.core.api.syntax.type.dependency.Dependency
+    features: {value: DependencyType, governor: Governor, dependent: Dependent}
+    constants: {flavor: enhanced}

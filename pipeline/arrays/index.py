@@ -82,8 +82,8 @@ def hash_strings(strings: Sequence[str]) -> Array:
 class Index:
     """Numbers keys in the order in which they first come."""
 
-    def __init__(self, keys: Array | None = None) -> None:
-        expected = 0 if keys is None else len(keys)
+    def __init__(self, keys: Array | None = None, expected: int = 0) -> None:
+        expected += 0 if keys is None else len(keys)
         self.slots: Array = np.full((1 << (2 * expected + 8).bit_length(), 2), -1, np.int64)
         self.size = 0
         if keys is not None:

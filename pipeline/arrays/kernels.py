@@ -8,30 +8,38 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
+def _load_quickly(compiled: Any) -> None:
     """Numba readies its whole compiler before it loads machine code, which needs only the runtime.
 
-    Skipping that takes a third off the start-up time.
+    Skipping that takes a third off the start-up time. It needs private parts, which may go.
     """
+    try:
+        from numba.core.runtime import rtsys
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+        cache, initialize = compiled._cache, rtsys.initialize
+        load, guard = cache._load_overload, cache._guard_against_spurious_io_errors
+    except (ImportError, AttributeError):
+        return
+
+    def load_overload(signature: Any, context: Any) -> Any:
+        initialize(context)
+        with guard():
+            return load(signature, context)
+
+    cache.load_overload = load_overload
 
 
 def _compiled(function: F, **options: bool) -> F:
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with contextlib.suppress(RuntimeError):  # no folder is writable, so each process compiles
-        compiled._cache = _Cache(function)
+        compiled.enable_caching()
+    _load_quickly(compiled)
     return cast(F, compiled)
 
 

@@ -1,1 +1,1 @@
-"""UIMA's data model: structures, type systems, and their way into and out of columns."""
+"""XMI, XCAS and JSON CAS: from their bytes to tables, and back."""

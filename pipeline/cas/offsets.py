@@ -2,12 +2,16 @@
 
 import numpy as np
 
-from ..arrays.kernels import Array
+from ..arrays.kernels import Array, code_points
 
 
 class Offsets:
     def __init__(self, points: Array) -> None:
         self._astral = np.flatnonzero(points > 0xFFFF)
+
+    @staticmethod
+    def of(text: str) -> "Offsets":
+        return Offsets(code_points("" if text.isascii() else text))
 
     def units(self, points: Array) -> Array:
         return points + np.searchsorted(self._astral, points) if len(self._astral) else points

@@ -1,16 +1,19 @@
 """What a writer makes of one document."""
 
 import gzip
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..typesystem.types import TypeSystem
 
+Piece = bytes | memoryview
+_TEXT_PIECE = 1 << 20
+
 
 @dataclass
 class Output:
-    pieces: Iterable[bytes | memoryview]
+    pieces: Iterable[Piece]
     """The file in order. A large one is made as it is written, and can be read only once."""
     types: TypeSystem | None = None
     """What must be in the `TypeSystem.xml` beside it."""
@@ -29,3 +32,7 @@ class Output:
             return
         for piece in self.pieces:
             stream.write(piece)
+
+
+def in_pieces(text: str) -> Iterator[str]:
+    return (text[start : start + _TEXT_PIECE] for start in range(0, len(text), _TEXT_PIECE))

@@ -1,6 +1,7 @@
-"""The kernel that turns columns into lines of XMI."""
+"""The kernel that turns columns into lines: of XMI, JSON or CoNLL-U."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,15 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ..arrays.kernels import Array, bare_kernel, inline, starts_of
+from ..arrays.kernels import Array, Growing, bare_kernel, inline, kernel, starts_of
 from ..data.column import Column
 from ..files.xml import escape
 
 Field = tuple[str, Array | Column]
 """Text, then a number or string for each row. A row that has none skips the text too."""
+Escape = Callable[[str], str]
 _BLOCK, _MOST_DIGITS = 32, 12
+_LISTED_AT_ONCE = 1 << 20
 _U = np.uint64  # an unsigned index spares the test for a negative one
 _DIGITS = (
     (48 + np.arange(10_000 + _BLOCK)[:, None] // [1000, 100, 10, 1] % 10).astype(np.uint8).ravel()
@@ -94,33 +97,97 @@ def _render(
     row_starts[rows] = at
 
 
-def _encoded(strings: Sequence[str]) -> tuple[Array, Array]:
-    pieces = list(map(str.encode, strings))
-    return np.frombuffer(b"".join(pieces), np.uint8), np.array(list(map(len, pieces)), np.int64)
+class Markup(str):
+    """The kind of a column whose strings are written as they are."""
 
 
-def _escaped(strings: list[str]) -> tuple[Array, Array]:
-    return _encoded([string if string.isalnum() else escape(string) for string in strings])
+def markup_column(texts: Sequence[str | None]) -> Column:
+    return Column.of_text(texts, Markup)
 
 
-def render(fields: Sequence[Field], ending: str) -> tuple[memoryview, Array]:
+class _Pool:
+    """The escaped bytes of a table of strings, which grow with it."""
+
+    def __init__(self) -> None:
+        self.bytes, self.starts = Growing(np.zeros(0, np.uint8)), Growing(np.zeros(1, np.int64))
+
+    def extend(self, strings: Iterable[str]) -> "_Pool":
+        pieces = [string.encode(errors="replace") for string in strings]
+        self.starts.extend(len(self.bytes.array) + starts_of(list(map(len, pieces)))[1:])
+        self.bytes.extend(np.frombuffer(b"".join(pieces), np.uint8))
+        return self
+
+
+@kernel
+def _gather(pool: Array, starts: Array, codes: Array) -> tuple[Array, Array]:
+    """One string for each row, and an empty one for a row that has none."""
+    edges = np.zeros(len(codes) + 1, np.int64)
+    for row, code in enumerate(codes):
+        edges[row + 1] = edges[row] + (starts[code + 1] - starts[code] if code >= 0 else 0)
+    out = np.empty(edges[-1], np.uint8)
+    for row, code in enumerate(codes):
+        for step in range(edges[row + 1] - edges[row]):
+            out[_U(edges[row] + step)] = pool[_U(starts[code] + step)]
+    return out, edges
+
+
+def _strings_of(column: Column, escape: Escape) -> tuple[Array, Array, Array]:
+    """Codes, and the bytes and edges of the strings that they stand for."""
+    strings, codes = column.strings, column.codes
+    pool = strings.memo(escape, _Pool)
+    if new := strings.values[len(pool.starts.array) - 1 :]:
+        is_plain = strings.kind is Markup
+        pool.extend(new if is_plain else map(escape, new))
+    if len(strings.values) < 2 * len(codes):
+        return codes, pool.bytes.array, pool.starts.array
+    codes = np.array(codes, np.int64)  # a whole vocabulary is too much to copy for a few rows
+    return np.where(codes < 0, -1, np.arange(len(codes))), *_gather(
+        pool.bytes.array, pool.starts.array, codes
+    )
+
+
+@bare_kernel
+def _length(codes: Array, starts: Array) -> int:
+    total = 0
+    for code in codes:
+        if code >= 0:
+            total += starts[code + 1] - starts[code]
+    return total
+
+
+def render(
+    fields: Sequence[Field], ending: str, escape: Escape = escape
+) -> tuple[memoryview, Array]:
     """The bytes of all the rows, and where each row starts."""
-    pools = [_encoded([*(text for text, _ in fields), ending])]
-    rows = len(fields[0][1])
+    leads = [*(text.encode() for text, _ in fields), ending.encode()]
+    pools, edges = [np.frombuffer(b"".join(leads), np.uint8)], [starts_of(list(map(len, leads)))]
+    rows, strings, pooled = len(fields[0][1]), len(leads), len(pools[0])
     cells, bases = np.empty((len(fields), rows), np.int64), np.full(len(fields), -1)
-    size = rows * len(pools[0][0]) + _BLOCK
+    size = rows * pooled + _BLOCK
     for number, (_, values) in enumerate(fields):
         if isinstance(values, Column):
-            cells[number] = values.codes
-            bases[number] = sum(len(lengths) for _, lengths in pools)
-            pool, lengths = values.table.arrays(_escaped, _escaped)
-            pools.append((pool, lengths))
-            size += int(lengths[values.codes].sum()) if len(lengths) else 0
+            cells[number], pool, starts = _strings_of(values, escape)
+            bases[number] = strings
+            pools.append(pool)
+            edges.append(starts[1:] + pooled)
+            strings, pooled = strings + len(starts) - 1, pooled + len(pool)
+            size += _length(cells[number], starts)
         else:
             cells[number] = values
             size += rows * _MOST_DIGITS
-    pool = np.concatenate([*(pool for pool, _ in pools), np.zeros(_BLOCK, np.uint8)])
-    starts = starts_of(np.concatenate([lengths for _, lengths in pools]))
+    pool = np.concatenate([*pools, np.zeros(_BLOCK, np.uint8)])
     out, row_starts = np.empty(size, np.uint8), np.empty(rows + 1, np.int64)
-    _render(cells, bases, pool, starts, _DIGITS, (out, row_starts))
-    return out.data, row_starts
+    _render(cells, bases, pool, np.concatenate(edges), _DIGITS, (out, row_starts))
+    return out.data[: row_starts[-1]], row_starts
+
+
+def cut(rendered: tuple[memoryview, Array], edges: Sequence[int] | Array) -> list[memoryview]:
+    """The bytes of the rows between each two edges."""
+    data, row_starts = rendered
+    return [data[start:end] for start, end in itertools.pairwise(row_starts[edges].tolist())]
+
+
+def number_list(numbers: Array, separator: str) -> Iterator[memoryview]:
+    for start in range(0, len(numbers), _LISTED_AT_ONCE):
+        data, _ = render([(separator, numbers[start : start + _LISTED_AT_ONCE])], "")
+        yield data if start else data[len(separator) :]

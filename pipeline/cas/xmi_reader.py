@@ -1,123 +1,130 @@
 """XMI and XCAS files to structures."""
 
+import codecs
 import re
 from typing import Any
 
 from lxml import etree
 
-from ..errors import CaslineError
-from ..files.xml import XMI_NAMESPACE, XmlFile, type_of_tag
-from ..typesystem.types import ARRAYS, SOFA, TypeSystem
-from .collections import inline_collections, set_items
-from .store import NULL, VIEW, Cas, Child, Shape, Structure, shape_of
+from ..errors import CaslineError, NotADocumentError
+from ..files.xml import XMI_NAMESPACE, XmlFile, escape, is_type_name, type_of_tag
+from ..typesystem.schema import Schema
+from ..typesystem.types import ARRAYS, SOFA
+from .elements import Element, PlainFile, with_collections_in_place
+from .structures import NULL, VIEW, Structures
 
-_NAME = re.compile(r"[^\W\d][\w.-]*")
+_CONTROLS = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028]")
 
 
-def read_xmi(file: XmlFile, declared: TypeSystem) -> Cas:
-    cas = Cas(declared=declared, xml_version=file.version)
-    xmi = file.root_tag.removesuffix("XMI")
+def read_xml(data: bytes, schema: Schema) -> Structures:
+    if structures := Structures.of_plain(data.removeprefix(codecs.BOM_UTF8)):
+        return structures
+    file = XmlFile(data)
+    root = file.root_tag.rpartition("}")[2]
+    if root not in ("XMI", "CAS"):
+        raise NotADocumentError(
+            f"XML whose root is <{root}>, so neither XMI nor XCAS. "
+            "To annotate it as it stands, use --from text."
+        )
+    return respelled(file) if root == "XMI" else _read_xcas(file, schema)
+
+
+def respelled(file: XmlFile) -> Structures:
+    """XMI in another encoding, with comments, or with namespaces of its own."""
+    xmi, plain = file.root_tag.removesuffix("XMI"), PlainFile(file.version)
     if xmi and "XMI" not in xmi:
         raise CaslineError(f"the root's namespace is {xmi}, not {XMI_NAMESPACE}. Correct it.")
-    kinds: dict[tuple[str, ...], tuple[str, int | None, Shape]] = {}
-    for element in file.elements():
-        names, values = (element.tag, *element.keys()), element.values()
-        if file.marked:
-            values = list(map(file.restore, values))
-        if names not in kinds:
-            if (xmi and element.tag.startswith(xmi)) or element.tag == file.root_tag:
-                _read_frame(cas, element, values, file)
-                continue
-            kinds[names] = _kind(names, f"{xmi}id")
-        type_name, id_place, shape = kinds[names]
-        id = "" if id_place is None else values.pop(id_place).strip()
-        children = tuple([_child(child, file) for child in element]) if len(element) else ()
-        structure = Structure(type_name, id, shape, values, children, element.sourceline)
-        if type_name == VIEW:
-            cas.views.append(structure)
-        elif type_name != NULL:
-            cas.structures.append(structure)
-    return cas
-
-
-def _kind(names: tuple[str, ...], id_name: str) -> tuple[str, int | None, Shape]:
-    """From an element's name and its attributes': its type, the place of its id, and its shape."""
-    tag, *keys = names
-    id_place = keys.index(id_name) if id_name in keys else None
-    return type_of_tag(tag), id_place, shape_of(tuple(key for key in keys if key != id_name))
-
-
-def _read_frame(cas: Cas, element: Any, values: list[str], file: XmlFile) -> None:
-    """The root, or another element of XMI itself."""
-    if element.getparent() is not None:
-        cas.extensions.append(_markup(element, file) + "\n")
-        return
-    xmi, ours = file.root_tag.removesuffix("XMI"), f"{{{XMI_NAMESPACE}}}"
-    cas.prefixes = {uri: prefix for prefix, uri in element.nsmap.items() if prefix}
-    cas.prefixes.pop(xmi.strip("{}"), None)
-    cas.root_attributes = {k.replace(xmi or ours, ours): v for k, v in zip(element.attrib, values)}
-
-
-def _child(element: Any, file: XmlFile) -> Child:
-    target = element.get("href", "")
-    if re.fullmatch(r"#\d+", target) and len(element.attrib) == 1 and "}" not in element.tag:
-        return Child(element.tag, target[1:], True)
-    plain = not len(element) and not element.attrib and "}" not in element.tag
-    text = file.restore(element.text or "")
-    return Child(element.tag, text, False, "" if plain else _markup(element, file))
-
-
-def _markup(element: Any, file: XmlFile) -> str:
-    markup = file.restore(etree.tostring(element, encoding="unicode", with_tail=False))
-    return re.sub(
-        "[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028]", lambda c: f"&#{ord(c[0])};", markup
-    )
-
-
-def read_xcas(file: XmlFile, declared: TypeSystem) -> Cas:
-    cas = Cas(declared=declared, xml_version=file.version)
-    members: dict[str, list[Structure]] = {}
-    text = None
     for element in file.elements():
         if element.getparent() is None:
-            continue
-        attributes = {name: file.restore(value) for name, value in element.items()}
-        content = file.restore(element.text or "")
-        if element.tag == "uima.tcas.Document":  # before UIMA had sofas
+            ours = f"{{{XMI_NAMESPACE}}}"
+            for name, value in element.items():
+                plain.root_attributes[name.replace(xmi or ours, ours)] = file.restore(value)
+        elif xmi and element.tag.startswith(xmi):
+            inner = "".join(_as_it_is(child, file) + _text(child.tail, file) for child in element)
+            tag = f"xmi:{element.tag.removeprefix(xmi)}"
+            plain.add_markup(
+                _markup(element, tag, _text(element.text, file) + inner, file, plain), 0
+            )
+        elif (type_name := type_of_tag(element.tag)) != NULL:
+            if not is_type_name(type_name):
+                raise Element(type_name, "", {}, element.sourceline).fault(
+                    f"'{type_name}' cannot name a type"
+                )
+            inner = "".join(_child(child, file) for child in element)
+            markup = _markup(element, plain.namespaces.tag(type_name), inner, file, plain)
+            plain.add_markup(markup, element.sourceline)
+    return plain.structures()
+
+
+def _markup(element: Any, tag: str, inner: str, file: XmlFile, plain: PlainFile) -> str:
+    id_name, head = file.root_tag.removesuffix("XMI") + "id", f"<{tag}"
+    for name, value in element.items():
+        spelled = "xmi:id" if name == id_name else plain.namespaces.qualified(name)
+        head += f' {spelled}="{_text(value, file)}"'
+    return f"{head}>{inner}</{tag}>" if inner else f"{head}/>"
+
+
+def _text(value: str | None, file: XmlFile) -> str:
+    return escape(file.restore(value or ""), file.version)
+
+
+def _child(element: Any, file: XmlFile) -> str:
+    if len(element) or "}" in element.tag or element.keys() not in ([], ["href"]):
+        return _as_it_is(element, file)
+    target = f' href="{_text(element.get("href"), file)}"' if element.keys() else ""
+    return f"<{element.tag}{target}>{_text(element.text, file)}</{element.tag}>"
+
+
+def _as_it_is(element: Any, file: XmlFile) -> str:
+    markup = file.restore(etree.tostring(element, encoding="unicode", with_tail=False))
+    return _CONTROLS.sub(lambda control: f"&#{ord(control[0])};", markup)
+
+
+def _read_xcas(file: XmlFile, schema: Schema) -> Structures:
+    elements: list[Element] = []
+    members: dict[str, list[Element]] = {}
+    text = None
+    for node in file.elements():
+        content = file.restore(node.text or "")
+        if node.tag == "uima.tcas.Document":  # before UIMA had sofas
             text = content
-            continue
-        id, indexed = attributes.pop("_id", ""), attributes.pop("_indexed", "0")
-        if name := attributes.pop("_content", None):
-            attributes[name] = content
-        attributes = {key.removeprefix("_ref_"): v for key, v in attributes.items()}
-        structure = Structure.of(element.tag, id, attributes, element.sourceline)
-        for number in indexed.replace("true", "1").split():
-            members.setdefault(number, []).append(structure)
-        if not all(map(_NAME.fullmatch, [structure.type, *attributes])):
-            raise CaslineError(f"{structure.place}: not a type or feature of XCAS. Correct it.")
-        if structure.type in ARRAYS:
-            structure.set("size", None)
-            items = [file.restore(item.text or "") for item in element]
-            set_items(structure, "elements", structure.type, items)
-        cas.structures.append(structure)
-    _complete_xcas(cas, members, text)
-    inline_collections(cas)
-    return cas
+        elif node.getparent() is not None:
+            values = {name.removeprefix("_ref_"): file.restore(v) for name, v in node.items()}
+            id, indexed = values.pop("_id", ""), values.pop("_indexed", "0")
+            if name := values.pop("_content", None):
+                values[name] = content
+            element = Element(node.tag, id, dict(values), node.sourceline)
+            if element.type in ARRAYS:
+                element.values.pop("size", None)
+                element.set_items(
+                    "elements", element.type, [file.restore(i.text or "") for i in node]
+                )
+            for number in indexed.replace("true", "1").split():
+                members.setdefault(number, []).append(element)
+            elements.append(element)
+    plain = PlainFile(file.version)
+    plain.add_all(with_collections_in_place(_completed(elements, members, text), schema))
+    return plain.structures()
 
 
-def _complete_xcas(cas: Cas, members: dict[str, list[Structure]], text: str | None) -> None:
+def _completed(
+    elements: list[Element], members: dict[str, list[Element]], text: str | None
+) -> list[Element]:
     """XCAS may leave out ids and the sofa, and names a view by its sofa's number."""
-    free = 1 + max((int(s.id) for s in cas.structures if s.id.isdecimal()), default=0)
+    ids = [int(each.id) for each in elements if each.id.isdecimal() and len(each.id) < 12]
+    free = 1 + max(ids, default=0)
     if text is not None:
-        attributes = {"sofaNum": "1", "sofaID": "_InitialView", "sofaString": text}
-        cas.structures.append(Structure.of(SOFA, "", attributes))
-    for structure in cas.structures:
-        if not structure.id:
-            structure.id, free = str(free), free + 1
-    sofas = {each.get("sofaNum") or "1": each.id for each in cas.structures if each.type == SOFA}
-    for structure in cas.structures:
-        if text is not None and structure.get("end") is not None:
-            structure.set("sofa", sofas["1"])
+        elements.append(
+            Element(SOFA, "", {"sofaNum": "1", "sofaID": "_InitialView", "sofaString": text})
+        )
+    for element in elements:
+        if not element.id:
+            element.id, free = str(free), free + 1
+    sofas = {each.text("sofaNum") or "1": each.id for each in elements if each.type == SOFA}
+    for element in elements:
+        if text is not None and "end" in element.values:
+            element.values["sofa"] = sofas["1"]
     for number, sofa in sofas.items():
         listed = " ".join(each.id for each in members.get(number, ()))
-        cas.views.append(Structure.of(VIEW, "", {"sofa": sofa, "members": listed}))
+        elements.append(Element(VIEW, "", {"sofa": sofa, "members": listed}))
+    return elements

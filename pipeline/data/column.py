@@ -1,113 +1,19 @@
-"""Feature values as integer codes into shared tables of strings."""
+"""One feature's values for many rows: scalars as codes into strings, all else as objects."""
 
-import threading
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar, cast
-from weakref import WeakKeyDictionary
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
 
 import numpy as np
 
-from ..arrays.index import Index, hash_spans
-from ..arrays.kernels import Array, Growing, packed
+from ..arrays.kernels import Array, Growing
+from ..arrays.strings import Strings
 
-T = TypeVar("T")
-Value = str | int | float | bool
-CACHED_STRINGS = 100_000
-CACHED_CHARACTERS = 2_500_000
-
-
-class Table:
-    """Strings that are only ever appended, so that work per string is done once."""
-
-    def __init__(self, values: Iterable[str] = (), kind: type = str) -> None:
-        self.values = list(values)
-        self.kind = kind
-        self._memos: WeakKeyDictionary[object, Any] = WeakKeyDictionary()
-
-    def memo(self, owner: object, make: Callable[[], T]) -> T:
-        """State of `owner` about these strings, which lives as long as both do."""
-        if owner not in self._memos:
-            self._memos[owner] = make()
-        return cast(T, self._memos[owner])
-
-    def mapped(self, owner: object, convert: Callable[[list[str]], Iterable[str]]) -> "Table":
-        """A table with the same codes, holding each string converted."""
-        table = self.memo(owner, Table)
-        if len(table.values) < len(self.values):
-            table.values.extend(convert(self.values[len(table.values) :]))
-        return table
-
-    def arrays(
-        self, owner: object, compute: Callable[[list[str]], tuple[Array, ...]]
-    ) -> tuple[Array, ...]:
-        """The arrays that `compute` gives for all the strings; it sees only the new ones."""
-        size = len(self.values)
-        done, growing = self._memos.get(owner, (0, None))
-        if growing is None or done < size:
-            new = compute(self.values[done:size])
-            growing = growing or [Growing(array[:0]) for array in new]
-            for old, more in zip(growing, new):
-                old.extend(more)
-            self._memos[owner] = size, growing
-        return tuple(each.array for each in growing)
+Scalar = str | int | float | bool
+SCALARS = (str, int, float, np.number, np.bool_)
+_NO_STRINGS = Strings()
 
 
-class Vocabulary(Table):
-    """A table of distinct strings, filled from spans of text."""
-
-    def __init__(self, share: float = 1) -> None:
-        super().__init__()
-        self._share = share
-        self._index = Index()
-        self._characters = 0
-
-    def intern(self, text: str, points: Array, begin: Array, end: Array) -> Array:
-        codes, firsts = self._index.add(hash_spans(points, begin, end))
-        begin, end = begin[firsts], end[firsts]
-        self.values += [text[b:e] for b, e in zip(begin.tolist(), end.tolist())]
-        self._characters += int((end - begin).sum())
-        return codes
-
-    def intern_strings(self, strings: Sequence[str]) -> Array:
-        points, starts = packed(strings)
-        return self.intern("".join(strings), points, starts[:-1], starts[1:])
-
-    @property
-    def full(self) -> bool:
-        fullness = max(len(self.values) / CACHED_STRINGS, self._characters / CACHED_CHARACTERS)
-        return fullness > self._share
-
-
-class _Caches(threading.local):
-    def __init__(self) -> None:
-        self.share = 1.0
-        self.vocabularies: dict[str, Vocabulary] = {}
-
-
-_caches = _Caches()
-
-
-def vocabulary(name: str, room: float = 1) -> Vocabulary:
-    """This thread's cache of strings. A full one is dropped, with all that was derived from it.
-
-    One from which less is derived than from words can have more `room` in the same memory.
-    """
-    current = _caches.vocabularies.get(name)
-    if current is None or current.full:
-        current = _caches.vocabularies[name] = Vocabulary(room * _caches.share)
-    return current
-
-
-def drop_vocabularies() -> None:
-    _caches.vocabularies.clear()
-
-
-def shrink_vocabularies(share: float) -> None:
-    """Gives this thread's caches only a share of the usual size."""
-    _caches.share = share
-
-
-def as_text(value: Value) -> str:
+def as_text(value: object) -> str:
     """A value as XMI spells it."""
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
@@ -116,7 +22,11 @@ def as_text(value: Value) -> str:
     return str(value)
 
 
-def _kind_of(values: Iterable[Value | None]) -> type:
+def from_text(text: str, kind: type) -> Any:
+    return text.strip().lower() == "true" if kind is bool else kind(text)
+
+
+def kind_of(values: Iterable[Scalar | None]) -> type:
     classes = {type(value) for value in values if value is not None}
     for kind, members in (
         (bool, (bool, np.bool_)),
@@ -129,82 +39,206 @@ def _kind_of(values: Iterable[Value | None]) -> type:
 
 
 def _common_kind(kinds: set[type]) -> type:
-    return kinds.pop() if len(kinds) == 1 else float if kinds == {int, float} else str
+    if len(kinds) == 1:
+        return kinds.pop()
+    return float if kinds == {int, float} else str
 
 
 class Column:
-    """One feature of a layer. The code -1 means that a row has no value."""
+    """Strings, numbers or booleans. The code -1 means that a row has no value.
 
-    __slots__ = ("_own", "codes", "table")
+    The codes and the strings may be shared with other documents, until a row is changed.
+    """
 
-    def __init__(self, codes: Array, table: Table) -> None:
+    __slots__ = ("_own", "codes", "strings")
+
+    def __init__(self, codes: Array, strings: Strings) -> None:
         self.codes = codes
-        self.table = table
-        self._own = False
+        self.strings = strings
+        self._own: Growing | None = None
 
     @classmethod
-    def of(cls, values: Iterable[Value | None]) -> "Column":
-        rows = list(values)
-        kind = _kind_of(rows)
-        if kind is str and all(value is None or type(value) is str for value in rows):
-            return cls.of_text(cast(list[str | None], rows))
-        return cls.of_text([None if v is None else as_text(kind(v)) for v in rows], kind)
+    def of(cls, values: Iterable[Scalar | None]) -> Self:
+        rows: list[Any] = list(values)
+        kind = kind_of(rows)
+        if kind is not str:
+            rows = [None if value is None else kind(value) for value in rows]
+        texts = [v if v is None or type(v) is str else as_text(v) for v in rows]
+        return cls.of_text(texts, kind)
 
     @classmethod
-    def of_text(cls, texts: Sequence[str | None], kind: type = str) -> "Column":
+    def of_text(cls, texts: Sequence[str | None], kind: type = str) -> Self:
         distinct = [text for text in dict.fromkeys(texts) if text is not None]
         code: dict[str | None, int] = {text: number for number, text in enumerate(distinct)}
         code[None] = -1
         codes = np.fromiter(map(code.__getitem__, texts), np.int64, len(texts))
-        return cls(codes, Table(distinct, kind))
+        return cls(codes, Strings(distinct, kind))
 
     @classmethod
-    def unset(cls, size: int) -> "Column":
-        return cls(np.full(size, -1, np.int64), Table())
+    def unset(cls, size: int) -> Self:
+        return cls(np.broadcast_to(np.int64(-1), size), _NO_STRINGS)
 
-    @classmethod
-    def concatenate(cls, columns: Sequence["Column"]) -> "Column":
-        codes = np.concatenate([column.codes for column in columns])
-        tables = {column.table for column in columns if column.table.values}
-        if len(tables) <= 1:
-            return cls(codes, tables.pop() if tables else columns[0].table)
-        kind = _common_kind({table.kind for table in tables})
-        return cls.of_text([text for column in columns for text in column.texts()], kind)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Column.of_text, (self.texts(), self.kind)
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def __getitem__(self, row: int) -> Any:
         code = self.codes[row]
-        if code < 0:
-            return None
-        text, kind = self.table.values[code], self.table.kind
-        return text == "true" if kind is bool else kind(text)
+        return None if code < 0 else from_text(self.strings.values[code], self.kind)
 
-    def __setitem__(self, row: int, value: Value | None) -> None:
-        if not self._own:  # the codes and the table may be shared with other documents
-            private = Column.of_text(self.texts(), self.table.kind)
-            self.codes, self.table, self._own = private.codes, private.table, True
-        self.codes[row] = -1 if value is None else len(self.table.values)
-        if value is not None:
-            kinds = {_kind_of([value]), *([self.table.kind] if self.table.values else [])}
-            self.table.kind = _common_kind(kinds)
-            self.table.values.append(as_text(value))
+    def __setitem__(self, row: int, value: Scalar | None) -> None:
+        code = -1 if value is None else self._take_in([as_text(value)], kind_of([value]))
+        self._owned().array[row] = code
+
+    @property
+    def kind(self) -> type:
+        return self.strings.kind
+
+    def is_set(self) -> Array:
+        return self.codes >= 0
 
     def texts(self) -> list[Any]:
         """The values as strings, or None."""
-        values = self.table.values
+        values = self.strings.values
         return [values[code] if code >= 0 else None for code in self.codes.tolist()]
 
-    def take(self, rows: Array | slice) -> "Column":
-        self._own = False
-        return Column(self.codes[rows], self.table)
+    def values(self) -> list[Any]:
+        if self.kind is str:
+            return self.texts()
+        return [None if text is None else from_text(text, self.kind) for text in self.texts()]
 
-    def filled_from(self, other: "Column") -> "Column":
-        """This column, with `other`'s values in its gaps."""
-        size, gaps = len(self), self.codes < 0
-        if gaps.all():
-            return other
-        if not gaps.any():
-            return self
-        return Column.concatenate([self, other]).take(np.arange(size) + size * gaps)
+    def take(self, rows: Array | slice) -> "Column":
+        codes = self.codes[rows]
+        return Column(codes.copy() if self._own else codes, self.strings)
+
+    def distinct(self) -> list[str]:
+        is_used = np.zeros(len(self.strings.values) + 1, np.bool_)
+        is_used[self.codes] = True
+        codes = np.flatnonzero(is_used[:-1]).tolist()
+        return list(dict.fromkeys(self.strings.values[code] for code in codes))
+
+    def compacted(self) -> "Column":
+        """With only the strings that it uses."""
+        used = np.unique(self.codes)
+        used = used[used >= 0]
+        codes = np.where(self.codes < 0, -1, np.searchsorted(used, self.codes))
+        return Column(codes, Strings([self.strings.values[n] for n in used.tolist()], self.kind))
+
+    def extend(self, other: "Column") -> None:
+        """In amortized constant time for each row, as a list grows."""
+        codes = other.codes
+        if other.strings is not self.strings or not self._own:
+            other = other.compacted() if len(other.strings.values) > len(other) else other
+            first = self._take_in(other.strings.values, other.kind)
+            codes = np.where(other.codes < 0, -1, other.codes + first)
+        own = self._owned()
+        own.extend(codes)
+        self.codes = own.array
+
+    def _owned(self) -> Growing:
+        if self._own is None:
+            private = self.compacted()
+            self._own, self.strings = Growing(private.codes), private.strings
+            self.codes = self._own.array
+        return self._own
+
+    def _take_in(self, texts: list[str], kind: type) -> int:
+        """Returns the first one's code."""
+        self._owned()
+        first = len(self.strings.values)
+        if texts and kind is not self.kind:
+            common = _common_kind({kind, self.kind}) if first else kind
+            if common is not self.kind:
+                self.strings = Strings(self.strings.values, common)
+        self.strings.values += texts
+        return first
+
+
+class Objects:
+    """References and arrays: each row is a structure, a list, or None."""
+
+    __slots__ = ("rows",)
+
+    def __init__(self, rows: Iterable[Any]) -> None:
+        self.rows = list(rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, row: int) -> Any:
+        return self.rows[row]
+
+    def __setitem__(self, row: int, value: Any) -> None:
+        self.rows[row] = value
+
+    def is_set(self) -> Array:
+        return np.array([value is not None for value in self.rows], np.bool_)
+
+    def texts(self) -> list[Any]:
+        """To show or to compare: what a reference covers, and an array's items."""
+        return [None if value is None else _shown(value) for value in self.rows]
+
+    def values(self) -> list[Any]:
+        return list(self.rows)
+
+    def take(self, rows: Array | slice) -> "Objects":
+        if isinstance(rows, slice):
+            return Objects(self.rows[rows])
+        numbers = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+        return Objects(map(self.rows.__getitem__, numbers.tolist()))
+
+    def extend(self, other: "AnyColumn") -> None:
+        self.rows += other.values()
+
+
+AnyColumn = Column | Objects
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return "|".join("" if item is None else _shown(item) for item in value)
+    return as_text(value) if isinstance(value, SCALARS) else str(value._label())
+
+
+def concatenate(columns: Sequence[AnyColumn]) -> AnyColumn:
+    scalars = [column for column in columns if isinstance(column, Column)]
+    if len(scalars) < len(columns):
+        return Objects(value for column in columns for value in column.values())
+    if len(scalars) == 1:
+        return scalars[0]
+    tables = {column.strings for column in scalars if column.strings.values}
+    if len(tables) <= 1:
+        codes = np.concatenate([column.codes for column in scalars])
+        return Column(codes, tables.pop() if tables else _NO_STRINGS)
+    whole = Column.unset(0)
+    for column in scalars:
+        whole.extend(column)
+    return Column(whole.codes, whole.strings)
+
+
+def overlaid(base: AnyColumn, rows: Array, values: AnyColumn) -> AnyColumn:
+    """`base`, with `values` at these rows."""
+    places = np.arange(len(base))
+    places[rows] = np.arange(len(base), len(base) + len(values))
+    return concatenate([base, values]).take(places)
+
+
+def differences(first: AnyColumn, second: AnyColumn) -> Array:
+    """True at each row where they do not hold the same."""
+    was_set, is_set = first.is_set(), second.is_set()
+    if not (was_set & is_set).any():
+        return np.asarray(was_set != is_set)
+    if isinstance(first, Column) and isinstance(second, Column):
+        pairs = zip(first.texts(), second.texts())
+    else:
+        pairs = zip(map(comparable, first.values()), map(comparable, second.values()))
+    return np.array([one != other for one, other in pairs], np.bool_)
+
+
+def comparable(value: Any) -> Any:
+    """Hashable, and equal to itself even if it is NaN."""
+    if isinstance(value, list):
+        return tuple(map(comparable, value))
+    return "NaN" if value != value else value

@@ -1,35 +1,49 @@
 """The document: a text, and layers of annotations over it."""
 
 import os
-import re
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Protocol
 
 import numpy as np
 
 from ..arrays.characters import NOT_XML, fits_xml
 from ..arrays.kernels import Array, code_points
-from ..errors import CaslineError
-from .column import Column, vocabulary
-from .layer import Layer, Values
-
-if TYPE_CHECKING:
-    from ..typesystem.maps import TypeMap
+from ..arrays.strings import vocabulary
+from ..errors import CaslineError, require
+from ..typesystem.maps import TypeMap
+from ..typesystem.schema import Schema, schema_of
+from ..typesystem.types import TypeSystem
+from .adding import add_rows, lay_out
+from .annotation import Structure
+from .checker import Checker
+from .column import Column
+from .layer import Layer, offsets_of
+from .roles import LAYERS, ZONES
+from .selection import check_name, of_type
+from .table import REMOVED, TYPE, Table
 
 PathLike = str | os.PathLike[str]
-_LAYER_NAME = re.compile(r"[a-z][A-Za-z0-9_]*|[^\W\d]\w*(\.[^\W\d]\w*)+")
-_FEATURE_NAME = re.compile(r"(?!(begin|end|sofa)$)[A-Za-z][A-Za-z0-9_]*")
+INITIAL_VIEW = "_InitialView"
 
 
 class Source(Protocol):
-    """The CAS that a document was read from, which holds all that its layers do not."""
+    """The view of a CAS file that a document was read from."""
 
-    def select(self, name: str) -> Layer: ...
+    name: str
+    has_text: bool
+    cas: Any
+    replaced: set[str]
+
+    def load(self, type_name: str) -> None:
+        """Makes the tables that hold this type and its subtypes."""
+
+    def attach(self, table: Table) -> None:
+        """Gives new rows the tags and the like that stood at their offsets before them."""
+
     def view(self, name: str) -> "Document": ...
     def view_names(self) -> list[str]: ...
-    def unlifted_types(self) -> list[str]: ...
-    def unlifted_features(self) -> list[str]: ...
-    def forget(self, role: str) -> None: ...
+    def zone_types(self) -> list[str]: ...
+    def header_types(self) -> set[str]: ...
 
 
 class Document:
@@ -42,20 +56,23 @@ class Document:
         language: str | None = None,
         metadata: dict[str, str] | None = None,
     ) -> None:
-        self.name = name
-        self.language = language
+        if not isinstance(text, str):
+            raise CaslineError(f"{text!r:.60} is no text. For words, use Document.from_words.")
+        self.text, self.name, self.language = text, name, language
         self.metadata = metadata or {}
-        self._layers: dict[str, Layer] = {}
-        self._added: dict[str, list[Layer]] = {}
         self.notes: list[str] = []
+        self.tables: dict[str, Table] = {}
         self.types: TypeMap | None = None
+        self.declared: TypeSystem | None = None
+        """The type system that came with its file."""
         self.source: Source | None = None
         self.file_checksum = ""
         """Of the file that `read` made it from."""
+        self.expected: frozenset[str] = frozenset()
+        """The layers that a pipeline may have given it."""
         self.incidental: frozenset[str] = frozenset()
         """The roles that nobody asked for, which a format may drop without a note."""
         self._points: Array | None = None
-        self.text = text
         if not fits_xml(text) and (first := NOT_XML.search(text)):
             self.text, count = NOT_XML.subn(" ", text)
             self.notes.append(
@@ -63,19 +80,44 @@ class Document:
                 f"the first is U+{ord(first[0]):04X} at offset {first.start()}"
             )
 
+    @staticmethod
+    def from_words(
+        words: Iterable[str] | Iterable[Iterable[str]], name: str = "document", **features: Any
+    ) -> "Document":
+        """From one sentence's words, or from a list for each sentence. No step cuts them anew."""
+        listed: list[Any] = list(words)
+        sentences = [listed] if all(isinstance(each, str) for each in listed) else listed
+        text, tokens, spans = lay_out([list(sentence) for sentence in sentences])
+        document = Document(text, name)
+        document.add("token", tokens, **features)
+        document.add("sentence", spans)
+        return document
+
     def __repr__(self) -> str:
         counts = {name: len(layer) for name, layer in self.layers.items()}
         return f"<Document {self.name!r}: {len(self.text)} characters, {counts}>"
 
-    @property
-    def layers(self) -> dict[str, Layer]:
-        for name in list(self._added) if self._added else ():
-            self.select(name)
-        return self._layers
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_points": None}
 
-    @layers.setter
-    def layers(self, layers: dict[str, Layer]) -> None:
-        self._layers, self._added = layers, {}
+    @property
+    def schema(self) -> Schema:
+        return schema_of(self.declared, self.types)
+
+    @property
+    def checker(self) -> Checker:
+        return Checker(self)
+
+    def type_of(self, table: Table) -> str:
+        """That of the rows which name no other."""
+        if table.reader and table.spelling:
+            return table.spelling.type
+        return self.schema.types.type_of(table.name)
+
+    def shares_cas_with(self, other: "Document") -> bool:
+        if self.source and other.source:
+            return self.source.cas is other.source.cas
+        return self is other
 
     @property
     def points(self) -> Array:
@@ -95,15 +137,17 @@ class Document:
     @property
     def words(self) -> Column:
         """Each token's text, or its `form`, as a code into this thread's vocabulary."""
-        tokens = self.tokens
-        if tokens.words is None:
-            table = vocabulary("words")
-            codes = table.intern(self.text, self.points, tokens.begin, tokens.end)
+        tokens, table = self.tokens, self.tables.get("token")
+        if table is None or table.words is None:
+            strings = vocabulary("words")
+            codes = strings.intern(self.text, self.points, tokens.begin, tokens.end)
             if "form" in tokens.features:
-                rows = np.flatnonzero(tokens.features["form"].codes >= 0)
-                codes[rows] = table.intern_strings(tokens.features["form"].take(rows).texts())
-            tokens.words = Column(codes, table)
-        return tokens.words
+                forms = tokens.column("form")
+                codes[forms.is_set()] = strings.intern_strings(forms.take(forms.is_set()).texts())
+            if table is None:
+                return Column(codes, strings)
+            table.words = Column(codes, strings)
+        return table.words
 
     def sentence_starts(self) -> Array:
         """The first token of each sentence that has any, then the number of tokens."""
@@ -113,77 +157,93 @@ class Document:
         is_start[edges] = is_start[0] = is_start[-1] = True
         return np.flatnonzero(is_start)
 
+    def zones(self) -> list[Layer]:
+        """The layers whose edges no token or sentence crosses."""
+        types = self.source.zone_types() if self.source else self.schema.types.zones
+        held = [name for name in ZONES if name in self.tables]
+        return [*map(self.select, held), *(of_type(self, name) for name in types)]
+
+    @property
+    def layers(self) -> dict[str, Layer]:
+        """Each annotation once: by its role if it has one, and else by its type."""
+        headers: set[str] = set()
+        if self.source:
+            self.source.load("uima.cas.TOP")
+            headers = self.source.header_types()
+        found = {name: Layer(self, [table], table.order()) for name, table in self.tables.items()}
+        return {name: layer for name, layer in found.items() if len(layer) and name not in headers}
+
     def select(self, name: str) -> Layer:
-        """A layer by its role, such as `token`, or by any UIMA type name, subtypes included."""
-        if "." in name and self.types:
-            name = self.types.role_of(name)
-        layer = self._layers.get(name)
-        if layer is None and "." in name and name not in self._added:
-            from ..cas.reread import select_written  # which is built on documents
+        """A layer by its name, such as `token`, or by any UIMA type, subtypes included."""
+        table = self.tables.get(name)
+        if table is not None and "." not in name:
+            return Layer(self, [table], table.order())
+        if name in LAYERS:
+            return Layer.of(self, [])
+        found = of_type(self, name)
+        if not len(found):
+            check_name(self, name)
+        return found
 
-            if (written := select_written(self, name)) is not None:
-                return written
-        if layer is None:
-            layer = self.source.select(name) if self.source else Layer.empty(self.text)
-            if not len(layer) and name not in self._added:
-                return layer
-        # Merged only now, so that adding annotations one at a time takes linear time.
-        if parts := self._added.pop(name, None):
-            parts = [layer, *parts] if len(layer) else parts
-            layer = (Layer.concatenate(self.text, parts) if parts[1:] else parts[0]).in_text_order()
-        self._layers[name] = layer
-        return layer
+    def add(self, name: str, spans: Any, /, **features: Any) -> Layer:
+        """Adds annotations, and returns them. A feature has a value for each, or one for all."""
+        self.checker.layer(name, has_offsets=True)
+        return add_rows(self, name, offsets_of(spans, name, len(self.text)), features)
 
-    def add(
-        self, name: str, spans: Iterable[tuple[int, int]] | Array, /, **features: Values
-    ) -> None:
-        """Adds annotations to a layer, with one value of each feature for each span."""
-        if not _LAYER_NAME.fullmatch(name):
-            raise CaslineError(
-                f"'{name}' cannot name a layer. Use one like 'hashtag' or 'org.example.Hashtag'."
-            )
-        name = self.types.role_of(name) if self.types else name
-        rows = spans if isinstance(spans, np.ndarray) else np.array(list(spans), np.int64)
-        begin, end = np.array(rows.reshape(-1, 2).T, np.int64, order="C")
-        if len(wrong := np.flatnonzero((begin < 0) | (end < begin) | (end > len(self.text)))):
-            raise CaslineError(
-                f"{name} {begin[wrong[0]]}-{end[wrong[0]]} is not a span of the text. "
-                f"Keep 0 <= begin <= end <= {len(self.text)}."
-            )
-        new = Layer(self.text, begin, end)
-        for feature, values in features.items():
-            if not _FEATURE_NAME.fullmatch(feature):
-                raise CaslineError(f"'{feature}' cannot name a feature. Use one like 'value'.")
-            new.fill(feature, values)
-        if len(new):
-            self._added.setdefault(name, []).append(new)
+    def create(self, type_name: str, /, **features: Any) -> Structure:
+        """Adds a structure that is no annotation, such as a concept, for others to refer to."""
+        self.checker.layer(type_name, has_offsets=False)
+        values = {name: [value] for name, value in features.items()}
+        return add_rows(self, type_name, None, values)[0]
 
-    def copy(self) -> "Document":
-        """The text and the layers, to change freely, without the rest of the CAS."""
+    def remove(self, what: str | Structure | Iterable[Structure]) -> None:
+        """Removes a layer, a tokens' feature, or annotations. References to them are unset."""
+        if not isinstance(what, str):
+            for each in [what] if isinstance(what, Structure) else list(what):
+                each._table.flag(np.array([each._row]), REMOVED)
+            return
+        if self.source:
+            self.source.replaced.add(what)
+        if what in self.tokens.features:
+            self.tables["token"].unset(what)
+        elif "." in what or what in self.tables:
+            for table, rows, _ in self.select(what).parts():
+                table.flag(rows, REMOVED)
+
+    def copy(
+        self, layers: Mapping[str, Layer], features: Collection[str] | None = None
+    ) -> "Document":
+        """The text with these layers and their scalar features, all or some, to change freely."""
         other = Document("", self.name, self.language, dict(self.metadata))
-        other.text, other.types, other._points = self.text, self.types, self._points
-        other.layers = {name: layer.take(slice(None)) for name, layer in self.layers.items()}
+        other.text, other._points = self.text, self._points
+        other.types, other.declared, other.expected = self.types, self.declared, self.expected
+        for name, layer in layers.items():
+            wanted = [each for each in layer.features if features is None or each in features]
+            columns = {each: layer.any_column(each) for each in (*wanted, TYPE)}
+            scalars = {
+                k: v for k, v in columns.items() if isinstance(v, Column) and v.is_set().any()
+            }
+            other.tables[name] = Table(name, layer.begin, layer.end, dict(scalars))
         return other
 
-    def remove(self, role: str) -> None:
-        """Empties a layer, or unsets a feature of the tokens."""
-        if self.source:
-            self.source.forget(role)
-        if role in self.tokens.features:
-            del self.tokens.features[role]
-        elif len(self.select(role)):
-            self.layers[role] = Layer.empty(self.text)
+    def to_dataframe(self, layer: str = "token") -> Any:
+        """A pandas data frame: `document`, `begin`, `end`, `text`, the features, the metadata."""
+        found = self.select(layer)
+        columns = {"document": [self.name] * len(found)} | found.as_columns()
+        for key, value in self.metadata.items():
+            columns[f"{key}_metadata" if key in columns else key] = [value] * len(found)
+        return require("pandas", "pandas").DataFrame(columns)
 
     @property
     def views(self) -> list[str]:
-        return self.source.view_names() if self.source else ["_InitialView"]
+        return self.source.view_names() if self.source else [INITIAL_VIEW]
 
     def view(self, name: str) -> "Document":
         """Another view of the same CAS. Writing any view writes them all."""
         if self.source:
             return self.source.view(name)
-        if name != "_InitialView":
-            raise CaslineError(f"there is no view '{name}'; plain text has only '_InitialView'.")
+        if name != INITIAL_VIEW:
+            raise CaslineError(f"there is no view '{name}'; plain text has only '{INITIAL_VIEW}'.")
         return self
 
     # The formats are built on documents, so these conveniences import them when called.

@@ -1,201 +1,201 @@
-"""A layer of annotations as columns, and views of its rows."""
+"""A selection of annotations, in text order."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, overload
+import dataclasses
+import itertools
+import keyword
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from ..arrays.kernels import Array
-from ..errors import CaslineError, suggest
-from .column import Column, Value
+from ..errors import CaslineError
+from .annotation import Annotation, Structure, structure_at
+from .column import AnyColumn, Column, concatenate
+from .table import NO_ORIGINS, TYPE, Order, Table, ordered
 
-TOKEN_ROLES = (
-    "pos",
-    "upos",
-    "lemma",
-    "stem",
-    "confidence",
-    "alternatives",
-    "candidates",
-    "form",
-    "morph",
-)
-ANCHORS_PER_CHARACTER = 100
-Values = Column | Iterable[Value | None]
+if TYPE_CHECKING:
+    from .document import Document
 
 
-class Layer(Sequence["Annotation"]):
-    """Spans in text order, the longer first, with one column for each feature.
+class Layer:
+    """Rows of one table or of several, the longer span first. Changes go to the tables."""
 
-    `origins` holds the structure that each row was read from, or None for a new row.
-    """
-
-    __slots__ = ("begin", "end", "features", "origins", "text", "words")
+    __slots__ = ("_which", "begin", "document", "end", "rows", "tables")
 
     def __init__(
         self,
-        text: str,
-        begin: Array,
-        end: Array,
-        features: dict[str, Column] | None = None,
-        origins: Array | None = None,
+        document: "Document",
+        tables: Sequence[Table],
+        order: Order,
+        which: Array | None = None,
     ) -> None:
-        self.text = text
-        self.begin = begin
-        self.end = end
-        self.features = features or {}
-        self.origins = origins
-        self.words: Column | None = None
+        self.document, self.tables = document, tables
+        self.rows, self.begin, self.end = order
+        self._which = which
+        """Each row's table, if there are several."""
 
-    @classmethod
-    def empty(cls, text: str) -> "Layer":
-        return cls(text, np.empty(0, np.int64), np.empty(0, np.int64))
-
-    @classmethod
-    def concatenate(cls, text: str, layers: Sequence["Layer"]) -> "Layer":
-        """The rows of all the layers, in the order given."""
-        names = dict.fromkeys(name for layer in layers for name in layer.features)
-        origins = None
-        if any(layer.origins is not None for layer in layers):
-            origins = np.concatenate([layer.row_origins() for layer in layers])
-        return cls(
-            text,
-            np.concatenate([layer.begin for layer in layers]),
-            np.concatenate([layer.end for layer in layers]),
-            {name: Column.concatenate([part.column(name) for part in layers]) for name in names},
-            origins,
-        )
+    @staticmethod
+    def of(document: "Document", parts: Sequence[tuple[Table, Order]]) -> "Layer":
+        if not parts:
+            return Layer(document, [], Order(slice(0, 0), NO_ORIGINS, NO_ORIGINS))
+        tables, orders = [table for table, _ in parts], [order for _, order in parts]
+        if len(parts) == 1:
+            return Layer(document, tables, orders[0])
+        rows = np.concatenate([_numbers(order.rows) for order in orders])
+        which = np.repeat(np.arange(len(parts)), [len(order.begin) for order in orders])
+        merged, begin, end = ordered(*(np.concatenate([o[n] for o in orders]) for n in (1, 2)))
+        return Layer(document, tables, Order(rows[merged], begin, end), which[merged])
 
     def __len__(self) -> int:
         return len(self.begin)
 
     @overload
-    def __getitem__(self, row: int) -> "Annotation": ...
+    def __getitem__(self, at: int) -> Annotation: ...
     @overload
-    def __getitem__(self, row: slice) -> list["Annotation"]: ...
-    def __getitem__(self, row: int | slice) -> "Annotation | list[Annotation]":
-        if isinstance(row, slice):
-            return [Annotation(self, number) for number in range(len(self))[row]]
-        return Annotation(self, range(len(self))[row])
+    def __getitem__(self, at: slice) -> list[Annotation]: ...
+    def __getitem__(self, at: int | slice) -> Annotation | list[Annotation]:
+        if isinstance(at, slice):
+            return list(map(self._at, range(len(self))[at]))
+        return self._at(range(len(self))[at])
 
-    def __iter__(self) -> Iterator["Annotation"]:
-        return (Annotation(self, row) for row in range(len(self)))
+    def _at(self, at: int) -> Annotation:
+        table = self.tables[0 if self._which is None else self._which[at]]
+        row = self.rows.start + at if isinstance(self.rows, slice) else int(self.rows[at])
+        found: Annotation = structure_at(self.document, table, row)
+        return found
+
+    def __iter__(self) -> Iterator[Annotation]:
+        return map(self._at, range(len(self)))
 
     def __repr__(self) -> str:
-        return f"<Layer of {len(self)} annotations, features {list(self.features)}>"
+        return f"<Layer of {len(self)} annotations, features {self.features}>"
+
+    def index(self, annotation: Annotation) -> int:
+        first = np.searchsorted(self.begin, annotation.begin)
+        last = np.searchsorted(self.begin, annotation.begin, "right")
+        return int(first) + self[first:last].index(annotation)
+
+    def parts(self) -> Iterator[tuple[Table, Array | slice, Array | slice]]:
+        """Each table, its rows here, and their places in this layer."""
+        if self._which is None:
+            yield from ((table, self.rows, slice(None)) for table in self.tables)
+            return
+        for number, table in enumerate(self.tables):
+            places = np.flatnonzero(self._which == number)
+            yield table, _numbers(self.rows)[places], places
+
+    @property
+    def features(self) -> list[str]:
+        return list(dict.fromkeys(name for table in self.tables for name in table.feature_names()))
+
+    def any_column(self, name: str) -> AnyColumn:
+        """A feature of every row, whatever it holds."""
+        columns = []
+        for table, rows, _ in self.parts():
+            holder, role = table.locate(name)
+            columns.append(holder.column(role).take(rows))
+        if self._which is None:
+            return columns[0] if columns else Column.unset(0)
+        return concatenate(columns).take(np.argsort(np.argsort(self._which, kind="stable")))
 
     def column(self, name: str) -> Column:
-        return self.features[name] if name in self.features else Column.unset(len(self))
+        """A feature as scalars. References and arrays are shown as text."""
+        found = self.any_column(name)
+        return found if isinstance(found, Column) else Column.of_text(found.texts())
 
-    def row_origins(self) -> Array:
-        return np.full(len(self), None) if self.origins is None else self.origins
+    def values(self, name: str) -> list[Any]:
+        """What each annotation's attribute would give."""
+        found = self.any_column(name)
+        return found.values() if isinstance(found, Column) else [each[name] for each in self]
 
-    def anchors(self) -> Array:
-        """A rising number for each row, which new rows leave alone: its begin and rank there."""
-        rank = np.arange(len(self)) - np.searchsorted(self.begin, self.begin)
-        return np.asarray(self.begin * ANCHORS_PER_CHARACTER + rank)
+    def type_names(self) -> list[str]:
+        usual = [self.document.type_of(table) for table in self.tables]
+        which = [0] * len(self) if self._which is None else self._which.tolist()
+        return [own or usual[table] for own, table in zip(self.column(TYPE).texts(), which)]
 
     def texts(self) -> list[str]:
-        return [self.text[b:e] for b, e in zip(self.begin.tolist(), self.end.tolist())]
+        text = self.document.text
+        return [text[b:e] for b, e in zip(self.begin.tolist(), self.end.tolist())]
 
     def is_filled(self, name: str) -> bool:
-        return name in self.features and bool((self.features[name].codes >= 0).all())
+        return name in self.features and bool(self.any_column(name).is_set().all())
 
-    def fill(self, name: str, values: Values) -> None:
-        """Gives a value to each row that has none. Values that exist are kept."""
-        column = values if isinstance(values, Column) else Column.of(values)
-        if len(column) != len(self):
-            raise CaslineError(
-                f"feature '{name}' has {len(column)} values for {len(self)} annotations. "
-                "Give one each, with None for no value."
-            )
-        old = self.features.get(name)
-        self.features[name] = column if old is None else old.filled_from(column)
+    def put(self, name: str, values: Any) -> None:
+        """Sets a feature: to one value for each row, or to the same for all."""
+        self._put(name, self.document.checker.column(self, name, values))
 
-    def take(self, rows: Array | slice) -> "Layer":
-        features = {name: column.take(rows) for name, column in self.features.items()}
-        origins = None if self.origins is None else self.origins[rows]
-        return Layer(self.text, self.begin[rows], self.end[rows], features, origins)
+    def fill(self, name: str, values: Any) -> None:
+        """Like `put`, but values that exist are kept."""
+        column = self.document.checker.column(self, name, values)
+        gaps = ~self.any_column(name).is_set() if name in self.features else None
+        if gaps is None or gaps.all():
+            self._put(name, column)
+        elif gaps.any():
+            self.take(gaps)._put(name, column.take(gaps))
 
-    def in_text_order(self) -> "Layer":
-        if (self.begin[1:] > self.begin[:-1]).all():
-            return self
-        return self.take(np.lexsort((-self.end, self.begin)))
+    def _put(self, name: str, column: AnyColumn) -> None:
+        for table, rows, places in self.parts():
+            holder, role = table.locate(name)
+            holder.put(role, rows, column.take(places))
 
-    def covered_by(self, span: "Annotation") -> list["Annotation"]:
+    def take(self, places: Array | slice) -> "Layer":
+        order = Order(_numbers(self.rows)[places], self.begin[places], self.end[places])
+        which = None if self._which is None else self._which[places]
+        return Layer(self.document, self.tables, order, which)
+
+    def covered_by(self, span: Annotation) -> list[Annotation]:
         """The annotations that lie within `span`."""
         first = np.searchsorted(self.begin, span.begin)
         last = np.searchsorted(self.begin, span.end, "right")
         return self._others(first + np.flatnonzero(self.end[first:last] <= span.end), span)
 
-    def covering(self, span: "Annotation") -> list["Annotation"]:
+    def covering(self, span: Annotation) -> list[Annotation]:
         """The annotations that `span` lies within."""
         last = np.searchsorted(self.begin, span.begin, "right")
         return self._others(np.flatnonzero(self.end[:last] >= span.end), span)
 
-    def _others(self, rows: Array, span: "Annotation") -> list["Annotation"]:
-        return [found for row in rows.tolist() if (found := Annotation(self, row)) != span]
+    def _others(self, places: Array, span: Annotation) -> list[Annotation]:
+        return [found for found in map(self._at, places.tolist()) if found != span]
+
+    def as_columns(self) -> dict[str, list[Any]]:
+        """`begin`, `end`, `text`, then the features. A reference is given as its target's text."""
+        columns: dict[str, list[Any]] = {}
+        if all(table.has_offsets for table in self.tables):
+            columns = {"begin": self.begin.tolist(), "end": self.end.tolist(), "text": self.texts()}
+        for name in self.features:
+            is_taken = name in columns or keyword.iskeyword(name)
+            columns[f"{name}_feature" if is_taken else name] = list(map(_plain, self.values(name)))
+        return columns
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        """For `pandas.DataFrame(layer)`, which makes columns of a dataclass's fields."""
+        columns = self.as_columns()
+        row = dataclasses.make_dataclass("Row", list(columns))
+        return np.fromiter(itertools.starmap(row, zip(*columns.values())), object)
 
 
-class Annotation:
-    """One row of a layer. Its features are attributes, to read and to set."""
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return value._label() if isinstance(value, Structure) else value
 
-    __slots__ = ("_layer", "_row")
-    _layer: Layer
-    _row: int
 
-    def __init__(self, layer: Layer, row: int) -> None:
-        object.__setattr__(self, "_layer", layer)
-        object.__setattr__(self, "_row", row)
+def _numbers(rows: Array | slice) -> Array:
+    return np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
 
-    @property
-    def begin(self) -> int:
-        return int(self._layer.begin[self._row])
 
-    @property
-    def end(self) -> int:
-        return int(self._layer.end[self._row])
-
-    @property
-    def text(self) -> str:
-        return self._layer.text[self.begin : self.end]
-
-    @property
-    def type_name(self) -> str | None:
-        """The UIMA type that this annotation was read as; None for a new one."""
-        origin = None if self._layer.origins is None else self._layer.origins[self._row]
-        return None if origin is None else str(origin.type)
-
-    __iter__ = None
-
-    def __getitem__(self, name: str) -> Any:
-        column = self._layer.features.get(name)
-        return None if column is None else column[self._row]
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        if name not in self._layer.features and name not in TOKEN_ROLES:
-            raise AttributeError(
-                f"no feature '{name}'. {suggest(name, [*self._layer.features, 'text'])}"
-            )
-        return self[name]
-
-    def __setattr__(self, name: str, value: Value | None) -> None:
-        if name in ("begin", "end", "text"):
-            raise AttributeError(f"'{name}' is fixed. Add a new annotation with Document.add.")
-        self._layer.features.setdefault(name, self._layer.column(name))[self._row] = value
-        if name == "form":
-            self._layer.words = None
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Annotation) and (
-            other._layer is self._layer and other._row == self._row
+def offsets_of(spans: Any, name: str, length: int) -> tuple[Array, Array]:
+    """The begins and ends of pairs of offsets, or of annotations."""
+    if not isinstance(spans, np.ndarray):
+        spans = [(each.begin, each.end) if isinstance(each, Annotation) else each for each in spans]
+    try:
+        begin, end = np.asarray(spans, np.int64).reshape(len(spans), 2).T
+    except (TypeError, ValueError, OverflowError):
+        raise CaslineError(f"{name}: give a list of spans, as in [(0, 4), (5, 9)].") from None
+    if len(wrong := np.flatnonzero((begin < 0) | (end < begin) | (end > length))):
+        raise CaslineError(
+            f"{name} {begin[wrong[0]]}-{end[wrong[0]]} is not a span of the text. "
+            f"Keep 0 <= begin <= end <= {length}."
         )
-
-    def __hash__(self) -> int:
-        return hash((id(self._layer), self._row))
-
-    def __repr__(self) -> str:
-        features = "".join(f" {name}={self[name]!r}" for name in self._layer.features)
-        return f"<{self.begin}-{self.end} {self.text!r}{features}>"
+    return begin.copy(), end.copy()

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
@@ -28,6 +29,8 @@ _MARK = "\ufdd0"
 _TO_MARK = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&#(x[0-9a-fA-F]{1,8}|\d{1,9});|\ufdd0", re.S)
 _MARKED = re.compile(f"{_MARK}([0-9a-f]{{4}})")
 _AS_REFERENCES = re.compile("[\x01-\x1f\x7f-\x9f\u2028]")
+_REFERENCE = re.compile("&([^;]+);")
+_ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _NEEDS_ESCAPE = re.compile('[&<>"\x00-\x1f\x7f-\x9f\u2028\ud800-\udfff\ufffe\uffff]')
 
 
@@ -122,18 +125,19 @@ def _mark(found: re.Match[str]) -> str:
     return f"{_MARK}{point:04x}" if hidden else found[0]
 
 
+@lru_cache(4096)
 def is_name(name: str) -> bool:
-    """Whether an element or an attribute can have it, after its namespace."""
+    """Whether an element or an attribute can have it, after its prefix."""
     try:
         etree.QName(name)
     except ValueError:
         return False
-    return True
+    return "{" not in name
 
 
 def escape(value: str, version: str = "1.0") -> str:
     """A value for an attribute or element. What this XML version cannot hold becomes a space."""
-    if not _NEEDS_ESCAPE.search(value):
+    if value.isalnum() or not _NEEDS_ESCAPE.search(value):
         return value
     value = value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     value = value.replace('"', "&quot;").replace("\t", "&#9;")
@@ -145,6 +149,23 @@ def escape(value: str, version: str = "1.0") -> str:
     return _AS_REFERENCES.sub(lambda found: f"&#{ord(found[0])};", value)
 
 
+def unescape(raw: bytes, is_attribute: bool = True) -> str:
+    """What a parser makes of well-formed UTF-8 text, or of an attribute's value."""
+    text = raw.decode()
+    if not text.isprintable():
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = text.replace("\n", " ").replace("\t", " ") if is_attribute else text
+    return _REFERENCE.sub(_character, text) if "&" in text else text
+
+
+def _character(reference: re.Match[str]) -> str:
+    name = reference[1]
+    if name[0] != "#":
+        return _ENTITIES[name]
+    return chr(int(name[2:], 16) if name[1] == "x" else int(name[1:]))
+
+
+@lru_cache(4096)
 def type_of_tag(tag: str) -> str:
     """The UIMA type that an element names, by the rule of Java's XmiCasDeserializer."""
     uri, _, local = tag.lstrip("{").rpartition("}")
@@ -163,6 +184,7 @@ def _namespace_of(package: str) -> str:
     return f"http:///{quote(package.replace('.', '/'), errors='replace')}.ecore"
 
 
+@lru_cache(4096)
 def is_type_name(name: str) -> bool:
     """Whether XMI can spell it so that it reads back as the same type."""
     package, _, local = name.rpartition(".")
@@ -172,20 +194,22 @@ def is_type_name(name: str) -> bool:
 class Namespaces:
     """The prefixes of one XMI file, made as they are needed."""
 
-    def __init__(self, prefixes: dict[str, str] | None = None) -> None:
-        self.prefixes = {XMI_NAMESPACE: "xmi"}
+    def __init__(self, declared: dict[str, str] | None = None) -> None:
+        """`declared` has the URI of each prefix that the file has already."""
+        self._declared = declared or {}
+        self._prefixes = {uri: prefix for prefix, uri in self._declared.items()}
+        self._prefixes[XMI_NAMESPACE] = "xmi"
         self._tags: dict[str, str] = {}
-        for uri, prefix in (prefixes or {}).items():
-            self.prefix(uri, prefix)
 
     def prefix(self, uri: str, wish: str = "ns") -> str:
-        if uri not in self.prefixes:
-            taken, number, prefix = set(self.prefixes.values()), 1, wish
-            while prefix in taken or prefix in ("xml", "xmlns"):
+        if uri not in self._prefixes:
+            taken = {*self._prefixes.values(), *self._declared, "xml", "xmlns"}
+            number, prefix = 1, wish
+            while prefix in taken:
                 number += 1
                 prefix = f"{wish}{number}"
-            self.prefixes[uri] = prefix
-        return self.prefixes[uri]
+            self._prefixes[uri] = prefix
+        return self._prefixes[uri]
 
     def qualified(self, name: str) -> str:
         """`prefix:name` for lxml's `{uri}name`."""
@@ -203,4 +227,8 @@ class Namespaces:
         return self._tags[type_name]
 
     def declarations(self) -> str:
-        return "".join(f' xmlns:{prefix}="{escape(uri)}"' for uri, prefix in self.prefixes.items())
+        """Of those that the file lacks."""
+        new = [
+            (uri, prefix) for uri, prefix in self._prefixes.items() if prefix not in self._declared
+        ]
+        return "".join(f' xmlns:{prefix}="{escape(uri)}"' for uri, prefix in new)

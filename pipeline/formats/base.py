@@ -4,10 +4,12 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from ..cas.output import Output
 from ..data.document import Document
+from ..data.layer import Layer
+from ..data.roles import is_feature_of, is_shown
 from ..files.decoding import decode, lines
 from ..typesystem.maps import TypeMap
 from ..typesystem.types import TypeSystem
@@ -68,6 +70,8 @@ class TextRow(NamedTuple):
     metadata: dict[str, str] | None = None
     error: str | None = None
     notes: Sequence[str] = ()
+    annotated: dict[str, Any] | None = None
+    """The whole object, if it is one that `--to jsonl` wrote."""
 
 
 class Likeness(IntEnum):
@@ -109,14 +113,27 @@ class Format:
 
 def losses(document: Document, format: str, held: Collection[str]) -> list[str]:
     """A note on all that the user brought or asked for, beyond what is `held`."""
-    parts = [*document.layers, *document.tokens.features]
-    if document.source:
-        parts += [*document.source.unlifted_types(), *document.source.unlifted_features()]
-        parts += ["other views"] if len(document.views) > 1 else []
-    parts += ["metadata"] if document.metadata else []
-    unmissed = {*held, *document.incidental, "zone"}
-    lost = [part for part in dict.fromkeys(parts) if part not in unmissed]
+    lost = []
+    for name, layer in document.layers.items():
+        if name not in held:
+            lost.append(name)
+        elif is_shown(name):
+            lost += [n if is_feature_of(name, n) else f"{name}:{n}" for n in layer.features]
+            lost += unread_features(layer)
+    lost += ["other views"] if len(document.views) > 1 else []
+    lost += ["metadata"] if document.metadata else []
+    lost = [part for part in lost if part not in held and part not in document.incidental]
     return [f"{format} cannot hold: {', '.join(lost)}"] if lost else []
+
+
+def unread_features(layer: Layer) -> list[str]:
+    """Those of the annotations attached to a layer's that no role stands for."""
+    found = []
+    for held in (each for table in layer.tables for each in table.attachments.values()):
+        spelled = {*held.spelling.roles.values(), held.spelling.dependent}
+        names = [] if held.spelling.itemized else held.feature_names()
+        found += [f"{held.name.rpartition('.')[2]}:{name}" for name in names if name not in spelled]
+    return found
 
 
 def each(write: Callable[[Document], Output]) -> Callable[[Sequence[Document]], list[Output]]:

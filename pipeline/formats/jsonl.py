@@ -1,62 +1,180 @@
-"""JSON Lines: one object for each document, with its layers as lists."""
+"""JSON Lines: one object for each document, with its layers as lists.
+
+A reference is `{"layer": NAME, "index": N}`, or `{"structure": N}` for what is in no layer.
+"""
 
 import json
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from ..cas.output import Output
+from ..cas.output import Output, Piece, in_pieces
+from ..data.annotation import Annotation, Structure, is_gone
+from ..data.column import Column, as_text
 from ..data.document import Document
 from ..data.layer import Layer
-from .base import Format, as_output, each, losses
+from ..data.table import HIDDEN, TYPE, Table
+from ..errors import CaslineError
+from .base import Format, TextRow, each, unread_features
+from .text import text_document
 from .text_rows import json_lines
 
-
-def layer_rows(layer: Layer) -> list[dict[str, Any]]:
-    rows: list[dict[str, Any]] = [
-        {"begin": begin, "end": end, "text": text}
-        for begin, end, text in zip(layer.begin.tolist(), layer.end.tolist(), layer.texts())
-    ]
-    for name, column in layer.features.items():
-        for number, text in enumerate(column.texts()):
-            if text is not None:
-                value = text if column.table.kind is str else column[number]
-                is_json = not isinstance(value, float) or math.isfinite(value)
-                rows[number]["text_feature" if name == "text" else name] = (
-                    value if is_json else text
-                )
-    return rows
+_ROWS_AT_ONCE = 20_000
+_PLACE = ("begin", "end", "text")
+_dumps = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def layers_of(document: Document) -> dict[str, Layer]:
-    """Every annotation of the view, those of foreign types too."""
-    layers = {name: layer for name, layer in document.layers.items() if name != "zone"}
-    for name in document.source.unlifted_types() if document.source else ():
-        layer = document.select(name)
-        exact = [row for row, annotation in enumerate(layer) if annotation.type_name == name]
-        if exact:
-            layers[name] = layer.take(np.array(exact))
-    return layers
+class _Writer:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        everything = document.layers
+        self.layers = {n: layer for n, layer in everything.items() if layer.tables[0].has_offsets}
+        self._indexes: dict[Table, list[int]] = {}
+        self._names = {layer.tables[0]: name for name, layer in self.layers.items()}
+        self._others: dict[Structure, int] = {}
+        self._waiting: list[Structure] = []
+        for layer in [layer for name, layer in everything.items() if name not in self.layers]:
+            for structure in layer:
+                self._value(structure)
+
+    def pieces(self) -> Iterator[str]:
+        document = self.document
+        yield f'{{"id": {_dumps(document.name)}, "language": {_dumps(document.language)}, "text": "'
+        yield from (_dumps(piece)[1:-1] for piece in in_pieces(document.text))
+        yield f'", "metadata": {_dumps(document.metadata)}, "layers": {{'
+        for number, (name, layer) in enumerate(self.layers.items()):
+            yield f"{', ' if number else ''}{_dumps(name)}: ["
+            for start in range(0, len(layer), _ROWS_AT_ONCE):
+                rows = self._rows(layer.take(slice(start, start + _ROWS_AT_ONCE)))
+                yield (", " if start else "") + _dumps(rows)[1:-1]
+            yield "]"
+        # The list grows while it is read, as one structure leads to another.
+        others = [self._structure(structure) for structure in self._waiting]
+        yield f'}}, "structures": {_dumps(others)}}}\n' if others else "}}\n"
+
+    def _rows(self, layer: Layer) -> list[dict[str, Any]]:
+        places = zip(layer.begin.tolist(), layer.end.tolist(), layer.texts())
+        rows: list[dict[str, Any]] = [{"begin": b, "end": e, "text": text} for b, e, text in places]
+        usual = self.document.type_of(layer.tables[0])
+        for row, type_name in zip(rows, layer.column(TYPE).texts()):
+            if type_name not in (None, usual):
+                row[TYPE] = type_name
+        for name in layer.features:
+            column, key = layer.any_column(name), _key(name)
+            is_plain = isinstance(column, Column) and column.kind is not float
+            for row, value in zip(rows, column.values()):
+                if (
+                    value is not None
+                    and (value := value if is_plain else self._value(value)) is not None
+                ):
+                    row[key] = value
+        return rows
+
+    def _structure(self, structure: Structure) -> dict[str, Any]:
+        row: dict[str, Any] = {TYPE: structure.type_name}
+        if isinstance(structure, Annotation):
+            row |= {"begin": structure.begin, "end": structure.end, "text": structure.text}
+        values = {
+            _key(name): self._value(structure[name]) for name in structure._table.feature_names()
+        }
+        return row | {key: value for key, value in values.items() if value is not None}
+
+    def _value(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._value(item) for item in value if not is_gone(item)]
+        if isinstance(value, Structure):
+            return None if is_gone(value) else self._reference(value)
+        if isinstance(value, float) and not math.isfinite(value):
+            return as_text(value)
+        return value.item() if isinstance(value, np.generic) else value
+
+    def _reference(self, structure: Structure) -> dict[str, Any]:
+        table = structure._table
+        if table in self._names and table not in self._indexes:
+            layer, indexes = self.layers[self._names[table]], np.full(len(table), -1)
+            indexes[layer.rows] = np.arange(len(layer))
+            self._indexes[table] = indexes.tolist()
+        if table in self._indexes and (index := self._indexes[table][structure._row]) >= 0:
+            return {"layer": self._names[table], "index": index}
+        if structure not in self._others:
+            self._others[structure] = len(self._waiting)
+            self._waiting.append(structure)
+        return {"structure": self._others[structure]}
 
 
-def as_object(document: Document, format: str) -> tuple[dict[str, Any], list[str]]:
-    layers = layers_of(document)
-    notes = losses(document, format, {*layers, *document.tokens.features, "metadata"})
-    return {
-        "id": document.name,
-        "language": document.language,
-        "text": document.text,
-        "metadata": document.metadata,
-        "layers": {name: layer_rows(layer) for name, layer in layers.items()},
-    }, notes
+def _key(feature: str) -> str:
+    return f"{feature}_feature" if feature in _PLACE else feature
 
 
-def _write(document: Document) -> Output:
-    content, notes = as_object(document, "jsonl")
-    return as_output(json.dumps(content, ensure_ascii=False) + "\n", notes)
+def write_object(document: Document, format: str) -> Output:
+    writer = _Writer(document)
+    lost = [name for layer in writer.layers.values() for name in unread_features(layer)]
+    lost += ["other views"] if len(document.views) > 1 else []
+    pieces: Iterator[Piece] = (piece.encode(errors="replace") for piece in writer.pieces())
+    return Output(pieces, notes=[f"{format} cannot hold: {', '.join(lost)}"] if lost else [])
+
+
+def document_of(row: TextRow, name: str) -> Document:
+    document = text_document(row.text, name, dict(row.metadata or {}))
+    document.notes += row.notes
+    if row.annotated:
+        try:
+            _restore(document, row.annotated)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise CaslineError(f"its layers are damaged ({error!r}). Write it again.") from None
+    return document
+
+
+def _restore(document: Document, content: dict[str, Any]) -> None:
+    document.language = content.get("language") and str(content["language"])
+    layers = {
+        name: document.add(name, [(row["begin"], row["end"]) for row in rows])
+        for name, rows in content["layers"].items()
+    }
+    others = [_add_outside_the_layers(document, row) for row in content.get("structures", ())]
+
+    def resolved(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(resolved, value))
+        if not isinstance(value, dict):
+            return value
+        return (
+            others[value["structure"]]
+            if "structure" in value
+            else layers[value["layer"]][value["index"]]
+        )
+
+    for name, rows in content["layers"].items():
+        for key in dict.fromkeys(key for row in rows for key in row if key not in _PLACE):
+            values = [resolved(row.get(key)) for row in rows]
+            if key == TYPE:
+                layers[name].tables[0].put(TYPE, layers[name].rows, Column.of_text(values))
+            else:
+                layers[name].put(_feature(key), values)
+    for structure, row in zip(others, content.get("structures", ())):
+        for key in row.keys() - {TYPE, *_PLACE}:
+            structure[_feature(key)] = resolved(row[key])
+
+
+def _feature(key: str) -> str:
+    return next((name for name in _PLACE if key == _key(name)), key)
+
+
+def _add_outside_the_layers(document: Document, row: dict[str, Any]) -> Structure:
+    if "begin" not in row:
+        return document.create(row[TYPE])
+    edges = [min(max(row[edge], 0), len(document.text)) for edge in ("begin", "end")]
+    added = document.add(row[TYPE], [sorted(edges)])
+    added.tables[0].flag(added.rows, HIDDEN)
+    return added[0]
 
 
 JSON_LINES = Format(
-    "jsonl", "JSON Lines", (".jsonl", ".ndjson"), write=each(_write), split=json_lines
+    "jsonl",
+    "JSON Lines",
+    (".jsonl", ".ndjson"),
+    write=each(lambda document: write_object(document, "jsonl")),
+    split=json_lines,
 )

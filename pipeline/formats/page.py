@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import html
+import json
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from ..cas.output import Output
 from ..data.document import Document
 from .base import Format, as_output, each
-from .jsonl import as_object
+from .jsonl import write_object
 
 TEMPLATES = Path(__file__).parent.parent / "templates"
 
@@ -43,7 +44,8 @@ def viewer_page(template: Path, *scripts: Path, **values: Any) -> str:
 
 
 def _write(document: Document) -> Output:
-    data, notes = as_object(document, "html")
+    output = write_object(document, "html")
+    data, notes = json.loads(output.data), output.notes
     return as_output(
         viewer_page(TEMPLATES / "document.html", title=document.name, data=data), notes
     )

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from ..cas.output import Output
 from ..data.document import Document
+from ..data.roles import SEGMENTS, ZONES, is_shown
 from .base import Format, as_output, each
 from .tokens import bio_labels, cells, sentence_rows
 
 _SHOWN_FIRST = ("pos", "upos", "lemma", "stem")
-_HIDDEN = ("form", "head_offset", "deps", "misc", "rows_before", "rows_after")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
@@ -30,10 +30,19 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 def _write(document: Document) -> Output:
     features = document.tokens.features
     roles = [role for role in dict.fromkeys([*_SHOWN_FIRST, *features]) if role in features]
-    columns = {role: cells(document, role, " ") for role in ["word", *roles] if role not in _HIDDEN}
-    for name in [name for name in document.layers if name not in ("token", "sentence", "zone")]:
-        value = next(iter(document.layers[name].features), "value")
-        columns[name] = [label.removesuffix("-_") for label in bio_labels(document, name, value)]
+    columns = {role: cells(document, role, " ") for role in ["word", *roles] if is_shown(role)}
+    for name, table in list(document.tables.items()):
+        is_foreign = "." in name and len(table) == len(table.origins)
+        if (
+            is_shown(name)
+            and name not in (*SEGMENTS, *ZONES)
+            and table.has_offsets
+            and not is_foreign
+        ):
+            value = next(iter(table.feature_names()), "value")
+            columns[name] = [
+                label.removesuffix("-_") for label in bio_labels(document, name, value)
+            ]
     header, *rows = aligned([list(columns), *zip(*columns.values())])
     sentences = ["\n".join(rows[span.start : span.stop]) for span in sentence_rows(document)]
     title = aligned([[document.name]])[0]

@@ -81,6 +81,11 @@ def _text_row(line: int, fields: dict[str, Any], options: ReadOptions, notes: li
     return TextRow(line, text, id, values, notes=notes)
 
 
+def _is_annotated(fields: dict[str, Any]) -> bool:
+    shape = {"id": str, "text": str, "metadata": dict, "layers": dict}
+    return all(isinstance(fields.get(key), kind) for key, kind in shape.items())
+
+
 def json_lines(stream: IO[bytes], options: ReadOptions) -> Iterator[TextRow]:
     lines = _Lines(stream, options.encoding)
     for number, line in enumerate(lines, 1):
@@ -92,7 +97,10 @@ def json_lines(stream: IO[bytes], options: ReadOptions) -> Iterator[TextRow]:
             problem = getattr(error, "msg", "nested too deeply")
             yield TextRow(number, error=f"not valid JSON: {problem}. Put one object on each line.")
             continue
-        if isinstance(fields, dict):
+        if isinstance(fields, dict) and _is_annotated(fields) and not options.text_field:
+            metadata = {key: str(value) for key, value in fields["metadata"].items()}
+            yield TextRow(number, fields["text"], str(fields["id"]), metadata, annotated=fields)
+        elif isinstance(fields, dict):
             yield _text_row(number, fields, options, lines.notes)
         else:
             yield TextRow(number, error='not an object. Write it as {"text": "..."}.')

@@ -1,5 +1,6 @@
 """What the formats that list tokens one by one have in common."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ..arrays.characters import NOT_XML
 from ..arrays.kernels import Array, starts_of
+from ..data.annotation import Annotation
 from ..data.column import Column
 from ..data.document import Document
 from ..data.layer import Layer
@@ -41,22 +43,21 @@ def from_words(
     name: str, words: Sequence[str], lengths: Sequence[int], **features: Sequence[str | None]
 ) -> Document:
     """A document of words joined by spaces, and sentences of these lengths, one a line."""
-    starts = starts_of([length for length in lengths if length])
-    text = "\n".join(" ".join(words[a:b]) for a, b in zip(starts.tolist(), starts[1:].tolist()))
-    document = Document(text, name)
-    if words:
-        edges = starts_of([len(word) + 1 for word in words])
-        begin, end = edges[:-1], edges[1:] - 1
-        columns = {role: Column.of_text(values) for role, values in features.items()}
-        if "upos" in columns:  # the first version's name for it
-            renamed = ["CCONJ" if tag == "CONJ" else tag for tag in features["upos"]]
-            columns["upos"] = Column.of_text(renamed)
-        if "pos" in columns and UNIVERSAL_TAGS.issuperset(columns["pos"].table.values):
-            columns.setdefault("upos", columns["pos"].take(slice(None)))
-        columns = {role: column for role, column in columns.items() if column.table.values}
-        document.layers["token"] = Layer(document.text, begin, end, columns)
-        document.layers["sentence"] = Layer(document.text, begin[starts[:-1]], end[starts[1:] - 1])
-    return document
+    edges = starts_of(lengths).tolist()
+    columns = {role: Column.of_text(values) for role, values in features.items()}
+    if "upos" in columns:  # the first version's name for it
+        columns["upos"] = Column.of_text(["CCONJ" if t == "CONJ" else t for t in features["upos"]])
+    elif "pos" in columns and UNIVERSAL_TAGS.issuperset(columns["pos"].strings.values):
+        columns["upos"] = columns["pos"]
+    filled = {role: column for role, column in columns.items() if column.strings.values}
+    return Document.from_words([words[a:b] for a, b in itertools.pairwise(edges)], name, **filled)
+
+
+def multiword_tokens(document: Document) -> Iterator[tuple[Annotation, range]]:
+    """Each with the rows of its words."""
+    multiwords = document.select("multiword")
+    pairs = zip(multiwords, token_rows(document.tokens, multiwords))
+    return ((multiword, rows) for multiword, rows in pairs if len(rows) > 1)
 
 
 def sentence_rows(document: Document) -> Iterator[range]:

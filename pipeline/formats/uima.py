@@ -3,17 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ..cas.json_cas import read_json_cas, write_json_cas
-from ..cas.lift import lift
+from ..cas.cas import open_cas
+from ..cas.json_reader import parse_json, read_json
+from ..cas.json_writer import write_json
 from ..cas.output import Output
-from ..cas.reread import as_structures
-from ..cas.xmi_reader import read_xcas, read_xmi
+from ..cas.xmi_reader import read_xml
 from ..cas.xmi_writer import write_xmi
 from ..data.document import Document
-from ..errors import NotADocumentError
-from ..files.xml import XmlFile
-from ..typesystem.types import TypeSystem
-from .base import Format, Input, Likeness
+from ..typesystem.maps import TypeMap, built_in_maps, with_types
+from ..typesystem.schema import schema_of
+from .base import Format, Input, Likeness, ReadOptions
 
 _INCEPTION_SENTENCES, _INCEPTION_TOKENS = 20_000, 2_000_000
 _JSON_START = re.compile(r'\s*{\s*"%(HEADER|TYPES|FEATURE_STRUCTURES|VIEWS)"')
@@ -33,21 +32,22 @@ def _recognize_json(source: Input) -> Likeness:
     return Likeness.CERTAIN if _JSON_START.match(source.text) else Likeness.NONE
 
 
-def read_xml(source: Input) -> Document:
-    file, declared = XmlFile(source.data), source.declared or TypeSystem()
-    root = file.root_tag.rpartition("}")[2]
-    if root not in ("XMI", "CAS"):
-        raise NotADocumentError(
-            f"XML whose root is <{root}>, so neither XMI nor XCAS. "
-            "To annotate it as it stands, use --from text."
-        )
-    cas = read_xmi(file, declared) if root == "XMI" else read_xcas(file, declared)
-    return lift(cas, source.name, source.options.maps, source.options.view)
+def _maps(options: ReadOptions) -> list[TypeMap]:
+    """The first one brings the user's own types."""
+    first, *others = options.maps or built_in_maps()[:1]
+    return [with_types(first, options.type_system) or first, *others]
+
+
+def read_xmi(source: Input) -> Document:
+    maps = _maps(source.options)
+    structures = read_xml(source.data, schema_of(source.declared, maps[0]))
+    return open_cas(structures, source.name, source.declared, maps, source.options.view)
 
 
 def _read_json(source: Input) -> Document:
-    cas = read_json_cas(source.text, source.declared or TypeSystem())
-    return lift(cas, source.name, source.options.maps, source.options.view)
+    maps, content = _maps(source.options), parse_json(source.text)
+    structures, declared = read_json(content, source.declared, maps[0])
+    return open_cas(structures, source.name, declared, maps, source.options.view)
 
 
 def _write_xmi(documents: Sequence[Document]) -> list[Output]:
@@ -71,23 +71,15 @@ def _inception_refusals(document: Document) -> Iterator[str]:
         yield "INCEpTION refuses this file name; rename it before the import"
 
 
-def as_json_cas(document: Document) -> bytes:
-    return write_json_cas(*as_structures(document))
-
-
-def _write_json(documents: Sequence[Document]) -> list[Output]:
-    return [Output([as_json_cas(document)]) for document in documents]
-
-
 XMI = Format(
     "xmi",
     "UIMA CAS XMI, XML 1.0 and 1.1",
     (".xmi", ".xml"),
-    read_xml,
+    read_xmi,
     _write_xmi,
     recognize=_recognize_xml,
 )
-XCAS = Format("xcas", "UIMA's older XML format", (".xcas",), read_xml)
+XCAS = Format("xcas", "UIMA's older XML format", (".xcas",), read_xmi)
 JSON_CAS = Format(
-    "json", "UIMA JSON CAS", (".json",), _read_json, _write_json, recognize=_recognize_json
+    "json", "UIMA JSON CAS", (".json",), _read_json, write_json, recognize=_recognize_json
 )

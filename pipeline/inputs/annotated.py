@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .. import formats
 from ..data.document import Document, PathLike
+from ..data.roles import is_feature_of
 from ..errors import CaslineError, NotADocumentError, located
 from ..formats.base import ReadOptions
 from .exports import CURATED, INITIAL, user_of
@@ -60,6 +61,8 @@ def one_version_each(versions: list[Version], layer: str) -> list[Version]:
 def label_count(document: Document, layer: str) -> int:
     roles = ("pos", "upos") if layer == "pos" else (layer,)
     labelled = max(int((document.tokens.column(role).codes >= 0).sum()) for role in roles)
+    if is_feature_of("token", layer):
+        return labelled
     return labelled or len(document.select(layer))
 
 

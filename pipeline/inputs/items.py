@@ -10,7 +10,8 @@ from .. import formats
 from ..data.document import Document
 from ..errors import CaslineError, describe
 from ..formats.base import Input, ReadOptions, TextRow
-from ..formats.text import text_document
+from ..formats.jsonl import document_of
+from ..typesystem.maps import with_types
 from ..typesystem.types import TypeSystem
 
 MAX_FILE_BYTES = 512 << 20
@@ -74,7 +75,7 @@ class Item:
         if self.error:
             raise CaslineError(self.error)
         if self.row:
-            return repr((self.row.text, self.row.metadata)).encode()
+            return repr(self.row.annotated or (self.row.text, self.row.metadata)).encode()
         if self.size > MAX_FILE_BYTES:
             raise too_large()
         try:
@@ -90,12 +91,13 @@ class Item:
         return self.data
 
     def input(self, options: ReadOptions) -> Input:
-        return Input(self.load(), self.name, options, options.type_system or self.declared)
+        return Input(self.load(), self.name, options, self.declared)
 
     def read(self, options: ReadOptions) -> Document:
         if self.row and not self.error:
-            document = text_document(self.row.text, self.name, dict(self.row.metadata or {}))
-            document.notes += self.row.notes
-            return document
-        document = formats.read(self.input(options))
+            document = document_of(self.row, self.name)
+        else:
+            document = formats.read(self.input(options))
+        if not document.source:
+            document.types = with_types(document.types, options.type_system)
         return document.view(options.view) if options.view else document

@@ -10,7 +10,8 @@ from ..annotator import Annotator
 from ..config.resources import Resources
 from ..config.settings import Mapping, Strict, parse_yaml, place_of, validate
 from ..errors import CaslineError, located
-from ..typesystem.maps import TypeMap
+from ..typesystem.imports import load_type_system
+from ..typesystem.maps import TypeMap, remapped, with_types
 
 FORMAT_VERSION = 1
 
@@ -43,25 +44,41 @@ class _File(Strict):
     format: int = 1
     description: str = ""
     language: Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")] | None = None
+    extends: str | None = None
     types: str | None = None
+    type_system: str | None = None
     model: str | None = None
     given: list[str] = Field(default=[])
-    annotators: list[Any]
+    annotators: list[Any] = Field(default=[])
 
 
-def read_descriptor(path: Path, resources: Resources) -> Descriptor:
+def read_descriptor(path: Path, resources: Resources, trail: tuple[Path, ...] = ()) -> Descriptor:
     content = parse_yaml(resources.text(path), path)
     file = validate(_File, content, content.place)
     if file.format > FORMAT_VERSION:
         raise CaslineError(f"{content.places['format']}: format is too new. Upgrade casline.")
-    descriptor = Descriptor(
-        steps_of(content["annotators"], content.places["annotators"], path.parent),
-        file.language,
-        given=tuple(file.given),
-    )
+    descriptor = Descriptor([])
+    if file.extends:
+        with located(content.places["extends"]):
+            base = resources.find(file.extends, path.parent, "pipelines")
+            if base in (*trail, path):
+                raise CaslineError(f"{base} extends itself. Remove the 'extends'.")
+            descriptor = read_descriptor(base, resources, (*trail, path))
+    if "annotators" not in content and not file.extends:
+        raise CaslineError(f"{content.place}: 'annotators' is missing. Add it.")
+    place = place_of(content, "annotators", content.place)
+    descriptor.steps += steps_of(content.get("annotators") or [], place, path.parent)
+    descriptor.language = file.language or descriptor.language
+    descriptor.given += tuple(file.given)
     if file.types:
         with located(content.places["types"]):
-            descriptor.types = TypeMap.load(file.types, resources, path.parent)
+            descriptor.types = remapped(
+                descriptor.types, TypeMap.load(file.types, resources, path.parent)
+            )
+    if file.type_system:
+        with located(content.places["type_system"]):
+            declared = load_type_system(resources.find(file.type_system, path.parent), resources)
+            descriptor.types = with_types(descriptor.types, declared)
     if file.model:
         with located(content.places["model"]):
             descriptor.model = resources.find(file.model, path.parent, "models")

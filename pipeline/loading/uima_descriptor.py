@@ -10,7 +10,8 @@ from ..errors import CaslineError, located, suggest
 from ..files.xml import parse_tree
 from ..typesystem.imports import imported_file, load_type_system
 from ..typesystem.maps import LayerMap, TypeMap
-from ..typesystem.types import TypeSystem, child_text
+from ..typesystem.types import TypeSystem
+from ..typesystem.xml_form import child_text
 from .descriptor import Descriptor, Step
 
 _TOKENIZER = "org.apache.uima.annotator.WhitespaceTokenizer"

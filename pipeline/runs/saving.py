@@ -11,7 +11,7 @@ from ..files.guard import GuardedFile
 from ..formats.base import Format
 from ..inputs.type_systems import own_type_system_of
 from ..typesystem.imports import load_type_system
-from ..typesystem.maps import TypeMap
+from ..typesystem.maps import TypeMap, remapped
 from ..typesystem.types import TypeSystem
 from .type_files import KIND, TYPE_SYSTEM, keep_types
 
@@ -31,7 +31,7 @@ def write_document(
         raise CaslineError(f"{path}: the name implies no format. Use .xmi, or give format=.")
     file = document_file(document, path, chosen, force)
     if types:
-        document.types = TypeMap.load(types)
+        document.types = remapped(document.types, TypeMap.load(types))
     [output] = formats.write([document], chosen)
     pieces = []
     if output.types:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from .. import formats
 from ..batch import batches
-from ..cas.lift import View
 from ..cas.output import Output
 from ..errors import CaslineError, NotADocumentError, describe
 from ..files.folder import OutputError, OutputFolder, Staged
@@ -131,13 +130,9 @@ class _Performance:
             except Exception as error:  # one document's fault must not stop the others
                 self._fail(number, error)
         try:
-            with_text = []
-            for document in documents.values():
-                if not isinstance(document.source, View) or document.source.has_text:
-                    with_text.append(document)
-                elif job.pipeline.steps:
-                    document.notes.append("has no text, so it was copied without annotation")
-            job.pipeline.process(with_text)
+            failures = job.pipeline.attempt(list(documents.values()))
+            for number in [number for number in documents if documents[number] in failures]:
+                self._fail(number, failures[documents.pop(number)])
             outputs = formats.write(list(documents.values()), job.format)
         except Exception as error:
             if len(documents) > 1:

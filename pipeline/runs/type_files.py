@@ -8,6 +8,7 @@ from ..files.folder import STATE, OutputFolder
 from ..files.guard import FORCE, objection
 from ..files.journal import Entry, checksum
 from ..typesystem.types import TypeSystem
+from ..typesystem.xml_form import parse_type_system
 from .ledger import Ledger
 
 TYPE_SYSTEM = "TypeSystem.xml"
@@ -45,7 +46,7 @@ class TypeFile:
         for name in sorted({*self.needed, *self._needed_by_other_files()}):
             path = f"{STATE}/types/{name}.xml"
             with self.folder.writing():
-                conflicts = merged.merge(TypeSystem.parse(self.folder.read(path)))
+                conflicts = merged.merge(parse_type_system(self.folder.read(path)))
             for conflict in conflicts:
                 note = f"type conflict with another input: {conflict}; its own types are in {path}"
                 notes.append((self.needed.get(name, "an earlier run"), note))

@@ -5,7 +5,7 @@ const DOUBTFUL = 0.8;
 const PAGE_TOKENS = 3000;
 const HUES = { NOUN: 210, PROPN: 250, PRON: 185, VERB: 5, AUX: 25, ADJ: 130, ADV: 85, ADP: 45,
   DET: 290, NUM: 320, CCONJ: 160, SCONJ: 160, PART: 60 };
-const NOT_FEATURES = ["begin", "end", "text", "alternatives", "head_offset"];
+const NOT_FEATURES = ["begin", "end", "text", "alternatives"];
 
 function element(name, attributes = {}, ...children) {
   const isSvg = ["svg", "line", "rect", "text"].includes(name);
@@ -23,7 +23,14 @@ function hue(label) {
 }
 
 function features(row) {
-  return Object.entries(row).filter(([key]) => !NOT_FEATURES.includes(key));
+  const listed = Object.entries(row).filter(([key]) => !NOT_FEATURES.includes(key));
+  return listed.map(([key, value]) => [key, shown(value)]);
+}
+
+function shown(value) {
+  if (Array.isArray(value)) return value.map(shown).join(", ");
+  if (value === null || typeof value !== "object") return value;
+  return "layer" in value ? `${shortName(value.layer)} ${value.index + 1}` : "a structure";
 }
 
 function shortName(layer) {

@@ -9,7 +9,8 @@ from urllib.parse import unquote
 from ..config.resources import Resources
 from ..errors import CaslineError, located
 from ..files.xml import parse_tree
-from .types import TypeSystem, declared_in, description_in
+from .types import TypeSystem
+from .xml_form import declared_in, description_in
 
 
 def import_candidates(element: Any) -> list[str]:

@@ -1,6 +1,6 @@
 """How each role is spelled in XMI."""
 
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,12 +9,14 @@ from pydantic import Field, StringConstraints
 from ..config.resources import Resources
 from ..config.settings import Strict, parse_yaml, validate
 from ..errors import CaslineError
-from .types import DOCUMENT_ANNOTATION
+from .types import DOCUMENT_ANNOTATION, TypeSystem
 
 OWN_PACKAGE = "casline"
 """What a map does not spell is written in this package, so that nothing is lost."""
-HEAD = "head_offset"
-"""The feature that holds the distance from a token to its syntactic head, in anchors."""
+NO_NAMESPACE = "uima.noNamespace."
+"""Keeps the table of a type with no package apart from any layer of that name."""
+BACK = "of"
+"""Leads from one of our own features to its annotation, where the offsets would not tell which."""
 TypeName = Annotated[str, StringConstraints(pattern=r"^[^\W\d]\w*(\.[^\W\d]\w*)*$")]
 FeatureName = Annotated[str, StringConstraints(pattern=r"^[^\W\d]\w*$")]
 
@@ -30,10 +32,21 @@ class Spelling(Strict):
     constants: dict[FeatureName, str] = Field(default={})
     governor: FeatureName | None = None
     dependent: FeatureName | None = None
+    itemized: str | None = None
+    """A role like `Case=Nom|Number=Sing`, whose items are also features of their own."""
 
-    @property
-    def roles(self) -> list[str]:
-        return [*self.features, *([HEAD] if self.governor else [])]
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """Each role's feature."""
+        return self.features | ({"head": self.governor} if self.governor else {})
+
+    def role_of(self, feature: str) -> str:
+        if feature in self.roles:
+            return feature
+        return next((role for role, name in self.roles.items() if name == feature), feature)
 
 
 class LayerMap(Spelling):
@@ -52,6 +65,8 @@ class TypeMap(Strict):
     name: str = ""
     declared: Any = None
     """The TypeSystem that came with the map."""
+    is_strict: bool = False
+    """Whether the user declared their types, so that any other is a mistake."""
 
     __hash__ = object.__hash__
     __eq__ = object.__eq__
@@ -68,29 +83,46 @@ class TypeMap(Strict):
     def role_of(self, type_name: str) -> str:
         """The layer of this type: its role if it has one, else the name itself."""
         for role, spelled in self.layers.items():
-            if spelled.type == type_name:
+            if spelled.type == type_name and not spelled.constants:
                 return role
         if type_name.startswith(f"{OWN_PACKAGE}.layer."):
             return own_role(type_name)
         return type_name
 
-    def spell(self, layer: str, features: list[str]) -> LayerMap:
-        """How a layer with these features is written."""
-        if layer not in self.layers:
-            type_name = layer if "." in layer else _own_type("layer", layer)
-            return LayerMap.model_construct(type=type_name, features={f: f for f in features})
-        spelled = self.layers[layer]
-        mapped = {role for part in (spelled, *spelled.attached) for role in part.roles}
-        extra = [
-            Spelling.model_construct(type=_own_type(layer, role), features={role: "value"})
-            for role in sorted(set(features) - mapped)
-        ]
-        return (
-            spelled.model_copy(update={"attached": spelled.attached + extra}) if extra else spelled
-        )
+    def type_of(self, layer: str) -> str:
+        if layer in self.layers:
+            return self.layers[layer].type
+        return layer.removeprefix(NO_NAMESPACE) if "." in layer else own_type("layer", layer)
 
 
-def _own_type(package: str, role: str) -> str:
+@lru_cache(16)
+def with_types(types: TypeMap | None, declared: TypeSystem | None) -> TypeMap | None:
+    """The map, or the default one, with the user's own type system."""
+    if declared is None:
+        return types
+    types, merged = types or built_in_maps()[0], TypeSystem()
+    if types.is_strict and types.declared.checksum == declared.checksum:
+        return types
+    for system in filter(None, (declared, types.declared)):
+        merged.merge(system)
+    return types.model_copy(update={"declared": merged, "is_strict": True})
+
+
+def remapped(old: TypeMap | None, new: TypeMap) -> TypeMap:
+    """`new`, with the type system that the user gave along with `old`."""
+    if old is None or not old.is_strict or old is new:
+        return new
+    return with_types(new, old.declared) or new
+
+
+@cache
+def own_spelling(layer: str, feature: str) -> Spelling:
+    """Of a feature that a map does not spell: an annotation of its own at the same offsets."""
+    type_name = own_type(layer, feature)
+    return Spelling(type=type_name, features={feature: "value"}, dependent=BACK)
+
+
+def own_type(package: str, role: str) -> str:
     return f"{OWN_PACKAGE}.{package}.{role[0].upper()}{role[1:]}"
 
 
@@ -102,7 +134,7 @@ def own_role(type_name: str) -> str:
 @cache
 def _parse(text: str, path: Path) -> TypeMap:
     content = parse_yaml(text, path)
-    for internal in content.keys() & {"name", "declared"}:
+    for internal in content.keys() & {"name", "declared", "is_strict"}:
         raise CaslineError(f"{content.places[internal]}: unknown setting '{internal}'. Remove it.")
     return validate(TypeMap, content, content.place).model_copy(update={"name": path.stem})
 

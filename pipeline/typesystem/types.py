@@ -1,21 +1,19 @@
 """Type systems as plain data: read, merged, and written."""
 
-import importlib.util
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from pathlib import Path
-from typing import Any
+from functools import cached_property
 
 import xxhash
 
 from ..errors import CaslineError
-from ..files.xml import escape, parse_tree
+from ..files.xml import escape
 
 TOP = "uima.cas.TOP"
 SOFA = "uima.cas.Sofa"
 STRING = "uima.cas.String"
 FS_ARRAY = "uima.cas.FSArray"
+BYTE_ARRAY = "uima.cas.ByteArray"
 STRING_ARRAY = "uima.cas.StringArray"
 ANNOTATION_BASE = "uima.cas.AnnotationBase"
 ANNOTATION = "uima.tcas.Annotation"
@@ -52,6 +50,12 @@ class Type:
     features: dict[str, Feature] = field(default_factory=dict)
     description: str = ""
     allowed: tuple[str, ...] = ()
+
+
+def element_range(feature: Feature) -> str | None:
+    """Of an array's or a list's items; None for any other feature."""
+    element = ARRAYS.get(feature.range) or LISTS.get(feature.range)
+    return feature.element if element == TOP and feature.element else element
 
 
 def _built_in() -> dict[str, Type]:
@@ -180,11 +184,6 @@ class TypeSystem:
     def checksum(self) -> str:
         return xxhash.xxh3_128_hexdigest(self.xml)
 
-    @staticmethod
-    def parse(data: bytes) -> "TypeSystem":
-        """The types that one descriptor declares itself."""
-        return declared_in(description_in(parse_tree(data)))
-
 
 def widened(first: Feature, second: Feature) -> Feature:
     """An inferred range that loads what both of these load."""
@@ -222,52 +221,3 @@ def _type_xml(name: str, definition: Type) -> str:
         f"{features and f'<features>{features}</features>'}"
         f"{allowed and f'<allowedValues>{allowed}</allowedValues>'}</typeDescription>\n"
     )
-
-
-def child_text(element: Any, name: str) -> str:
-    return str(element.findtext("{*}" + name) or "").strip()
-
-
-def description_in(root: Any) -> Any:
-    description = next(root.iter("{*}typeSystemDescription"), None)
-    if description is None:
-        raise CaslineError("holds no <typeSystemDescription>. Name a UIMA type system.")
-    return description
-
-
-def declared_in(description: Any) -> TypeSystem:
-    system = TypeSystem()
-    for element in description.iter("{*}typeDescription"):
-        name, supertype = child_text(element, "name"), child_text(element, "supertypeName")
-        if name in BUILT_IN and name != DOCUMENT_ANNOTATION:
-            continue
-        if not name or not supertype:
-            raise CaslineError(f"line {element.sourceline}: give the type a name and a supertype.")
-        definition = system.types.setdefault(name, Type(supertype))
-        definition.description = child_text(element, "description")
-        definition.allowed = tuple(value.text or "" for value in element.iter("{*}string"))
-        for feature in element.iter("{*}featureDescription"):
-            fields = {child.tag.rpartition("}")[2]: (child.text or "").strip() for child in feature}
-            definition.features[fields.get("name", "")] = Feature(
-                fields.get("rangeTypeName", ""),
-                fields.get("elementType", ""),
-                fields.get("multipleReferencesAllowed", "").lower() == "true",
-                fields.get("description", ""),
-            )
-    return system
-
-
-@cache
-def dkpro_types() -> TypeSystem:
-    """DKPro Core's types, from the file that cassis ships, without the cost of importing it."""
-    spec = importlib.util.find_spec("cassis")
-    assert spec and spec.origin
-    path = Path(spec.origin).parent / "resources" / "dkpro-core-types.xml"
-    system = TypeSystem.parse(path.read_bytes())
-    system.types.pop(DOCUMENT_ANNOTATION, None)
-    strings = ("documentTitle", "documentId", "documentUri", "collectionId", "documentBaseUri")
-    features = dict.fromkeys(strings, Feature(STRING))
-    system.types["de.tudarmstadt.ukp.dkpro.core.api.metadata.type.DocumentMetaData"] = Type(
-        DOCUMENT_ANNOTATION, features | {"isLastSegment": Feature("uima.cas.Boolean")}
-    )
-    return system

@@ -156,7 +156,7 @@ def test_brills_rules_act_as_nltk_applies_them_and_can_be_printed(here, ewt):
     from nltk.tbl import Rule
 
     document = Document.read(ewt("dev"))
-    document.layers["token"] = document.tokens.take(slice(5000))
+    document = document.copy({"token": document.tokens.take(slice(5000))})
     train(document, tagger="brill", settings={"rules": 30}).save("m")
     tagger, text = Model.load("m").build("pos", load_tagger), tag_corpus([document]).sequences
     first, expected = list(zip(text.strings(), tagger.guesser.tag(text).tolist())), []

@@ -61,7 +61,7 @@ def reestimate(start: Hmm, text: Sequences, iterations: int) -> Iterator[tuple[f
             table = np.bincount(b * size + c, triples.counts, size * size).reshape(size, size)
             chain = Chain(table / np.maximum(table.sum(axis=1, keepdims=True), 1e-300))
         counts = start.counts.extended()
-        strings = tagged_words(text.words.table).values
+        strings = tagged_words(text.words.strings).values
         numbers = numbered(counts.words, [strings[code] for code in word.tolist()])
         classes = np.array([each for each, _ in counts.states])[states]
         counts.emissions = counts.emissions.plus(_kept([numbers, classes, initial], expected))

@@ -78,7 +78,7 @@ class Counts:
         """No counts yet, but the words chosen that get states."""
         words = corpus.sequences.words
         frequency: Counter[str] = Counter()
-        for word, count in zip(words.table.values, np.bincount(words.codes[corpus.gold >= 0])):
+        for word, count in zip(words.strings.values, np.bincount(words.codes[corpus.gold >= 0])):
             frequency[word.lower()] += count
         return Counts(
             [word for word, count in frequency.most_common(own_words) if count >= _MIN_OWN_COUNT]
@@ -98,7 +98,7 @@ class Counts:
     def with_corpus(self, corpus: Corpus, weight: float = 1) -> "Counts":
         """A corpus's labels keep their numbers if these counts had none."""
         new, sequences, known = self.extended(), corpus.sequences, corpus.gold >= 0
-        strings, codes = sequences.words.table.values, sequences.words.codes[known]
+        strings, codes = sequences.words.strings.values, sequences.words.codes[known]
         label = numbered(new.labels, corpus.labels)[corpus.gold[known]].tolist()
         context = (
             [""] * len(label)

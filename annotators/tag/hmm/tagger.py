@@ -148,7 +148,7 @@ class Hmm(Tagger):
         return np.asarray((forward + backward.probabilities[order]) / 2)
 
     def lattice(self, sequences: Sequences, allowed: Allowed | None) -> Lattice:
-        table = sequences.words.table
+        table = sequences.words.strings
         words, pool = tagged_words(table).values, table.memo(self, _Pool)
         keys = sequences.words.codes * 2 + sequences.initial_capitals()
         limits = self._class_limits(sequences, allowed)

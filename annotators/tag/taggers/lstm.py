@@ -64,7 +64,7 @@ class Lstm(ScoringTagger):
     def train(cls, corpus: Corpus, training: Training) -> Self:
         torch.manual_seed(0)
         sequences, settings = corpus.sequences, training.settings
-        contexts = sequences.context.table.values if sequences.context else []
+        contexts = sequences.context.strings.values if sequences.context else []
         shape = {"hidden": settings.hidden, "bidirectional": settings.bidirectional}
         tagger = cls(corpus.labels, corpus.words, contexts, shape)
         forward = tagger._reader(sequences, corpus.gold)

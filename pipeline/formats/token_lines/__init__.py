@@ -199,7 +199,7 @@ COLUMNS = Format(
     (".tt", ".tsv", ".vrt", ".conll", ".conllup", ".iob", ".iob2", ".bio"),
     _read,
     each(_write),
-    holds={"sentence", "token", "pos", "lemma", "form", *SPANS},
+    holds={"sentence", "token", "pos", "lemma", "form", *SPANS, "name:value", "chunk:value"},
     recognize=_recognize,
     trusts_suffix=False,
     aliases=("treetagger",),

@@ -7,11 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from casline.pipeline import CaslineError, CassisAnnotator, Document, Pipeline, formats
+from casline.pipeline import CaslineError, CassisAnnotator, Document, Pipeline
 from casline.pipeline.cas.xmi_writer import write_xmi
-from casline.pipeline.formats.base import Input
-from casline.pipeline.formats.uima import as_json_cas
-from casline.pipeline.typesystem.types import TypeSystem
+from tests.support.documents import read, rewritten
 from tests.support.peers import load_with_cassis
 from tests.support.running import EXAMPLES, casline, write
 from tests.support.xmi import POS, TOKEN, Xmi, make, span, type_system
@@ -20,14 +18,6 @@ ANNOTATION, STRING = "uima.tcas.Annotation", "uima.cas.String"
 DOGS = (
     span("seg:Token", 2, 0, 4, 'pos="5"') + span("seg:Token", 3, 5, 9) + span("seg:Token", 4, 9, 10)
 )
-
-
-def read(data, name="a.xmi", types=None):
-    return formats.read(Input(data, name, declared=types and TypeSystem.parse(types.encode())))
-
-
-def rewritten(document):
-    return write_xmi([document])[0].data
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +66,7 @@ def test_java_loads_each_output_whose_input_it_loads(real_files, english, java, 
     for number, path in enumerate(real_files):
         document = english(Document.read(path))
         document.write(f"{number}/a.xmi")
-        read(as_json_cas(document), "a.json").write(f"{number}/json.xmi")
+        read(rewritten(document, "json"), "a.json").write(f"{number}/json.xmi")
     with ThreadPoolExecutor(2) as threads:
         assert [found for found in threads.map(errors, enumerate(real_files)) if found] == []
 
@@ -98,7 +88,7 @@ def test_json_cas_loses_nothing(real_files):
             document = Document.read(path)
             before, after = (
                 Xmi(rewritten(document)),
-                Xmi(rewritten(read(as_json_cas(document), "a.json"))),
+                Xmi(rewritten(read(rewritten(document, "json"), "a.json"))),
             )
             lost = [each for each in before.lost_in(after) if not _same_value(before, after, each)]
             assert lost == [], path
@@ -331,13 +321,14 @@ def test_replacing_tokens_leaves_nothing_dangling_and_unsets_no_guess(is_declare
     source = make("Dogs bark.", body + span("seg:TokenForm", 6, 9, 10, 'value="!"'), "2 3 4 5 6")
     types = type_system(("x.S", ANNOTATION, {"on": TOKEN})) if is_declared else None
     document = Pipeline.load(replace=["token"])(read(source, types=types))
-    data = rewritten(document)
+    [output] = write_xmi([document])
+    data = output.data
     result = Xmi(data)
     assert read(data).tokens.texts() == ["Dogs", "bark", "."] and result.by_id["5"]["form"] == "6"
     assert (
         result.by_id["4"]["on"] == (None if is_declared else "2") and "2" not in result.members["1"]
     )
-    assert ("2" in result.by_id) != is_declared and "x.S:on" in " ".join(document.notes)
+    assert ("2" in result.by_id) != is_declared and "x.S:on" in " ".join(output.notes)
 
 
 def test_a_replaced_annotation_keeps_nothing_of_the_old_one():
@@ -462,9 +453,7 @@ def test_cassis_both_ways_and_as_an_annotator(english):
         (make("Hi", '<y:S xmlns:y="http:///a/./b.ecore" xmi:id="2"/>'), "cannot name a type"),
         (b'<CAS><x.S _id="2" _ref_1="0"/></CAS>', "line 1: S 2: .*feature"),
         (b"<html/>", "root is <html>"),
-        (make("Hi", span("x:S", 2, 0, 3), "2"), "line 5: S 2: end 3 lies outside"),
         (make("Hi", span("x:S", 2, 0, 1) + span("x:S", 2, 0, 1)), "line 6: S 2: duplicate id"),
-        (make("Hi", span("x:S", 2, 0, 1) + span("x:S", 3, -1, 1)), "S 3: begin -1 lies outside"),
         (make("Hi", span("x:S", 2, 0, "1 2")), "S 2: end is '1 2', not a number"),
         (make("Hi", span("x:S", 2, 0, "9" * 30)), "S 2: end is '9+', not a number"),
         (make("Hi", '<x:S xmi:id="2"><to href="#7"/></x:S>'), "S 2: 'to' refers to id 7"),
@@ -501,5 +490,43 @@ def test_new_annotations_are_selected_by_their_uima_types(english):
     for document in (english("Dogs bark."), english(partly)):
         before = rewritten(document)
         assert [tag.PosValue for tag in document.select(POS)] == [t.pos for t in document.tokens]
-        assert len(document.select(ANNOTATION)) == len(read(before).select(ANNOTATION)) > 12
+        assert len(document.select(ANNOTATION)) == 3 * 4 + 1
         assert rewritten(document) == before
+
+
+def test_json_cas_offsets_follow_its_header(here):
+    sofa = {"%ID": 1, "%TYPE": "uima.cas.Sofa", "sofaID": "_InitialView", "sofaString": "😊 é Bo"}
+    for encoding, begin in (("UTF-32", 4), ("UTF-16", 5), ("UTF-8", 8)):
+        token = {"%ID": 2, "%TYPE": TOKEN, "@sofa": 1, "begin": begin, "end": begin + 2}
+        content = {
+            "%HEADER": {"offset-encoding": encoding},
+            "%FEATURE_STRUCTURES": [sofa, token],
+            "%VIEWS": {"_InitialView": {"%SOFA": 1, "%MEMBERS": [2]}},
+        }
+        write({"a.json": json.dumps(content)})
+        assert Document.read("a.json").tokens.texts() == ["Bo"]
+
+
+@pytest.mark.parametrize(("begin", "end"), [(5, 99), (-1, 2), (4, 2)])
+def test_an_annotation_outside_the_text_is_named_and_carried_through(english, begin, end):
+    source = make("Dogs bark.", DOGS + span("seg:Token", 6, begin, end), "2 3 4 6").replace(
+        b'pos="5"', b""
+    )
+    document = english(read(source))
+    assert document.tokens.texts() == ["Dogs", "bark", "."] and "Token 6" in document.notes[0]
+    assert Xmi(source).lost_in(Xmi(rewritten(document))) == []
+
+
+def test_json_cas_puts_bytes_before_their_sofa_and_the_sofa_before_the_rest(data):
+    [path] = (data / "xmi/cassis/byte-sofa").glob("*.xmi")
+    content = json.loads(rewritten(Document.read(path), "json"))
+    types = [each["%TYPE"] for each in content["%FEATURE_STRUCTURES"]]
+    assert types[:2] == ["uima.cas.ByteArray", "uima.cas.Sofa"]
+
+
+def test_a_json_view_needs_no_sofa():
+    content = {
+        "%FEATURE_STRUCTURES": [{"%ID": 1, "%TYPE": "x.T", "#size": "Infinity"}],
+        "%VIEWS": {"_InitialView": {"%MEMBERS": [1]}},
+    }
+    assert b"Infinity" in rewritten(read(json.dumps(content).encode(), "a.json"))

@@ -149,13 +149,13 @@ def test_mutated_files_raise_only_our_errors(english):
     assert 0.1 < sum(accepted) / len(accepted) < 0.9
 
 
-@pytest.mark.parametrize("format", ["columns", "conllu", "jsonl"])
+@pytest.mark.parametrize("format", ["columns", "conllu"])
 def test_features_and_spans_that_a_format_drops_are_named(here, format):
     body = span("seg:Token", 2, 0, 3, 'own="x"') + span("seg:Token", 3, 4, 8)
     body += span("ner:NamedEntity", 4, 0, 8) + span("ner:NamedEntity", 5, 4, 8, 'identifier="Q1"')
     write({"a.xmi": make("New York", body, "2 3 4 5")})
     notes = casline("convert", "a.xmi", "--to", format).err
-    assert "NamedEntity:identifier" in notes and "Token:own" in notes
+    assert "token:own" in notes and ("name:identifier" in notes) == (format == "columns")
     assert ("inside another" in notes) == (format == "columns")
 
 

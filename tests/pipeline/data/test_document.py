@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casline.pipeline import CaslineError, Document, Pipeline
+from casline.pipeline.arrays import strings
 from casline.pipeline.arrays.index import Index
 from casline.pipeline.arrays.kernels import code_points
 from casline.pipeline.cas.offsets import Offsets
 from casline.pipeline.cas.xmi_writer import write_xmi
-from casline.pipeline.data import column as columns
 
 TEXTS = st.lists(st.sampled_from([*"aB.?\"'😊\n ", " the ", "Mr. ", "no. ", "5", "\n\n"])).map(
     "".join
@@ -105,14 +105,14 @@ def test_a_batch_gives_the_bytes_that_single_documents_do(pipeline, texts):
 def test_a_full_cache_is_dropped_and_changes_nothing(english, monkeypatch):
     texts = [f"The word{n} sleeps." for n in range(40)]
     expected = [write_xmi([english(text)])[0].data for text in texts]
-    monkeypatch.setattr(columns, "CACHED_STRINGS", 10)
+    monkeypatch.setattr(strings, "CACHED_STRINGS", 10)
     assert [write_xmi([english(text)])[0].data for text in texts] == expected
-    assert len(columns.vocabulary("words").values) <= 10
+    assert len(strings.vocabulary("words").values) <= 10
 
 
 def test_a_new_pipeline_does_not_work_through_the_words_of_others(english):
     english("Some earlier words.")
-    assert Pipeline.of("whitespace_tokenizer")("New").words.table.values == ["New"]
+    assert Pipeline.of("whitespace_tokenizer")("New").words.strings.values == ["New"]
 
 
 def test_pipe_is_lazy_and_keeps_the_order(english):

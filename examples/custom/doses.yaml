@@ -1,0 +1,4 @@
+extends: english
+type_system: doses-types.xml
+annotators:
+  - doses:Doses

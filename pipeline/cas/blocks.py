@@ -1,0 +1,98 @@
+"""Structures as the writers take them: columns of ids and values, whatever they were made from."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays.kernels import Array, starts_of
+from ..data.column import Column
+from ..typesystem.types import ARRAYS, LISTS, TOP
+
+_WINDOW_ROWS = 40_000
+
+
+class Lists(NamedTuple):
+    """Each row's array or list, with its items as XMI spells them, or None."""
+
+    collection: str
+    rows: list[list[str] | None]
+
+
+Cells = Array | Column | Lists
+"""An array is of whole numbers or of ids, with -1 for none."""
+
+
+def cells_at(cells: Cells, rows: Array | slice) -> Cells:
+    if isinstance(cells, Lists):
+        numbers = range(len(cells.rows))[rows] if isinstance(rows, slice) else rows.tolist()
+        return Lists(cells.collection, [cells.rows[number] for number in numbers])
+    return cells.take(rows) if isinstance(cells, Column) else cells[rows]
+
+
+def has_value(cells: Cells) -> Array:
+    if isinstance(cells, Lists):
+        return np.array([row is not None for row in cells.rows], np.bool_)
+    return cells.is_set() if isinstance(cells, Column) else cells >= 0
+
+
+@dataclass
+class Block:
+    """Structures of one type and its subtypes."""
+
+    type: str
+    ids: Array
+    fields: dict[str, Cells]
+    subtypes: Column | None = None
+    """Each row's type, where it has one of its own."""
+    edges: list[int] = field(default_factory=list)
+    """In a batch: each document's first row, then the number of rows."""
+
+    def windows(self) -> Iterator["Block"]:
+        """In pieces, so that the markup of a long text is never in memory all at once."""
+        for start in range(0, len(self.ids), _WINDOW_ROWS):
+            rows = slice(start, start + _WINDOW_ROWS)
+            fields = {name: cells_at(cells, rows) for name, cells in self.fields.items()}
+            subtypes = None if self.subtypes is None else self.subtypes.take(rows)
+            yield Block(self.type, self.ids[rows], fields, subtypes)
+
+    def type_names(self) -> list[str]:
+        own = [] if self.subtypes is None else self.subtypes.distinct()
+        return [*own, self.type]
+
+
+class Patch(NamedTuple):
+    """New values of one feature of structures in the file. A row with no value unsets it."""
+
+    numbers: Array
+    feature: str
+    cells: Cells
+
+
+def standing_alone(
+    lists: Lists, new_ids: Callable[[Array], Array]
+) -> tuple[Array, list[tuple[Block, Array]]]:
+    """Arrays or lists as structures of their own: each row's id, and blocks with each one's row."""
+    rows = np.array([row for row, items in enumerate(lists.rows) if items is not None], np.int64)
+    present = [items for items in lists.rows if items is not None]
+    ids, collection = np.full(len(lists.rows), -1), lists.collection
+    ids[rows] = new_ids(rows)
+    if collection in ARRAYS:
+        elements = Lists(collection, list(present))
+        return ids, [(Block(collection, ids[rows], {"elements": elements}), rows)]
+    lengths = np.array(list(map(len, present)), np.int64)
+    owners, starts = np.repeat(rows, lengths), starts_of(lengths)
+    nodes, ends = new_ids(owners), ids[rows]
+    tails = np.append(nodes[1:], -1)[: len(nodes)]
+    tails[starts[1:][lengths > 0] - 1] = ends[lengths > 0]
+    ids[rows[lengths > 0]] = nodes[starts[:-1][lengths > 0]]
+    items: list[Any] = [item for own in present for item in own]
+    heads: Cells = Column.of_text(items)
+    if LISTS[collection] == TOP:
+        heads = np.array([int(item or 0) or -1 for item in items], np.int64)
+    empty, full = (collection.replace("cas.", f"cas.{kind}") for kind in ("Empty", "NonEmpty"))
+    return ids, [
+        (Block(empty, ends, {}), rows),
+        (Block(full, nodes, {"head": heads, "tail": tails}), owners),
+    ]

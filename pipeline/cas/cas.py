@@ -1,0 +1,346 @@
+"""A CAS that was read from a file: its views, and the table row that each structure lives in."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..arrays.characters import language_of
+from ..arrays.kernels import Array
+from ..data.annotation import structure_at
+from ..data.document import INITIAL_VIEW, Document
+from ..data.selection import attachment
+from ..data.table import HIDDEN, Table
+from ..errors import CaslineError, suggest
+from ..files.xml import Namespaces
+from ..typesystem.maps import (
+    NO_NAMESPACE,
+    OWN_PACKAGE,
+    LayerMap,
+    Spelling,
+    TypeMap,
+    built_in_maps,
+    own_role,
+    own_spelling,
+    remapped,
+)
+from ..typesystem.schema import Schema, schema_of
+from ..typesystem.types import ANNOTATION, BUILT_IN, DOCUMENT_ANNOTATION, SOFA, TOP, TypeSystem
+from .attaching import attached_structures
+from .checks import check, fault
+from .offsets import Offsets
+from .scanner import MISSING, UNUSUAL
+from .structures import VIEW, Structures
+from .values import Values
+
+_INITIAL_VIEWS = (INITIAL_VIEW, "_DefaultTextSofaName")
+_OFFSET = re.compile(r"[+-]?[0-9]{1,12}")
+_NOTED = 3
+
+
+def open_cas(
+    structures: Structures,
+    name: str,
+    declared: TypeSystem | None,
+    maps: Sequence[TypeMap] = (),
+    view: str | None = None,
+    into: Document | None = None,
+) -> Document:
+    """A view's document. Each layer is read by the first map that finds any of it."""
+    maps = [*maps, *built_in_maps()]
+    check(structures, schema_of(declared, maps[0]))
+    cas = Cas(_with_a_sofa(structures), name, declared, maps)
+    document = cas.view(view or cas.default_view(), into).document
+    document.notes += cas.notes_on_misplaced()
+    return document
+
+
+def _with_a_sofa(structures: Structures) -> Structures:
+    if SOFA in structures.used:
+        return structures
+    namespaces, data = Namespaces(structures.uris), structures.data
+    attributes = f'xmi:id="{structures.free_id()}" sofaNum="1" sofaID="{INITIAL_VIEW}"'
+    sofa = f"<{namespaces.tag(SOFA)} {attributes}/>\n"
+    head, body = data[: structures.head_end], data[structures.head_end : structures.end]
+    tail = data[structures.end :]
+    pieces = [head, namespaces.declarations().encode(), body, sofa.encode(), tail]
+    return Structures.of_plain(b"".join(pieces), is_judged=True) or structures
+
+
+class Cas:
+    def __init__(
+        self, structures: Structures, name: str, declared: TypeSystem | None, maps: list[TypeMap]
+    ) -> None:
+        self.structures, self.name, self.declared, self.maps = structures, name, declared, maps
+        self.sofas = {
+            structures.text(sofa, "sofaID") or INITIAL_VIEW: sofa
+            for sofa in structures.of_types([SOFA]).tolist()
+        }
+        self.texts = {sofa: structures.text(sofa, "sofaString") for sofa in self.sofas.values()}
+        self.views: dict[str, View] = {}
+        self.values = Values(self)
+        self.sofa_of = structures.targets(structures.everything, "sofa")
+        self.units = np.zeros((2, len(structures)), np.int64)
+        """Each annotation's begin and end."""
+        self.is_misplaced = np.zeros(len(structures), np.bool_)
+        self._place_annotations()
+        self.tables: list[tuple[View, Table]] = []
+        self.home = np.full((2, len(structures)), -1, np.int32)
+        """Each structure's place in `tables` and its row there, once it has them."""
+
+    @property
+    def schema(self) -> Schema:
+        """A pipeline may bring types after the file was read."""
+        first = next(iter(self.views.values()), None)
+        return first.document.schema if first else schema_of(self.declared, self.maps[0])
+
+    def is_annotation(self, type_name: str) -> bool:
+        known, used = self.schema.describe(type_name), self.structures.used[type_name]
+        if known.is_declared:
+            return ANNOTATION in known.lineage
+        return "sofa" in used and not used.isdisjoint(("begin", "end"))
+
+    def subtypes(self, names: Sequence[str], but: Sequence[str] = ()) -> list[str]:
+        """The file's types that are one of these or extend one."""
+        describe = self.schema.describe
+        lineages = ((name, describe(name).lineage) for name in self.structures.used)
+        return [n for n, own in lineages if not own.isdisjoint(names) and own.isdisjoint(but)]
+
+    def _place_annotations(self) -> None:
+        structures = self.structures
+        numbers = structures.of_types(filter(self.is_annotation, structures.used))
+        numbers = numbers[self.sofa_of[numbers] >= 0]
+        for units, name in zip(self.units, ("begin", "end")):
+            values = structures.integers(numbers, name, _OFFSET)
+            for number in numbers[values == UNUSUAL][:1]:
+                value = structures.text(number, name) or ""
+                raise fault(structures, number, f"{name} is '{value[:20]}', not a number")
+            units[numbers] = np.where(values == MISSING, 0, values)
+        lengths = np.full(len(structures) + 1, 1 << 40)
+        for sofa, text in self.texts.items():
+            if text is not None:
+                lengths[sofa] = len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+        begin, end = self.units
+        self.is_misplaced = (begin < 0) | (end < begin) | (end > lengths[self.sofa_of])
+
+    def notes_on_misplaced(self) -> list[str]:
+        numbers = np.flatnonzero(self.is_misplaced)
+        if not len(numbers):
+            return []
+        places = ", ".join(self.structures.place(number) for number in numbers[:_NOTED])
+        return [
+            f"{len(numbers)} annotation(s) lie outside the text or end before they begin, so "
+            f"they are carried through but not used ({places})"
+        ]
+
+    def default_view(self) -> str:
+        with_text = [name for name, sofa in self.sofas.items() if self.texts[sofa]]
+        initial = [name for name in self.sofas if name in _INITIAL_VIEWS]
+        if len(with_text) == 1 or (with_text and not initial):
+            return with_text[0]
+        return [*initial, *self.sofas][0]
+
+    def view(self, name: str, into: Document | None = None) -> "View":
+        if name in _INITIAL_VIEWS:
+            name = next((each for each in self.sofas if each in _INITIAL_VIEWS), name)
+        if name not in self.sofas:
+            raise CaslineError(f"there is no view '{name}'. {suggest(name, self.sofas)}")
+        if name not in self.views:
+            view = View(self, name, into or Document("", self.name))
+            self.views[name] = view
+            view.read_roles()
+        return self.views[name]
+
+    def listing_of(self, name: str) -> int | None:
+        """The element that lists a view's members. One that names no sofa is the initial one's."""
+        listings = self.structures.of_types([VIEW])
+        own = listings[self.sofa_of[listings] == self.sofas[name]]
+        if not len(own) and name in _INITIAL_VIEWS:
+            own = listings[self.sofa_of[listings] < 0]
+        return int(own[0]) if len(own) else None
+
+    def members(self, name: str) -> Array:
+        """As ids."""
+        listing = self.listing_of(name)
+        return (
+            np.zeros(0, np.int64) if listing is None else self.structures.listed(listing, "members")
+        )
+
+    def structure(self, number: int) -> Any:
+        """The annotation, or other structure, that a reference leads to."""
+        if self.home[0, number] < 0:
+            names = [name for name, sofa in self.sofas.items() if sofa == self.sofa_of[number]]
+            view = self.view(names[0]) if names else next(iter(self.views.values()))
+            if self.home[0, number] < 0:
+                view.load_type(self.structures.type_of(number))
+        view, table = self.tables[self.home[0, number]]
+        return structure_at(view.document, table, int(self.home[1, number]))
+
+
+class View:
+    """Ties one view's document to the structures that it was read from."""
+
+    def __init__(self, cas: Cas, name: str, document: Document) -> None:
+        self.cas, self.name, self.document = cas, name, document
+        self.sofa, structures = cas.sofas[name], cas.structures
+        self.has_text = cas.texts[self.sofa] is not None
+        self.replaced: set[str] = set()
+        is_member = np.zeros(len(structures) + 1, np.bool_)
+        is_member[structures.with_ids(cas.members(name))] = True
+        self.is_own = cas.sofa_of == self.sofa
+        self.is_listed = is_member[:-1] & self.is_own
+        document.text, document.source, document.tables = cas.texts[self.sofa] or "", self, {}
+        document.declared, document.types = cas.declared, cas.maps[0]
+        self._offsets = Offsets.of(document.text)
+        self.headers = self.listed([DOCUMENT_ANNOTATION])
+        languages = [structures.text(header, "language") for header in self.headers.tolist()]
+        document.language = next(filter(language_of, languages), document.language)
+        for entry in self.listed([each.metadata for each in cas.maps]).tolist():
+            key, value = (structures.text(entry, name) or "" for name in ("key", "value"))
+            document.metadata[key] = value
+        self.metadata_keys = set(document.metadata)
+
+    def listed(self, names: Sequence[str], but: Sequence[str] = ()) -> Array:
+        """This view's members of these types and their subtypes."""
+        types = self.cas.subtypes(names, but)
+        if not types:
+            return np.zeros(0, np.int64)
+        return np.flatnonzero(self.cas.structures.mask_of(types) & self.is_listed)
+
+    def points(self, numbers: Array) -> tuple[Array, Array]:
+        begin, end = self.cas.units[:, numbers]
+        return self._offsets.points(begin), self._offsets.points(end, round_up=True)
+
+    def read_roles(self) -> None:
+        if not self.has_text:
+            return
+        tables = self.document.tables
+        for types in self.cas.maps:
+            for role, spelling in types.layers.items():
+                if role not in tables and self._read_role(role, spelling):
+                    leads = role == "token" or (role == "sentence" and "token" not in tables)
+                    if leads:
+                        self.document.types = remapped(self.cas.maps[0], types)
+        for name in self.cas.structures.used:
+            if name.startswith(f"{OWN_PACKAGE}.layer.") and own_role(name) not in tables:
+                self._read_role(own_role(name), LayerMap.model_construct(type=name))
+        for table in list(tables.values()):
+            self.attach(table)
+
+    def _read_role(self, role: str, spelling: LayerMap) -> bool:
+        cas, structures = self.cas, self.cas.structures
+        types = cas.subtypes([spelling.type, *spelling.also], spelling.ignore)
+        if not types:
+            return False
+        is_free = structures.mask_of(types) & self.is_own & ~cas.is_misplaced & (cas.home[0] < 0)
+        numbers = np.flatnonzero(is_free)
+        is_wanted = self.is_listed[numbers]
+        if not is_wanted.all():
+            is_wanted |= self._is_set_apart(role, spelling, numbers)
+        for feature, value in spelling.constants.items():
+            is_wanted &= np.array(structures.column(numbers, feature).texts(), object) == value
+        numbers = numbers[is_wanted]
+        if len(numbers):
+            begin, end = cas.units[:, numbers]
+            if not (begin[1:] > begin[:-1]).all():
+                ranks = structures.plain_numbers(numbers, "order")
+                numbers = numbers[np.lexsort((ranks, -end, begin))]
+            self._add_table(role, spelling, numbers, has_offsets=True)
+        return bool(len(numbers))
+
+    def _is_set_apart(self, role: str, spelling: LayerMap, numbers: Array) -> Array:
+        """We write a word that shares its offsets outside the view, and so its relations too."""
+        structures = self.cas.structures
+        if role == "token":
+            return structures.plain_numbers(numbers, "order") > 0
+        ends = [
+            spelling.features[end] for end in ("governor", "dependent") if end in spelling.features
+        ]
+        return self.leads_outside(numbers, ends)
+
+    def leads_outside(self, numbers: Array, features: Sequence[str]) -> Array:
+        found = np.zeros(len(numbers), np.bool_)
+        for feature in features:
+            targets = self.cas.structures.targets(numbers, feature)
+            found |= (targets >= 0) & ~self.is_listed[targets] & (self.cas.home[0, targets] >= 0)
+        return found
+
+    def _add_table(self, name: str, spelling: Spelling, numbers: Array, has_offsets: bool) -> Table:
+        table = self.document.tables[name] = Table(name, *self.points(numbers), None, has_offsets)
+        table.spelling, table.reader, table.origins = spelling, self.cas.values, numbers
+        self._settle(table, np.arange(len(numbers)), numbers)
+        return table
+
+    def _settle(self, table: Table, rows: Array, numbers: Array) -> None:
+        self.cas.home[0, numbers], self.cas.home[1, numbers] = len(self.cas.tables), rows
+        self.cas.tables.append((self, table))
+
+    def attach(self, table: Table) -> None:
+        cas, spelling = self.cas, table.spelling
+        if not isinstance(spelling, LayerMap) or not self.has_text:
+            return
+        prefix = f"{OWN_PACKAGE}.{table.name}."
+        own = [own_role(name) for name in cas.structures.used if name.startswith(prefix)]
+        for part in (*spelling.attached, *(own_spelling(table.name, role) for role in own)):
+            rows, numbers = attached_structures(self, table, part)
+            if len(rows):
+                self._adopt(table, part, rows, numbers)
+
+    def _adopt(self, table: Table, part: Spelling, rows: Array, numbers: Array) -> None:
+        cas, held = self.cas, attachment(self.document, table, part)
+        for number in numbers[cas.home[0, numbers] >= 0].tolist():  # it was selected on its own
+            former = cas.tables[cas.home[0, number]][1]
+            if former.name in self.document.tables:
+                former.flag(cas.home[1, [number]], HIDDEN)
+        held.origins = np.append(held.origins, np.full(len(table) - len(held.origins), -1))
+        held.origins[rows], held.reader = numbers, cas.values
+        table.reader, table.words = cas.values, None
+        self._settle(held, rows, numbers)
+        for name in [name for name in held.columns if name not in held.changed]:
+            del held.columns[name]
+        for role in (part.roles.keys() & self.replaced) - table.columns.keys():
+            table.unset(role)
+        for role in (part.roles.keys() & table.columns.keys()) - self.replaced:
+            gaps = rows[~table.column(role).take(rows).is_set()]
+            table.put(role, gaps, cas.values.read(table, role).take(gaps))
+
+    def load(self, type_name: str) -> None:
+        cas = self.cas
+        for name in cas.structures.used:
+            is_plain = name not in BUILT_IN or cas.is_annotation(name)
+            fits = type_name in cas.schema.describe(name).lineage or type_name == TOP
+            if is_plain and (fits or (type_name == ANNOTATION and cas.is_annotation(name))):
+                self.load_type(name)
+
+    def load_type(self, type_name: str) -> None:
+        """Those of its structures that no role has taken. The first view gets any of no view."""
+        cas, name = self.cas, type_name if "." in type_name else NO_NAMESPACE + type_name
+        is_first = self is next(iter(cas.views.values()))
+        is_here = (
+            self.is_own | ~np.isin(cas.sofa_of, list(cas.sofas.values()))
+            if is_first
+            else self.is_own
+        )
+        numbers = np.flatnonzero(cas.structures.mask_of([type_name]) & is_here & (cas.home[0] < 0))
+        if len(numbers):
+            has_offsets = cas.is_annotation(type_name)
+            table = self._add_table(
+                name, Spelling.model_construct(type=type_name), numbers, has_offsets
+            )
+            is_hidden = cas.is_misplaced[numbers] | ~self.is_listed[numbers]
+            if has_offsets and is_hidden.any():
+                table.flag(np.flatnonzero(is_hidden), HIDDEN)
+
+    def view(self, name: str) -> Document:
+        return self.cas.view(name).document
+
+    def view_names(self) -> list[str]:
+        return list(self.cas.sofas)
+
+    def zone_types(self) -> list[str]:
+        return self.cas.subtypes([name for each in self.cas.maps for name in each.zones])
+
+    def header_types(self) -> set[str]:
+        metadata = [each.metadata for each in self.cas.maps]
+        return set(self.cas.subtypes([DOCUMENT_ANNOTATION, *metadata]))

@@ -1,0 +1,222 @@
+"""What a document's changes mean for the structures that it was read from."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..arrays.kernels import Array
+from ..data.column import AnyColumn, Column, concatenate, differences
+from ..data.table import Table
+from ..typesystem.types import INFERRED, TypeSystem, element_range
+from .blocks import Cells, Lists, Patch, cells_at
+from .cas import Cas, View
+from .values import PLACE
+
+if TYPE_CHECKING:
+    from .plan import Part, Plan
+
+_RELATION_ENDS = ("Governor", "Dependent")
+"""In DKPro's and INCEpTION's relations, which cannot stand without both ends."""
+
+
+class Changes:
+    """The file itself stays as it was read."""
+
+    def __init__(self, cas: Cas, system: TypeSystem) -> None:
+        self.cas, self.structures, self.system = cas, cas.structures, system
+        self.patches: list[Patch] = []
+        self.retyped: dict[int, str] = {}
+        self.is_deleted = np.zeros(len(cas.structures), np.bool_)
+        self.is_unlisted = np.zeros(len(cas.structures), np.bool_)
+        """What leaves its view, but stays in the file."""
+        self.listed: dict[str, list[int]] = {}
+        """For each view, the ids of structures that join it."""
+
+    def update(self, plan: "Plan", part: "Part", siblings: list["Part"]) -> None:
+        table, owner = part.table, part.rows.table
+        view = part.rows.batch.documents[0].source
+        assert table is not None and isinstance(view, View)
+        read = np.flatnonzero(table.origins >= 0)
+        is_kept = part.is_wanted[read]
+        rows, numbers = read[is_kept], table.origins[read[is_kept]]
+        if not is_kept.all():
+            self.is_deleted[np.setdiff1d(table.origins[read], numbers)] = True
+        is_redone = not part.is_main and not view.replaced.isdisjoint(part.spelling.roles)
+        is_overwritten = np.full(len(rows), is_redone)
+        changed = {}
+        for role in part.features.keys() & owner.changed:
+            old = _read_column(owner, role).take(rows)
+            changed[role] = differences(old, owner.column(role).take(rows))
+            is_overwritten |= changed[role] & old.is_set()
+        if not part.is_main and is_overwritten.any():
+            changed = {role: is_overwritten | changed.get(role, False) for role in part.features}
+        for role, name in part.features.items():
+            if role in changed:
+                self._patch(plan, part, name, owner.column(role), rows[changed[role]])
+        for name in [] if part.is_main else table.changed:
+            is_changed = differences(
+                _read_column(table, name).take(rows), table.column(name).take(rows)
+            )
+            self._patch(plan, part, name, table.column(name), rows[is_changed])
+        if not part.is_main and part.spelling.subtypes and is_overwritten.any():
+            self._retype(plan, part, rows[is_overwritten])
+        if is_redone:
+            self._tidy(view, part, numbers)
+        if part.is_main:
+            for name, ids in plan.links(part, siblings).items():
+                if name != "order":
+                    self._link(numbers, name, ids[rows])
+
+    def _patch(self, plan: "Plan", part: "Part", name: str, column: AnyColumn, rows: Array) -> None:
+        assert part.table is not None
+        if len(rows):
+            for feature, cells in plan.fields(part, name, column.take(rows), rows).items():
+                self.patches.append(Patch(part.table.origins[rows], feature, cells))
+
+    def _retype(self, plan: "Plan", part: "Part", rows: Array) -> None:
+        assert part.table is not None
+        spelling, types = part.spelling, plan.subtypes(part, rows)
+        names = [None] * len(rows) if types is None else types.texts()
+        kept = {*PLACE, *spelling.roles.values(), *spelling.constants, spelling.dependent}
+        stale: dict[str, list[int]] = {}
+        for number, name in zip(part.table.origins[rows].tolist(), names):
+            old = self.structures.type_of(number)
+            if (name or spelling.type) != old:
+                self.retyped[number] = name or spelling.type
+                for feature in self.structures.used[old] - kept:  # it spoke of the old tag
+                    stale.setdefault(feature, []).append(number)
+        for feature, numbers in sorted(stale.items()):
+            self.patches.append(Patch(np.array(numbers), feature, Column.unset(len(numbers))))
+
+    def _tidy(self, view: View, part: "Part", current: Array) -> None:
+        """After a role was redone, the view lists exactly the rows' own annotations."""
+        listed = view.listed([part.spelling.type])
+        for feature, value in part.spelling.constants.items():
+            texts = self.structures.column(listed, feature).texts()
+            listed = listed[np.array([text in (None, value) for text in texts], np.bool_)]
+        self.is_deleted[np.setdiff1d(listed, current)] = True
+        owners = part.rows.table.origins
+        is_apart = np.isin(self.cas.home[1, current], np.flatnonzero(~view.is_listed[owners]))
+        joining = self.structures.ids[current[~view.is_listed[current] & ~is_apart]]
+        self.listed.setdefault(view.name, []).extend(joining.tolist())
+
+    def _link(self, numbers: Array, name: str, ids: Array) -> None:
+        """A link to what was deleted is unset with the other references."""
+        is_new = (ids >= 0) & (ids != self.structures.plain_numbers(numbers, name))
+        if is_new.any():
+            self.patches.append(Patch(numbers[is_new], name, ids[is_new]))
+
+    def finish(self) -> list[str]:
+        """Unsets references to what was deleted. Returns notes on what that cost."""
+        notes = self._drop_dangling() if self.is_deleted.any() else []
+        is_done: dict[str, Array] = {}
+        patches = []
+        for numbers, feature, cells in self.patches:  # of two for one value, the first stands
+            done = is_done.setdefault(feature, self.is_deleted.copy())
+            rows = np.flatnonzero(~done[numbers])
+            if not (numbers[1:] > numbers[:-1]).all():
+                rows = rows[np.sort(np.unique(numbers[rows], return_index=True)[1])]
+            done[numbers] = True
+            if len(rows):
+                patches.append(Patch(numbers[rows], feature, cells_at(cells, rows)))
+        self.patches = patches
+        return notes
+
+    def _drop_dangling(self) -> list[str]:
+        structures = self.structures
+        notes = self._spare_doubtful()
+        for type_name, name in self._features_with_ids():
+            if name in _RELATION_ENDS:
+                numbers = self._unpatched(type_name, name)
+                targets = structures.targets(numbers, name)
+                self.is_deleted[numbers[(targets >= 0) & self.is_deleted[targets]]] = True
+        gone, touched = self._deleted_ids(), []
+        for type_name, name in self._features_with_ids():
+            found = self._referring(type_name, name, gone)
+            if found:
+                feature = self.system.features(type_name)[name]
+                cells: Cells = Column.unset(len(found))
+                if element_range(feature) and not feature.shared:
+                    cells = Lists(
+                        feature.range,
+                        [[id for id in ids if id not in gone] for ids in found.values()],
+                    )
+                self.patches.append(Patch(np.array(list(found)), name, cells))
+                touched.append(f"{type_name}:{name}")
+        types = Counter(structures.types(np.flatnonzero(self.is_deleted)).texts())
+        if types:
+            counts = sorted((name.rpartition(".")[2], count) for name, count in types.items())
+            notes.append(f"removed: {', '.join(f'{count} {name}' for name, count in counts)}")
+        if touched:
+            notes.append(f"references to what was removed were unset: {', '.join(sorted(touched))}")
+        return notes
+
+    def _spare_doubtful(self) -> list[str]:
+        """An undeclared value may be an id or a number. So it stays, as does what it may name."""
+        gone, notes = self._deleted_ids(), []
+        for type_name, used in sorted(self.structures.used.items()):
+            features = self.system.features(type_name)
+            for name in sorted(
+                n for n in used & features.keys() if features[n].description == INFERRED
+            ):
+                named = {
+                    id for ids in self._referring(type_name, name, gone).values() for id in ids
+                }
+                if named := named & gone:
+                    self.is_unlisted[self.structures.with_ids(np.array(list(named), np.int64))] = (
+                        True
+                    )
+                    notes.append(
+                        f"removed annotations stay outside the view: {type_name}:{name} may refer "
+                        "to them; with --type-system they can go"
+                    )
+        self.is_deleted &= ~self.is_unlisted
+        return notes
+
+    def _deleted_ids(self) -> set[str]:
+        return set(map(str, self.structures.ids[self.is_deleted].tolist()))
+
+    def _features_with_ids(self) -> list[tuple[str, str]]:
+        found = []
+        for type_name, used in self.structures.used.items():
+            features = self.system.features(type_name)
+            found += [
+                (type_name, n)
+                for n in sorted(used & features.keys())
+                if self.system.holds_ids(features[n])
+            ]
+        return found
+
+    def _unpatched(self, type_name: str, name: str) -> Array:
+        is_wanted = self.structures.mask_of([type_name]) & ~self.is_deleted
+        for patch in self.patches:
+            if patch.feature == name:
+                is_wanted[patch.numbers] = False
+        return np.flatnonzero(is_wanted)
+
+    def _referring(self, type_name: str, name: str, ids: set[str]) -> dict[int, list[str]]:
+        """The structures whose feature names one of these ids, each with all that it names."""
+        numbers = self._unpatched(type_name, name)
+        pairs = zip(numbers.tolist(), self.structures.column(numbers, name).texts())
+        return {
+            number: text.split()
+            for number, text in pairs
+            if text and not ids.isdisjoint(text.split())
+        }
+
+    def members(self, name: str, new: Array) -> Array | None:
+        """A view's list of ids, if it has changed."""
+        is_gone = self.is_deleted | self.is_unlisted
+        joining = np.array(self.listed.get(name, ()), np.int64)
+        if not len(new) and not len(joining) and not is_gone.any():
+            return None
+        old = self.cas.members(name)
+        if is_gone.any():
+            old = old[~np.append(is_gone, False)[self.structures.with_ids(old)]]
+        return np.concatenate([old, joining, new])
+
+
+def _read_column(table: Table, name: str) -> AnyColumn:
+    column = table.reader.read(table, name) if table.reader else Column.unset(0)
+    return concatenate([column, Column.unset(len(table) - len(column))])

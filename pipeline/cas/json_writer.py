@@ -1,0 +1,211 @@
+"""Documents to UIMA JSON CAS 0.4."""
+
+import base64
+import itertools
+import json
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..arrays.kernels import Array
+from ..arrays.strings import Strings
+from ..data.column import Column, as_text, from_text
+from ..data.document import INITIAL_VIEW, Document
+from ..errors import CaslineError
+from ..typesystem.maps import OWN_PACKAGE
+from ..typesystem.types import ARRAYS, BYTE_ARRAY, SOFA, STRING, Feature, Type, TypeSystem
+from ..typesystem.xml_form import parse_type_system
+from .batches import write_planned
+from .blocks import Block, Cells, Lists, standing_alone
+from .file_blocks import blocks_of_file
+from .output import Output, Piece, in_pieces
+from .plan import SOFA_ID, Plan
+from .render import Field, Markup, markup_column, number_list, render
+
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def write_json(documents: Sequence[Document]) -> list[Output]:
+    outputs = [output for each in documents for output in write_planned([each], _write)]
+    for output in outputs:
+        output.types = None  # they are in the file
+    return outputs
+
+
+def _write(plan: Plan) -> list[Output]:
+    writer = _Writer(plan.system, int(plan.next_ids[0]))
+    if plan.changes:
+        cas, changed = plan.changes.cas, plan.changed_members()
+        # The spec wants a sofa before what refers to it, and its array of bytes before the sofa.
+        blocks = sorted(
+            blocks_of_file(plan.changes), key=lambda b: (b.type != BYTE_ARRAY, b.type != SOFA)
+        )
+        first: Iterable[Piece] = []
+        views = {
+            name: (
+                cas.structures.ids[sofa],
+                changed[name] if name in changed else cas.members(name),
+            )
+            for name, sofa in cas.sofas.items()
+        }
+    else:
+        blocks, first = [], _sofa(plan.batches[0].documents[0].text)
+        views = {INITIAL_VIEW: (SOFA_ID, plan.new_members(plan.batches[0]))}
+    typed = [each for block in (*blocks, *plan.blocks) for each in writer.typed(block)]
+    structures = itertools.chain(first, (writer.render(w) for b in typed for w in b.windows()))
+    if own := sorted({b.type for b in typed if b.type.startswith(f"{OWN_PACKAGE}.")}):
+        plan.notes.append(
+            f"has types of casline's own ({', '.join(own)}), which INCEpTION refuses in JSON "
+            "and passes over in XMI"
+        )
+    return [Output(_file(plan.system, structures, views))]
+
+
+def _file(
+    system: TypeSystem, structures: Iterator[Piece], views: dict[str, tuple[int, Array]]
+) -> Iterator[Piece]:
+    """Each structure comes with a comma before it."""
+    yield (
+        b'{"%TYPES":'
+        + _types(system.base, system.xml if system.types else b"")
+        + b',\n"%FEATURE_STRUCTURES":['
+    )
+    yield next(structures)[1:]
+    yield from structures
+    yield b'\n],\n"%VIEWS":{'
+    for number, (name, (sofa, members)) in enumerate(views.items()):
+        yield f'{"," if number else ""}{_quoted(name)}:{{"%SOFA":{sofa},"%MEMBERS":['.encode()
+        yield from number_list(members, ",")
+        yield b"]}"
+    yield b"}}\n"
+
+
+def _sofa(text: str) -> Iterator[Piece]:
+    yield (
+        f',\n{{"%ID":{SOFA_ID},"%TYPE":"{SOFA}","sofaNum":1,"sofaID":"{INITIAL_VIEW}",'
+        '"mimeType":"text","sofaString":"'
+    ).encode()
+    yield from (_escape(piece).encode() for piece in in_pieces(text))
+    yield b'"}'
+
+
+def _escape(text: str) -> str:
+    return _quoted(text)[1:-1]
+
+
+@lru_cache(8)
+def _types(base: TypeSystem | None, own: bytes) -> bytes:
+    """Keyed by the document's own types as XML, since most documents have none or the same."""
+    whole = TypeSystem(base)
+    if own:
+        whole.merge(parse_type_system(own))
+    definitions = sorted(whole.flattened().types.items())
+    return _quoted({name: _type_json(name, found) for name, found in definitions}).encode()
+
+
+def _type_json(name: str, definition: Type) -> dict[str, Any]:
+    result: dict[str, Any] = {"%NAME": name, "%SUPER_TYPE": definition.supertype}
+    if definition.description:
+        result["%DESCRIPTION"] = definition.description
+    for key, feature in definition.features.items():
+        entry: dict[str, Any] = {"%NAME": key, "%RANGE": feature.range}
+        if feature.range in ARRAYS:
+            entry["%RANGE"] = f"{feature.element or ARRAYS[feature.range]}[]"
+        elif feature.element:
+            entry["%ELEMENT_TYPE"] = feature.element
+        if feature.shared:
+            entry["%MULTIPLE_REFERENCES_ALLOWED"] = True
+        if feature.description:
+            entry["%DESCRIPTION"] = feature.description
+        result[key] = entry
+    return result
+
+
+class _Writer:
+    def __init__(self, system: TypeSystem, next_id: int) -> None:
+        self.system, self.next_id = system, next_id
+
+    def _new_ids(self, rows: Array) -> Array:
+        self.next_id += len(rows)
+        return np.arange(self.next_id - len(rows), self.next_id)
+
+    def typed(self, block: Block) -> Iterator[Block]:
+        """With its fields named by their JSON keys, and its arrays in blocks of their own."""
+        features = self.system.features(block.type)
+        if not block.fields.keys() <= features.keys():
+            features = {
+                k: v for name in block.type_names() for k, v in self.system.features(name).items()
+            }
+        fields: dict[str, Cells] = {}
+        for name, cells in block.fields.items():
+            try:
+                if isinstance(cells, Lists) and block.type in ARRAYS:
+                    fields["%ELEMENTS"] = markup_column(
+                        [self._array(cells.collection, own or []) for own in cells.rows]
+                    )
+                elif isinstance(cells, Lists):
+                    fields[f"@{name}"], inner = standing_alone(cells, self._new_ids)
+                    yield from (each for own, _ in inner for each in self.typed(own))
+                else:
+                    fields |= self._scalars(name, features.get(name, Feature(STRING)), cells)
+            except (ValueError, OverflowError):
+                raise CaslineError(
+                    f"a value of {block.type}:{name} does not fit its declared range. "
+                    "Give the right --type-system."
+                ) from None
+        ids = block.ids
+        if (ids < 0).any():  # XMI can do without an id
+            ids = ids.copy()
+            ids[ids < 0] = self._new_ids(ids[ids < 0])
+        yield Block(block.type, ids, fields, block.subtypes)
+
+    def _scalars(self, name: str, feature: Feature, cells: Array | Column) -> dict[str, Cells]:
+        kind = self.system.kind(feature.range)
+        if not isinstance(cells, Column):
+            return {name if kind else f"@{name}": cells}
+        if kind is str:
+            return {name: cells}
+        cells = cells.compacted()
+        values = [_value(kind, text) for text in cells.strings.values]
+        # JSON has no number for NaN and the infinities, so those are strings under another key.
+        keys = [
+            f"@{name}" if not kind else f"#{name}" if isinstance(v, str) else name for v in values
+        ]
+        return {
+            key: markup_column(
+                [
+                    *(
+                        _quoted(v) if own == key and v is not None else None
+                        for v, own in zip(values, keys)
+                    ),
+                    None,
+                ]
+            ).take(cells.codes)
+            for key in dict.fromkeys(keys)
+        }
+
+    def _array(self, collection: str, items: list[str]) -> str:
+        if collection == BYTE_ARRAY:
+            return _quoted(base64.b64encode(bytes(int(item) & 255 for item in items)).decode())
+        kind = self.system.kind(ARRAYS[collection])
+        return _quoted([_value(kind, item) for item in items])
+
+    def render(self, block: Block) -> Piece:
+        fields: list[Field] = [(',\n{"%ID":', block.ids)]
+        own = (block.subtypes or Column.unset(len(block.ids))).compacted()
+        names = Strings([_quoted(name) for name in (block.type, *own.strings.values)], Markup)
+        fields.append((',"%TYPE":', Column(own.codes + 1, names)))
+        for key, cells in block.fields.items():
+            assert not isinstance(cells, Lists)
+            fields.append((f",{_quoted(key)}:", cells))
+        return render(fields, "}", _quoted)[0]
+
+
+def _value(kind: type | None, text: str) -> Any:
+    if kind is None:
+        return int(text or 0) or None
+    value = from_text(text, kind)
+    return as_text(value) if kind is float and not math.isfinite(value) else value

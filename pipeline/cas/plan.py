@@ -1,0 +1,454 @@
+"""What must be written for some documents: new structures, and changes to those of their file."""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays.kernels import Array, ranges, starts_of
+from ..data.annotation import Structure, is_gone
+from ..data.column import AnyColumn, Column, Objects, as_text
+from ..data.document import Document
+from ..data.roles import ROLES, is_feature_of
+from ..data.table import NO_ORIGINS, REMOVED, TYPE, Table, any_set, subtypes_of
+from ..typesystem.declaring import add_feature, add_type
+from ..typesystem.maps import BACK, LayerMap, Spelling, own_spelling
+from ..typesystem.types import (
+    ANNOTATION,
+    ANNOTATION_BASE,
+    INFERRED,
+    Feature,
+    TypeSystem,
+    element_range,
+    widened,
+)
+from .blocks import Block, Cells, Lists, standing_alone
+from .cas import Cas, View
+from .changes import Changes
+from .declaring import check_fit, declare_types, feature_for, mapped_types
+from .inference import infer
+from .render import number_list, render
+from .rows import Batch, Rows
+
+FIRST_ID, SOFA_ID = 2, 1
+"""In a new file."""
+
+
+@dataclass
+class Part:
+    """One kind of structure that a layer's rows become: their own, or an attached one."""
+
+    rows: Rows
+    spelling: Spelling
+    features: dict[str, str]
+    """The columns that it holds, and their names in UIMA."""
+    table: Table | None
+    """The first document's, which knows what was read."""
+    ids: Array
+    """Of each row's structure, or -1."""
+    new: Array | slice
+    """The rows whose structure is not in the file."""
+    is_wanted: Array
+
+    @property
+    def is_main(self) -> bool:
+        return self.table is self.rows.table
+
+
+class Plan:
+    """For new documents of one shape, each a CAS of its own; or for all the views of one file."""
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        first = documents[0]
+        self.schema, self.types = first.schema, first.schema.types
+        self.system = TypeSystem(mapped_types(self.schema))
+        self.blocks: list[Block] = []
+        self.cas: Cas | None = first.source.cas if first.source else None
+        self.changes = Changes(self.cas, self.system) if self.cas else None
+        self.batches = [Batch(documents, SOFA_ID)]
+        self.next_ids = np.full(len(documents), FIRST_ID)
+        if self.cas:
+            infer(self.system, self.cas.structures, self.schema)
+            ids = self.cas.structures.ids
+            self.batches = [Batch([v.document], ids[v.sofa]) for v in self.cas.views.values()]
+            self.next_ids = np.array([self.cas.structures.free_id()])
+        self.members: dict[Batch, tuple[Array, Array]] = {}
+        """For each document, the first of the new ids that its view lists, and the end of them."""
+        self.unlisted: list[list[Array]] = [[] for _ in self.next_ids]
+        self.notes: list[str] = []
+        self._parts: dict[Table, tuple[Part, int]] = {}
+        self._features: dict[str, dict[str, Feature]] = {}
+        layers = [layer for batch in self.batches for layer in self._number(batch)]
+        for parts in layers:
+            for part in parts:
+                self._write(part, parts)
+        if self.changes:
+            self.notes += self.changes.finish()
+
+    def _number(self, batch: Batch) -> list[list[Part]]:
+        """Gives ids to all that is new, so that anything can then refer to anything."""
+        first = self.next_ids.copy()
+        self._add_headers(batch)
+        layers = []
+        for name, table in sorted(batch.documents[0].tables.items()):
+            spelling = self._spelling(table)
+            keeps_origins = table.reader is None or spelling.type == batch.documents[0].type_of(
+                table
+            )
+            if not keeps_origins or not is_as_read(table):
+                trims = self.types.trim and name in self.types.layers and name != "multiword"
+                layers.append(self._split(Rows(batch, name, keeps_origins, trims), spelling))
+        self.members[batch] = first, self.next_ids.copy()
+        return layers
+
+    def _spelling(self, table: Table) -> Spelling:
+        """A layer that was read by another map is written anew, beside the original."""
+        if table.name in self.types.layers:
+            return self.types.layers[table.name]
+        if table.reader and table.spelling:
+            return table.spelling
+        return Spelling.model_construct(type=self.types.type_of(table.name))
+
+    def _split(self, rows: Rows, spelling: Spelling) -> list[Part]:
+        table = rows.table
+        names = table.feature_names()
+        if rows.keeps_origins:
+            names = list(dict.fromkeys([*names, *table.changed.keys() - {TYPE}]))
+        elif table.spelling:  # what no role stands for stays with the original
+            names = [
+                n for n in names if n in table.changed or n in ROLES or n in table.spelling.roles
+            ]
+        attached = list(spelling.attached) if isinstance(spelling, LayerMap) else []
+        held = {role for part in attached for role in part.roles}
+        own = {}
+        for name in [name for name in names if name not in held]:
+            if name in spelling.roles or self._is_inline(rows, spelling, name):
+                own[name] = spelling.roles.get(name, name)
+            else:
+                attached.append(own_spelling(table.name, name))
+        parts = [self._part(rows, spelling, own, table, rows.is_written)]
+        for each in attached:
+            features = {role: name for role, name in each.roles.items() if role in names}
+            holder = table.attachments.get(each.type)
+            if features or len(rows.origins_of(holder)):
+                wanted = rows.is_written & self._has_values(rows, features, holder)
+                parts.append(self._part(rows, each, features, holder, wanted))
+        return parts
+
+    def _is_inline(self, rows: Rows, spelling: Spelling, name: str) -> bool:
+        """A map's type gains no feature from us, since others' type systems would not have it."""
+        if rows.name not in self.types.layers:
+            return True
+        if is_feature_of(rows.name, name):
+            return False
+        types = [spelling.type, *(rows.column(TYPE).texts() if rows.keeps_origins else ())]
+        return any(name in self._declared(each) for each in set(types) - {None})
+
+    def _has_values(self, rows: Rows, features: dict[str, str], holder: Table | None) -> Array:
+        origins = rows.origins_of(holder)
+        is_read = np.zeros(rows.size, np.bool_)
+        is_read[: len(origins)] = origins >= 0
+        if (
+            rows.table.reader
+            and rows.keeps_origins
+            and features.keys().isdisjoint(rows.table.changed)
+        ):
+            found = is_read
+        else:
+            found = any_set(map(rows.column, features), rows.size)
+            if (
+                holder is not None and holder.reader and is_read.any()
+            ):  # one that held nothing stays
+                were = [holder.reader.read(rows.table, role) for role in features]
+                found[: len(origins)] |= (origins >= 0) & ~any_set(were, len(origins))
+        if "head" in features and rows.table.flags is not None:
+            found &= ~np.array(list(map(is_gone, rows.column("head").values())), np.bool_)
+        return found
+
+    def _part(
+        self,
+        rows: Rows,
+        spelling: Spelling,
+        features: dict[str, str],
+        table: Table | None,
+        wanted: Array,
+    ) -> Part:
+        origins = rows.origins_of(table)
+        new: Array | slice = slice(0, rows.size)
+        if not len(origins) and wanted.all():
+            ids = self._new_ids(np.diff(rows.edges))
+        else:
+            ids = np.full(rows.size, -1)
+            if self.cas and len(origins):
+                ids[: len(origins)] = np.where(origins >= 0, self.cas.structures.ids[origins], -1)
+            is_new = wanted.copy()
+            is_new[: len(origins)] &= origins < 0
+            new = np.flatnonzero(is_new)
+            ids[new] = self._new_ids(np.diff(np.searchsorted(new, rows.edges)))
+            ids[~wanted] = -1
+        part = Part(rows, spelling, features, table, ids, new, wanted)
+        for own, start in zip(rows.tables, rows.edges.tolist()):
+            holder = own if part.is_main else own.attachments.get(spelling.type)
+            if holder is not None:
+                self._parts[holder] = part, start
+        return part
+
+    def _new_ids(self, counts: Array) -> Array:
+        ids = ranges(self.next_ids, counts)
+        self.next_ids += counts
+        return ids.astype(np.int32) if self.next_ids.max() < 2**31 else ids
+
+    def _write(self, part: Part, siblings: list[Part]) -> None:
+        rows, spelling = part.rows, part.spelling
+        declare_types(self.system, spelling, rows.table.has_offsets)
+        if self.changes and len(rows.origins_of(part.table)):
+            self.changes.update(self, part, siblings)
+        ids = part.ids[part.new]
+        if not len(ids):
+            return
+        edges = rows.edges if isinstance(part.new, slice) else np.searchsorted(part.new, rows.edges)
+        block = Block(spelling.type, ids, {}, self.subtypes(part, part.new), edges.tolist())
+        if rows.table.has_offsets or ANNOTATION_BASE in self.system.lineage(spelling.type):
+            block.fields["sofa"] = np.broadcast_to(rows.batch.sofa, len(ids))
+        if rows.table.has_offsets:
+            block.fields |= {"begin": rows.units[0][part.new], "end": rows.units[1][part.new]}
+        columns = {name: rows.column(role) for role, name in part.features.items()}
+        if part.table is not None and not part.is_main:
+            columns |= {n: rows.attached_column(spelling.type, n) for n in part.table.changed}
+        for name, column in columns.items():
+            block.fields |= self.fields(part, name, column.take(part.new), part.new)
+        block.fields |= {
+            name: cells[part.new] for name, cells in self.links(part, siblings).items()
+        }
+        for name, value in spelling.constants.items():
+            block.fields[name] = Column.of_text([value]).take(np.zeros(len(ids), np.int64))
+        self.blocks.append(block)
+        self._leave_unlisted(part, block)
+
+    def subtypes(self, part: Part, chosen: Array | slice) -> Column | None:
+        if part.spelling.subtype_by in part.features:
+            return subtypes_of(
+                part.spelling, part.rows.column(part.spelling.subtype_by or "").take(chosen)
+            )
+        own = part.rows.column(TYPE).take(chosen)
+        if not part.is_main or not isinstance(own, Column) or not own.strings.values:
+            return None
+        names = own.distinct()
+        for name in names:
+            add_type(self.system, name, part.spelling.type)
+        is_foreign = any(part.spelling.type not in self.system.lineage(name) for name in names)
+        return None if is_foreign and not part.rows.keeps_origins else own
+
+    def links(self, part: Part, siblings: list[Part]) -> dict[str, Array]:
+        """The references that tie a layer's structures together."""
+        rows, main, spelling = part.rows, siblings[0], part.spelling
+        found: dict[str, tuple[Array, str]] = {}
+        if part.is_main:
+            found = {
+                p.spelling.link: (p.ids, p.spelling.type) for p in siblings[1:] if p.spelling.link
+            }
+            if rows.ranks is not None and "order" in self._declared(spelling.type):
+                return {name: ids for name, (ids, _) in found.items()} | {"order": rows.ranks}
+        elif spelling.dependent == BACK and rows.shares_offsets.any():
+            found[BACK] = np.where(rows.shares_offsets, main.ids, -1), ANNOTATION
+        elif spelling.dependent and spelling.dependent != BACK:
+            found[spelling.dependent] = main.ids, main.spelling.type
+        for name, (_, target) in found.items():
+            self._declare(spelling.type, name, Feature(target))
+        return {name: ids for name, (ids, _) in found.items()}
+
+    def fields(
+        self, part: Part, name: str, column: AnyColumn, rows: Array | slice
+    ) -> dict[str, Cells]:
+        """A feature's cells for these rows, and those of the features that follow from it."""
+        spelling = part.spelling
+        if name == spelling.governor:
+            return {name: np.array(list(map(self.id_of, column.values())), np.int64)}
+        feature = self._feature(part, name, column, rows)
+        fields = {name: self._cells(column, feature, part, rows)}
+        if spelling.itemized and name == spelling.roles[spelling.itemized]:
+            declared = self._declared(spelling.type).keys() - {name, "sofa", "begin", "end"}
+            fields |= _items_of(column, declared)
+        return fields
+
+    def _feature(self, part: Part, name: str, column: AnyColumn, rows: Array | slice) -> Feature:
+        type_name, needed = part.spelling.type, feature_for(column, name)
+        if name not in self._declared(type_name) and part.is_main:
+            own = set(part.rows.column(TYPE).take(rows).texts()) - {None}
+            type_name = next(
+                (each for each in sorted(own) if name in self._declared(each)), type_name
+            )
+        return self._declare(type_name, name, needed)
+
+    def _declared(self, type_name: str) -> dict[str, Feature]:
+        if type_name not in self._features:
+            if type_name not in self.system:
+                return {}
+            self._features[type_name] = self.system.features(type_name)
+        return self._features[type_name]
+
+    def _declare(self, type_name: str, name: str, needed: Feature) -> Feature:
+        declared = self._declared(type_name).get(name)
+        if declared and declared.description != INFERRED:
+            check_fit(self.system, f"{type_name}:{name}", declared, needed)
+            return declared
+        if declared:  # from the file's other values, which it must hold too
+            needed = widened(declared, needed) if needed.description != INFERRED else declared
+        add_feature(self.system, type_name, name, needed)
+        self._declared(type_name)[name] = needed
+        return needed
+
+    def _cells(self, column: AnyColumn, feature: Feature, part: Part, rows: Array | slice) -> Cells:
+        if isinstance(column, Column):
+            return column
+        element = element_range(feature)
+        if element is None and self.system.kind(feature.range):
+            return Column.of(column.values())
+        if element is None:
+            return np.array(list(map(self.id_of, column.rows)), np.int64)
+        lists = Lists(feature.range, [self._texts(items) for items in column.rows])
+        if not feature.shared:
+            return lists
+        numbers, edges = np.arange(part.rows.size)[rows], part.rows.edges
+
+        def new_ids(owners: Array) -> Array:
+            return self._new_ids(np.diff(np.searchsorted(numbers[owners], edges)))
+
+        ids, blocks = standing_alone(lists, new_ids)
+        for block, owners in blocks:
+            block.edges = np.searchsorted(numbers[owners], edges).tolist()
+            self.blocks.append(block)
+        return ids
+
+    def _texts(self, items: list[Any] | None) -> list[str] | None:
+        if items is None:
+            return None
+        kept = [item for item in items if not is_gone(item)]
+        is_id = [item is None or isinstance(item, Structure) for item in kept]
+        return [
+            str(max(self.id_of(item), 0)) if flag else as_text(item)
+            for item, flag in zip(kept, is_id)
+        ]
+
+    def id_of(self, structure: Structure | None) -> int:
+        if structure is None:
+            return -1
+        table, row = structure._table, structure._row
+        if table in self._parts:
+            part, start = self._parts[table]
+            return int(part.ids[start + row])
+        if self.cas is None or row >= len(table.origins) or table.origins[row] < 0:
+            return -1
+        return int(self.cas.structures.ids[table.origins[row]])
+
+    def _leave_unlisted(self, part: Part, block: Block) -> None:
+        """A relation to a token outside the view stays outside too, or INCEpTION refuses it."""
+        rows = part.rows
+        is_listed = rows.is_listed[part.new].copy()
+        for role in part.features.keys() & {"head", "governor", "dependent"}:
+            column = rows.column(role).take(part.new)
+            if isinstance(column, Objects) and rows.name in self.types.layers:
+                is_listed &= np.array(list(map(self._is_listed, column.rows)), np.bool_)
+        if not is_listed.all():
+            for own, start, stop in zip(self.unlisted, block.edges, block.edges[1:]):
+                own.append(block.ids[start:stop][~is_listed[start:stop]])
+
+    def _is_listed(self, structure: Structure | None) -> bool:
+        if structure is None or structure._table not in self._parts:
+            return True
+        part, start = self._parts[structure._table]
+        return bool(part.rows.is_listed[start + structure._row])
+
+    def _add_headers(self, batch: Batch) -> None:
+        """The document annotation and the metadata, where the documents do not have them yet."""
+        documents, types = batch.documents, self.types
+        view, tokens = documents[0].source, documents[0].tables.get("token")
+        known: set[str] = set()
+        if isinstance(view, View):
+            known = view.metadata_keys
+        has_new_tokens = tokens is not None and len(tokens) > len(tokens.origins)
+        if not isinstance(view, View) or (has_new_tokens and not len(view.headers)):
+            values = {"language": [document.language or "x-unspecified" for document in documents]}
+            if types.document.endswith(".DocumentMetaData"):
+                values["documentTitle"] = [posixpath.basename(each.name) for each in documents]
+                values["documentId"] = [document.name for document in documents]
+                values["isLastSegment"] = ["false"] * len(documents)
+            lengths = np.diff(batch.offsets.units(batch.starts))
+            self._add_header(batch, types.document, [1] * len(documents), lengths, values)
+        pairs = [
+            [pair for pair in each.metadata.items() if pair[0] not in known] for each in documents
+        ]
+        if flat := [pair for own in pairs for pair in own]:
+            add_type(self.system, types.metadata, ANNOTATION)
+            values = {"key": [key for key, _ in flat], "value": [str(value) for _, value in flat]}
+            for name in values:
+                self._declare(types.metadata, name, Feature("uima.cas.String"))
+            self._add_header(
+                batch, types.metadata, list(map(len, pairs)), np.zeros(len(flat), np.int64), values
+            )
+
+    def _add_header(
+        self,
+        batch: Batch,
+        type_name: str,
+        counts: list[int],
+        end: Array,
+        values: dict[str, list[str]],
+    ) -> None:
+        fields: dict[str, Cells] = {
+            "sofa": np.full(len(end), batch.sofa),
+            "begin": np.zeros_like(end),
+            "end": end,
+        }
+        fields |= {name: Column.of_text(texts) for name, texts in values.items()}
+        ids = self._new_ids(np.array(counts))
+        self.blocks.append(Block(type_name, ids, fields, None, starts_of(counts).tolist()))
+
+    def new_members(self, batch: Batch, number: int = 0) -> Array:
+        first, end = (int(ids[number]) for ids in self.members[batch])
+        ids = np.arange(first, end, dtype=np.int32 if end < 2**31 else np.int64)
+        unlisted = self.unlisted[number]
+        return ids[~np.isin(ids, np.concatenate(unlisted))] if unlisted else ids
+
+    def member_lists(self, separator: str) -> list[bytes | memoryview]:
+        """For each new document. Most are a stretch of one list, which is made once."""
+        [batch] = self.batches
+        ends = self.members[batch][1]
+        data, starts = render([(separator, np.arange(FIRST_ID, ends.max()))], "")
+        return [
+            b"".join(number_list(self.new_members(batch, number), separator))
+            if any(map(len, self.unlisted[number]))
+            else data[len(separator) : stop]
+            for number, stop in enumerate(starts[ends - FIRST_ID].tolist())
+        ]
+
+    def changed_members(self) -> dict[str, Array]:
+        """For each view of the file whose list of members has changed, the new list."""
+        assert self.cas and self.changes
+        new = {name: self.new_members(batch) for name, batch in zip(self.cas.views, self.batches)}
+        found = {
+            name: self.changes.members(name, new.get(name, NO_ORIGINS)) for name in self.cas.sofas
+        }
+        return {name: members for name, members in found.items() if members is not None}
+
+
+def is_as_read(table: Table) -> bool:
+    is_changed = any(each.changed for each in (table, *table.attachments.values()))
+    has_removed = table.flags is not None and bool((table.flags == REMOVED).any())
+    return len(table) == len(table.origins) and not is_changed and not has_removed
+
+
+def _items_of(column: AnyColumn, declared: set[str]) -> dict[str, Cells]:
+    """`Case=Nom|Number=Sing` as the features `case` and `number`, where the type has them."""
+    assert isinstance(column, Column)
+    column = column.compacted()
+    parsed = []
+    for text in column.strings.values:
+        pairs = (item.partition("=") for item in text.split("|"))
+        parsed.append({key[:1].lower() + key[1:]: value for key, _, value in pairs if value})
+    return {
+        name: Column.of_text([*(own.get(name) for own in parsed), None]).take(column.codes)
+        for name in sorted(declared)
+    }

@@ -1,0 +1,136 @@
+"""One layer of a batch of documents, end to end, as it is about to be written."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays.characters import BLANKS, plane_table
+from ..arrays.kernels import Array, code_points, starts_of
+from ..data.column import AnyColumn, Objects, concatenate
+from ..data.document import Document
+from ..data.roles import SEGMENTS
+from ..data.table import HIDDEN, NO_ORIGINS, REMOVED, Table
+from .offsets import Offsets
+
+_IS_BLANK = plane_table(BLANKS)
+
+
+class Batch:
+    """New documents of one shape, or one view of a file."""
+
+    def __init__(self, documents: Sequence[Document], sofa: int) -> None:
+        self.documents, self.sofa = documents, sofa
+        self.starts = starts_of([len(document.text) for document in documents])
+
+    @cached_property
+    def text(self) -> str:
+        return "".join([document.text for document in self.documents])
+
+    @cached_property
+    def points(self) -> Array:
+        return code_points(self.text) if self.documents[1:] else self.documents[0].points
+
+    @cached_property
+    def offsets(self) -> Offsets:
+        return Offsets(self.points)
+
+
+class Rows:
+    def __init__(self, batch: Batch, name: str, keeps_origins: bool, trims: bool) -> None:
+        """`trims` makes new rows fit for INCEpTION."""
+        self.batch, self.name = batch, name
+        self.tables = [document.tables[name] for document in batch.documents]
+        self.table = self.tables[0]
+        self.edges = starts_of([len(table) for table in self.tables])
+        self.size = int(self.edges[-1])
+        self.keeps_origins = keeps_origins
+        self.is_written = np.ones(self.size, np.bool_)
+        self.is_listed = np.ones(self.size, np.bool_)
+        self.ranks: Array | None = None
+        """Among tokens that share their offsets, each one's place."""
+        for table, start in zip(self.tables, self.edges.tolist()):
+            if table.flags is not None:
+                self.is_written[start : start + len(table)] = table.flags != REMOVED
+                self.is_listed[start : start + len(table)] = table.flags != HIDDEN
+        self.begin, self.end = self.table.begin, self.table.end
+        if self.tables[1:]:
+            shift = self.spread(batch.starts[:-1])
+            self.begin = np.concatenate([table.begin for table in self.tables]) + shift
+            self.end = np.concatenate([table.end for table in self.tables]) + shift
+        self.first_new = len(self.origins_of(self.table))
+        if trims and self.first_new < self.size:
+            self._trim()
+            if name in SEGMENTS:
+                self._set_overlaps_apart()
+
+    def spread(self, values: Array) -> Array:
+        """One for each document becomes one for each row."""
+        return np.repeat(values, np.diff(self.edges))
+
+    def origins_of(self, table: Table | None) -> Array:
+        return table.origins if table is not None and self.keeps_origins else NO_ORIGINS
+
+    def column(self, name: str) -> AnyColumn:
+        return concatenate([table.column(name) for table in self.tables])
+
+    def attached_column(self, type_name: str, name: str) -> AnyColumn:
+        held = [table.attachments.get(type_name) for table in self.tables]
+        pairs = zip(held, self.tables)
+        return concatenate(
+            [Objects([None] * len(t)) if h is None else h.column(name) for h, t in pairs]
+        )
+
+    @cached_property
+    def units(self) -> tuple[Array, Array]:
+        """Begins and ends in UTF-16, each in its own document."""
+        offsets = self.batch.offsets
+        begin, end = offsets.units(self.begin), offsets.units(self.end)
+        if not self.tables[1:]:
+            return begin, end
+        shift = self.spread(offsets.units(self.batch.starts[:-1]))
+        return begin - shift, end - shift
+
+    @cached_property
+    def shares_offsets(self) -> Array:
+        found = np.zeros(self.size, np.bool_)
+        if not (self.begin[1:] > self.begin[:-1]).all():
+            documents = self.spread(np.arange(len(self.tables)))
+            order = np.lexsort((self.end, self.begin, documents))
+            is_same = np.ones(max(self.size - 1, 0), np.bool_)
+            for key in (self.begin, self.end, documents):
+                is_same &= np.diff(key[order]) == 0
+            found[order[1:][is_same]] = found[order[:-1][is_same]] = True
+        return found
+
+    def _trim(self) -> None:
+        text, points = self.batch.text, self.batch.points
+        new = slice(self.first_new, None)
+        if not text:
+            return
+        is_blank = _IS_BLANK.take(points.take(self.begin[new], mode="clip"), mode="clip")
+        is_blank |= _IS_BLANK.take(points.take(self.end[new] - 1, mode="clip"), mode="clip")
+        rows = self.first_new + np.flatnonzero(is_blank)
+        if len(rows):
+            self.begin, self.end = self.begin.copy(), self.end.copy()
+        for row in rows.tolist():
+            own = text[self.begin[row] : self.end[row]].lstrip(BLANKS)
+            self.begin[row] = self.end[row] - len(own)
+            self.end[row] = self.begin[row] + len(own.rstrip(BLANKS))
+
+    def _set_overlaps_apart(self) -> None:
+        """An empty new segment is not written, and one that overlaps another is not in the view."""
+        begin, end = self.begin, self.end
+        if (begin < end).all() and (end[:-1] <= begin[1:]).all():
+            return
+        is_new = np.arange(self.size) >= self.first_new
+        self.is_written &= ~is_new | (begin < end)
+        rows = np.flatnonzero(self.is_written)
+        rows = rows[np.lexsort((-end[rows], begin[rows]))]
+        reached = np.append(0, np.maximum.accumulate(end[rows])[:-1])[: len(rows)]
+        apart = (begin[rows] < reached) & is_new[rows]
+        self.is_listed[rows[apart]] = False
+        if apart.any():
+            places = np.arange(len(rows))
+            self.ranks = np.full(self.size, -1)
+            self.ranks[rows[apart]] = (places - np.maximum.accumulate(places * ~apart))[apart]

@@ -1,0 +1,121 @@
+"""Changes to an XMI file as cuts and insertions, so that all else is copied as it is."""
+
+import numpy as np
+
+from ..arrays.kernels import Array, kernel, starts_of
+from .scanner import END, FIRST_ENTRY, FROM, HEAD_END, START, UNTIL
+from .structures import Structures
+
+_U = np.uint64
+
+
+@kernel
+def _spliced(data: Array, first: int, last: int, splices: Array, pool: Array) -> Array:
+    """Each splice is the range of `data` to cut, and the range of `pool` to put in its place."""
+    size = last - first
+    for start, stop, begin, end in splices:
+        size += end - begin - (stop - start)
+    out, at = np.empty(size, np.uint8), 0
+    for row in range(len(splices) + 1):
+        start, stop, begin, end = last, last, 0, 0
+        if row < len(splices):
+            start, stop, begin, end = splices[row]
+        for step in range(start - first):
+            out[_U(at + step)] = data[_U(first + step)]
+        at += start - first
+        for step in range(end - begin):
+            out[_U(at + step)] = pool[_U(begin + step)]
+        at, first = at + end - begin, stop
+    return out
+
+
+class Splices:
+    def __init__(self, structures: Structures) -> None:
+        self.structures, self.elements = structures, structures.elements
+        self._rows: list[Array] = []
+        self._pool: list[bytes | memoryview] = []
+        self._pooled = 0
+        self._children: dict[int, list[str]] = {}
+
+    def put(self, start: Array, stop: Array, data: bytes | memoryview, edges: Array) -> None:
+        """Replaces each range by the bytes between two edges."""
+        self._rows.append(
+            np.stack([start, stop, edges[:-1] + self._pooled, edges[1:] + self._pooled], 1)
+        )
+        self._pool.append(data)
+        self._pooled += len(data)
+
+    def put_texts(
+        self, start: Array | list[int], stop: Array | list[int], texts: list[str]
+    ) -> None:
+        pieces = [text.encode() for text in texts]
+        self.put(
+            np.asarray(start), np.asarray(stop), b"".join(pieces), starts_of(list(map(len, pieces)))
+        )
+
+    def cut(self, start: Array, stop: Array) -> None:
+        self.put(start, stop, b"", np.zeros(len(start) + 1, np.int64))
+
+    def delete(self, numbers: Array) -> None:
+        end = self.elements[numbers, END]
+        is_line_end = self.structures.array[end] == ord("\n")
+        self.cut(self.elements[numbers, START], end + is_line_end)
+
+    def unset(self, numbers: Array, feature: str) -> None:
+        structures = self.structures
+        found = structures.find(numbers, feature)
+        numbers, found = numbers[found >= 0], found[found >= 0]
+        if structures.has_children:
+            own = [structures.entries_of(number, feature) for number in numbers.tolist()]
+            numbers = np.repeat(numbers, list(map(len, own)))
+            found = np.array([entry for entries in own for entry in entries], np.int64)
+        entries, is_child = structures.entries, structures.is_child(found)
+        # An attribute starts where the one before it, or the tag's name, ends.
+        is_first = found == self.elements[numbers, FIRST_ENTRY]
+        start = np.where(is_first, self._name_ends(numbers), entries[found - 1, UNTIL] + 1)
+        self.cut(np.where(is_child, entries[found, FROM], start), entries[found, UNTIL] + ~is_child)
+
+    def add_attributes(self, numbers: Array, rendered: tuple[memoryview, Array]) -> None:
+        head_end = self.elements[numbers, HEAD_END]
+        self.put(head_end, head_end, *rendered)
+
+    def add_children(self, number: int, markup: str) -> None:
+        self._children.setdefault(number, []).append(markup)
+
+    def _name_ends(self, numbers: Array) -> Array:
+        lengths = np.array([len(name.spelling) for name in self.structures.slots])
+        return np.asarray(
+            self.elements[numbers, START] + 1 + lengths[self.structures.tags[numbers]]
+        )
+
+    def finish(self, new_tags: dict[int, str]) -> None:
+        """Renames these elements, and writes the children that were added."""
+        numbers, data = np.array(list(new_tags), np.int64), self.structures.data
+        self.put_texts(
+            self.elements[numbers, START] + 1, self._name_ends(numbers), list(new_tags.values())
+        )
+        starts, stops, texts = [], [], []
+        for number in sorted({*new_tags, *self._children}):
+            _, head_end, end, tag, _ = self.elements[number].tolist()
+            children, is_empty = "".join(self._children.get(number, ())), data[head_end] == ord("/")
+            if children or not is_empty:
+                name = new_tags.get(number) or self.structures.slots[tag].spelling.decode()
+                starts.append(head_end if is_empty else data.rindex(b"<", 0, end))
+                stops.append(end)
+                texts.append(f"{'>' if is_empty else ''}{children}</{name}>")
+        if texts:
+            self.put_texts(starts, stops, texts)
+
+    def around(self, middle: int) -> tuple[memoryview, memoryview]:
+        """The file's bytes before and after a place between two elements."""
+        array = self.structures.array
+        rows = np.concatenate([np.zeros((0, 4), np.int64), *self._rows]).astype(np.int64)
+        if not len(rows):
+            return array[:middle].data, array[middle:].data
+        rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
+        pool, count = (
+            np.frombuffer(b"".join(self._pool), np.uint8),
+            np.searchsorted(rows[:, 0], middle),
+        )
+        before = _spliced(array, 0, middle, rows[:count], pool)
+        return before.data, _spliced(array, middle, len(array), rows[count:], pool).data

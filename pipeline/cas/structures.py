@@ -1,0 +1,264 @@
+"""An XMI file's structures, each known by its number. Values are parsed only when asked for."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays.index import Index
+from ..arrays.kernels import Array
+from ..arrays.strings import Strings, vocabulary
+from ..data.column import Column
+from ..errors import CaslineError
+from ..files.xml import XMI_NAMESPACE, XmlFile, is_name, type_of_tag, unescape
+from . import scanner
+from .scanner import FIRST_ENTRY, FROM, IS_ATTRIBUTE, IS_CHILD, IS_TAG, SLOT, START, TAG, UNTIL
+
+VIEW, NULL = "uima.cas.View", "uima.cas.NULL"
+ID = "xmi:id"
+_HEAD = re.compile(
+    rb"""(<\?xml\s+version=["']1\.([01])["'](\s+encoding=["'](?i:utf-8)["'])?"""
+    rb"""(\s+standalone=["']\w+["'])?\s*\?>)?\s*"""
+    rb"""<xmi:XMI(\s+[^\s=<>]+\s*=\s*("[^"<]*"|'[^'<]*'))*+\s*>"""
+)
+_TAIL = re.compile(rb"</xmi:XMI[ \t\r\n]*>[ \t\r\n]*")
+_CHILD = re.compile(
+    rb"""<[^\s/>]+(?:\s+href\s*=\s*["']#(\d+)["']|(?:"[^"]*"|'[^']*'|[^>"'])*)[^>]*>([^<]*)"""
+)
+_FEW = 8
+
+
+class Frame(NamedTuple):
+    """What the start of a file says."""
+
+    version: str
+    uris: dict[str, str]
+    """By prefix."""
+    names: dict[tuple[bytes, bool], str | None]
+    """What each tag or other name that was met means."""
+
+
+@lru_cache(256)
+def _frame(head: bytes) -> Frame | None:
+    try:
+        file = XmlFile(head + b"</xmi:XMI>")
+        uris = dict(file.tree().nsmap)
+    except CaslineError:
+        return None
+    is_plain = None not in uris and [p for p in uris if uris[p] == XMI_NAMESPACE] == ["xmi"]
+    return Frame(file.version, uris, {}) if is_plain else None
+
+
+def _meaning(frame: Frame, name: scanner.Name, is_judged: bool) -> str | None:
+    """A tag's type, empty for XMI's own elements, or a feature. None if it is not plain."""
+    try:
+        prefix, colon, local = name.spelling.decode().rpartition(":")
+    except UnicodeError:
+        return None
+    if name.kind == IS_TAG and (prefix in frame.uris or not colon) and is_name(local):
+        return "" if prefix == "xmi" else type_of_tag(f"{{{frame.uris.get(prefix, '')}}}{local}")
+    is_plain = is_name(local) and (prefix == "xmi" if colon else local != "xmlns")
+    return f"{prefix}{colon}{local}" if name.kind != IS_TAG and (is_plain or is_judged) else None
+
+
+class Structures:
+    def __init__(self, data: bytes, frame: Frame, scan: scanner.Scan, names: list[str]) -> None:
+        self.data, self.version, self.uris = data, frame.version, frame.uris
+        self.elements, self.entries, self.end = scan.elements, scan.entries, scan.end
+        self.head_end = 0
+        """Where the `>` of the root's start tag is."""
+        self.lines: Array | None = None
+        """Each structure's line in the user's file, if `data` was spelled anew."""
+        self.slots = scan.names
+        self.slot_names = names
+        """For a tag its type, and for an attribute or a child its feature."""
+        self.tags = scan.elements[:-1, TAG]
+        self.tags_of: dict[str, list[int]] = {}
+        self.used: dict[str, set[str]] = {}
+        """For each type, the features that any of its structures has."""
+        self._slots_of: dict[str, list[int]] = {}
+        for slot, (name, (_, kind, owner)) in enumerate(zip(names, scan.names)):
+            if kind == IS_TAG:
+                self.tags_of.setdefault(name, []).append(slot)
+                if name not in ("", NULL, VIEW):
+                    self.used.setdefault(name, set())
+            elif kind in (IS_ATTRIBUTE, IS_CHILD):
+                self._slots_of.setdefault(name, []).append(slot)
+                if ":" not in name and names[owner] in self.used:
+                    self.used[names[owner]].add(name)
+        self._kinds = np.array([name.kind for name in scan.names], np.uint8)
+        self.has_children = bool((self._kinds == IS_CHILD).any())
+
+    @staticmethod
+    def of_plain(data: bytes, is_judged: bool = False) -> "Structures | None":
+        """None unless it is UTF-8 XMI as Java or we spell it. `is_judged`: lxml has accepted it."""
+        head = _HEAD.match(data)
+        frame = _frame(head[0]) if head else None
+        scan = scanner.scan(data, head.end(), frame.version == "1.1") if head and frame else None
+        if not head or not frame or not scan or not _TAIL.fullmatch(data, scan.end):
+            return None
+        names = []
+        for name in scan.names:
+            key = name.spelling, name.kind == IS_TAG
+            meaning = frame.names.get(key) or _meaning(frame, name, is_judged)
+            if meaning is None:
+                return None
+            if not is_judged and len(frame.names) < 2000:
+                frame.names[key] = meaning
+            names.append(meaning)
+        found = Structures(data, frame, scan, names)
+        found.head_end = head.end() - 1
+        return found
+
+    def __len__(self) -> int:
+        return len(self.tags)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {key: value for key, value in vars(self).items() if key != "array"}
+
+    @cached_property
+    def array(self) -> Array:
+        return np.frombuffer(self.data, np.uint8)
+
+    @cached_property
+    def everything(self) -> Array:
+        return np.arange(len(self))
+
+    def mask_of(self, type_names: Iterable[str]) -> Array:
+        is_wanted = np.zeros(len(self.slots), np.bool_)
+        is_wanted[[tag for name in type_names for tag in self.tags_of.get(name, ())]] = True
+        return is_wanted.take(self.tags)
+
+    def of_types(self, type_names: Iterable[str]) -> Array:
+        return np.flatnonzero(self.mask_of(type_names))
+
+    def type_of(self, number: int) -> str:
+        return self.slot_names[int(self.tags[number])]
+
+    def types(self, numbers: Array) -> Column:
+        codes = np.where(numbers < 0, -1, self.tags.take(numbers)) if len(self) else numbers
+        return Column(codes.astype(np.int64), Strings(self.slot_names))
+
+    def types_among(self, numbers: Array) -> list[str]:
+        is_there = np.zeros(len(self.slots), np.bool_)
+        is_there[self.tags[numbers[numbers >= 0]]] = True
+        return [self.slot_names[tag] for tag in np.flatnonzero(is_there).tolist()]
+
+    def place(self, number: int) -> str:
+        if self.lines is None:
+            line = self.data.count(b"\n", 0, self.elements[number, START]) + 1
+        else:
+            line = self.lines[number]
+        name = f"{self.type_of(number).rpartition('.')[2]} {self.text(number, ID) or ''}".strip()
+        return f"line {line}: {name}" if line else name
+
+    def owner_of(self, entry: int) -> int:
+        return int(np.searchsorted(self.elements[:-1, FIRST_ENTRY], entry, "right")) - 1
+
+    def is_used(self, feature: str) -> bool:
+        return feature in self._slots_of
+
+    def find(self, numbers: Array, feature: str) -> Array:
+        """Each structure's entry for a feature, or -1."""
+        slots = self._slots_of.get(feature)
+        if slots is None:
+            return np.full(len(numbers), -1)
+        is_wanted = np.zeros(len(self.slots), np.uint8)
+        is_wanted[slots] = self._kinds[slots]
+        numbers = np.require(numbers, np.int64, ["C", "W"])
+        return scanner.find_entries(self.elements, self.entries, numbers, is_wanted)
+
+    def is_child(self, entries: Array) -> Array:
+        return np.asarray(self._kinds[self.entries[entries, SLOT]] == IS_CHILD)
+
+    def entries_of(self, number: int, feature: str) -> list[int]:
+        first, stop = self.elements[number : number + 2, FIRST_ENTRY].tolist()
+        slots = self.entries[first:stop, SLOT].tolist()
+        return [first + at for at, slot in enumerate(slots) if self.slot_names[slot] == feature]
+
+    def child(self, entry: int) -> tuple[str, bool]:
+        """A child element's text, and whether that is an id which it refers to."""
+        found = _CHILD.match(self.data, self.entries[entry, FROM], self.entries[entry, UNTIL])
+        assert found
+        return (found[1].decode(), True) if found[1] else (unescape(found[2], False), False)
+
+    def items(self, number: int, feature: str) -> list[str] | None:
+        """Of an array or a list that is written in place."""
+        entries = self.entries_of(number, feature)
+        if not entries:
+            return None
+        if self.slots[self.entries[entries[0], SLOT]].kind == IS_CHILD:
+            return [self.child(entry)[0] for entry in entries]
+        return self._attribute(entries[0]).split()
+
+    def text(self, number: int, feature: str) -> str | None:
+        """Several child elements are joined by spaces."""
+        entries = self.entries_of(number, feature)
+        if entries and self.slots[self.entries[entries[0], SLOT]].kind == IS_ATTRIBUTE:
+            return self._attribute(entries[0])
+        return " ".join(self.child(entry)[0] for entry in entries) if entries else None
+
+    def _attribute(self, entry: int) -> str:
+        return unescape(self.data[self.entries[entry, FROM] : self.entries[entry, UNTIL]])
+
+    def column(self, numbers: Array, feature: str) -> Column:
+        """A feature's values as text."""
+        found = self.find(numbers, feature)
+        rows = np.flatnonzero(found >= 0)
+        if not len(rows):
+            return Column.unset(len(numbers))
+        if len(rows) < _FEW or (self.has_children and self.is_child(found[rows]).any()):
+            pairs = zip(numbers.tolist(), found.tolist())
+            return Column.of_text([self.text(n, feature) if at >= 0 else None for n, at in pairs])
+        strings, spans = vocabulary("values"), self.entries[found[rows]].astype(np.int64)
+        begin, end = spans[:, FROM].copy(), spans[:, UNTIL].copy()
+        found[rows] = strings.intern(self.data, self.array, begin, end, unescape)
+        return Column(found, strings)
+
+    def plain_numbers(self, numbers: Array, feature: str) -> Array:
+        """MISSING where there is no value, and UNUSUAL where it is not plain digits."""
+        return scanner.read_numbers(self.array, self.entries, self.find(numbers, feature))
+
+    def integers(self, numbers: Array, feature: str, pattern: re.Pattern[str]) -> Array:
+        """Like `plain_numbers`, but also with the other spellings that fit `pattern`."""
+        values = self.plain_numbers(numbers, feature)
+        for row in np.flatnonzero(values == scanner.UNUSUAL).tolist():
+            text = (self.text(numbers[row], feature) or "").strip()
+            if not text or pattern.fullmatch(text):
+                values[row] = int(text) if text else scanner.MISSING
+        return values
+
+    @cached_property
+    def ids(self) -> Array:
+        return self.integers(self.everything, ID, PLAIN_ID)
+
+    @cached_property
+    def id_index(self) -> tuple[Index, Array]:
+        """With the number of the first structure that has each id, then -1."""
+        index, numbers = Index(expected=len(self)), np.flatnonzero(self.ids > 0)
+        return index, np.append(numbers[index.add(self.ids[numbers])[1]], -1)
+
+    def with_ids(self, ids: Array) -> Array:
+        """The structure that has each id, or -1."""
+        index, numbers = self.id_index
+        return np.asarray(numbers[index.find(ids)])
+
+    def targets(self, numbers: Array, feature: str) -> Array:
+        """The structure that each refers to, or -1."""
+        return self.with_ids(self.integers(numbers, feature, PLAIN_ID))
+
+    def listed(self, number: int, feature: str) -> Array:
+        """The ids in a list of references, which were checked when the file was read."""
+        found = np.array(self.entries_of(number, feature), np.int64)
+        ids, _ = scanner.read_number_lists(self.array, self.entries, found)
+        if (ids < 0).any():
+            return np.array(list(map(int, self.items(number, feature) or ())), np.int64)
+        return ids
+
+    def free_id(self) -> int:
+        return int(self.ids.max(initial=0)) + 1
+
+
+PLAIN_ID = re.compile("0|[1-9][0-9]{0,9}")

@@ -1,0 +1,227 @@
+"""A file's values as columns: scalars, references and arrays, by their features' ranges."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..arrays.kernels import Array
+from ..arrays.strings import Strings
+from ..data.column import AnyColumn, Column, Objects, from_text, overlaid
+from ..data.roles import ROLES, is_feature_of
+from ..data.table import TYPE, Attachment, Table
+from ..typesystem.maps import LayerMap, Spelling
+from ..typesystem.types import (
+    ARRAYS,
+    BYTE_ARRAY,
+    LISTS,
+    STRING,
+    TOP,
+    Feature,
+    element_range,
+)
+from .inference import guessed_feature
+
+if TYPE_CHECKING:
+    from .cas import Cas
+
+PLACE = ("sofa", "begin", "end")
+_NEVER_EMPTY = ("pos", "upos", "lemma", "stem")
+_TEXT = Feature(STRING)
+
+
+class Values:
+    def __init__(self, cas: "Cas") -> None:
+        self.cas, self.structures = cas, cas.structures
+        self._guessed: dict[tuple[str, str], Feature] = {}
+        self._used: dict[Table, tuple[Array, list[str]]] = {}
+
+    def feature_names(self, table: Table) -> list[str]:
+        spelling, used = table.spelling, self._features_used(table)
+        assert spelling
+        names = []
+        if not isinstance(table, Attachment):
+            names = self._roles_used(table, spelling)
+        for held in table.attachments.values():
+            names += self._roles_used(held, held.spelling)
+        spelled = {*spelling.roles.values(), *spelling.constants, spelling.dependent}
+        if isinstance(spelling, LayerMap):
+            spelled.update(part.link for part in spelling.attached)
+        others = [name for name in used if name not in spelled]
+        return names + [name for name in others if not is_feature_of(table.name, name)]
+
+    def _roles_used(self, table: Table, spelling: Spelling) -> list[str]:
+        used = self._features_used(table)
+        roles = [role for role, name in spelling.roles.items() if name in used]
+        if spelling.itemized and used:
+            roles.append(spelling.itemized)
+        if spelling.subtype_by and spelling.subtype_by not in roles:
+            types = self.structures.types_among(table.origins)
+            roles += [spelling.subtype_by] if set(types) & set(spelling.subtypes.values()) else []
+        return roles
+
+    def _features_used(self, table: Table) -> list[str]:
+        if table not in self._used or self._used[table][0] is not table.origins:
+            types = self.structures.types_among(table.origins)
+            used = {name for each in types for name in self.structures.used.get(each, ())}
+            place = PLACE if table.has_offsets else PLACE[:1]
+            self._used[table] = table.origins, sorted(used.difference(place))
+        return self._used[table][1]
+
+    def read(self, table: Table, name: str) -> AnyColumn:
+        if name == TYPE:
+            return self.structures.types(table.origins)
+        for held in table.attachments.values():
+            if name in held.spelling.roles:
+                return self._role(held.origins, held.spelling, name)
+        assert table.spelling
+        if name in table.spelling.roles and not isinstance(table, Attachment):
+            return self._role(table.origins, table.spelling, name)
+        if name not in self.feature_names(table):
+            return Column.unset(0)
+        return self.column(table.origins, name)
+
+    def _role(self, numbers: Array, spelling: Spelling, role: str) -> AnyColumn:
+        feature = spelling.roles[role]
+        if role not in ROLES or ROLES[role].kind is object:
+            return self.column(numbers, feature)
+        column = self.structures.column(numbers, feature)
+        if role in _NEVER_EMPTY:
+            column = _without_empty(column)
+        if role == spelling.subtype_by:
+            implied = {name: value for value, name in spelling.subtypes.items()}
+            gaps = np.flatnonzero(~column.is_set() & (numbers >= 0))
+            if len(gaps):
+                types = self.structures.types(numbers[gaps]).texts()
+                column = _filled(column, gaps, list(map(implied.get, types)))
+        if role == "upos":
+            column = Column(column.codes, column.strings.mapped(_renamed, _renamed))
+        if role == spelling.itemized:
+            gaps = np.flatnonzero(~column.is_set() & (numbers >= 0))
+            column = _filled(column, gaps, self._joined_items(numbers[gaps], feature))
+        return _as_kind(column, ROLES[role].kind)
+
+    def _joined_items(self, numbers: Array, but: str) -> list[str | None]:
+        types = self.structures.types_among(numbers)
+        used = {name for each in types for name in self.structures.used[each]} - {*PLACE, but}
+        items: list[list[str]] = [[] for _ in numbers]
+        for name in sorted(used, key=str.lower):
+            for own, text in zip(items, self.structures.column(numbers, name).texts()):
+                own += [f"{name[0].upper()}{name[1:]}={text}"] if text else []
+        return ["|".join(own) or None for own in items]
+
+    def feature(self, type_name: str, name: str) -> Feature:
+        """As declared, or else as its values suggest."""
+        declared = self.cas.schema.features(type_name).get(name)
+        if declared:
+            return declared
+        if (type_name, name) not in self._guessed:
+            self._guessed[type_name, name] = guessed_feature(self.structures, type_name, name)
+        return self._guessed[type_name, name]
+
+    def column(self, numbers: Array, name: str) -> AnyColumn:
+        schema, structures = self.cas.schema, self.structures
+        types = [t for t in structures.types_among(numbers) if name in structures.used.get(t, ())]
+        features = {each: self.feature(each, name) for each in types}
+        kinds = {schema.describe(feature.range).kind for feature in features.values()}
+        if None not in kinds:
+            # Without a declaration, only the reader knows whether "007" is a number.
+            is_declared = all(name in schema.features(each) for each in types)
+            kind = kinds.pop() if len(kinds) == 1 and is_declared else str
+            return _as_kind(structures.column(numbers, name), kind or str)
+        is_there = structures.find(numbers, name) >= 0
+        if not any(map(element_range, features.values())) and kinds == {None}:
+            return Objects(map(self._target, structures.targets(numbers, name).tolist()))
+        return Objects(
+            self._value(number, name, features[structures.type_of(number)]) if has else None
+            for number, has in zip(numbers.tolist(), is_there.tolist())
+        )
+
+    def _value(self, number: int, name: str, feature: Feature) -> Any:
+        element = element_range(feature)
+        if element and not feature.shared:
+            return self._items(self.items(number, name, feature.range), element)
+        return self._item(self.structures.text(number, name) or "", feature.range)
+
+    def items(self, number: int, name: str, collection: str) -> list[str]:
+        if collection != BYTE_ARRAY:
+            return self.structures.items(number, name) or []
+        try:
+            data = bytes.fromhex(self.structures.text(number, name) or "")
+        except ValueError:
+            return self.structures.items(number, name) or []
+        return list(map(str, np.frombuffer(data, np.int8).tolist()))
+
+    def _items(self, texts: list[str], element: str) -> list[Any]:
+        return [self._item(text, element) for text in texts]
+
+    def _item(self, text: str, range_name: str) -> Any:
+        kind = self.cas.schema.describe(range_name).kind
+        try:
+            if kind:
+                return from_text(text, kind)
+            return self._target(self.structures.with_ids(np.array([int(text or 0)]))[0])
+        except (ValueError, OverflowError):  # a value that does not fit its range is still text
+            return text
+
+    def _target(self, number: int) -> Any:
+        """An array or a list that is a structure of its own is a list too."""
+        if number < 0:
+            return None
+        type_name = self.structures.type_of(number)
+        if type_name in ARRAYS and ARRAYS[type_name] != TOP:
+            return self._items(self.items(number, "elements", type_name), ARRAYS[type_name])
+        is_collection = type_name in ARRAYS or not LISTS.keys().isdisjoint(
+            self.cas.schema.describe(type_name).lineage
+        )
+        return self._collection(number) if is_collection else self.cas.structure(number)
+
+    def _collection(self, number: int) -> list[Any]:
+        """Its own items are never lists, since it may hold itself."""
+        structures, schema = self.structures, self.cas.schema
+        texts, element, seen = structures.items(number, "elements") or [], TOP, set()
+        while number >= 0 and number not in seen and "NonEmpty" in structures.type_of(number):
+            seen.add(number)
+            element = schema.features(structures.type_of(number)).get("head", _TEXT).range
+            texts.append(structures.text(number, "head") or "")
+            number = int(structures.targets(np.array([number]), "tail")[0])
+        if schema.describe(element).kind:
+            return self._items(texts, element)
+        targets = structures.with_ids(np.array([int(text or 0) for text in texts], np.int64))
+        return [None if each < 0 else self.cas.structure(each) for each in targets.tolist()]
+
+
+def _renamed(tags: list[str]) -> list[str]:
+    """DKPro still uses the first version's name for this Universal Dependencies tag."""
+    return ["CCONJ" if tag == "CONJ" else tag for tag in tags]
+
+
+def _is_empty(values: list[str]) -> tuple[Array]:
+    return (np.array([not value for value in values], np.bool_),)
+
+
+def _without_empty(column: Column) -> Column:
+    if not column.strings.values:
+        return column
+    [is_empty] = column.strings.arrays(_is_empty, _is_empty)
+    return Column(np.where(is_empty[column.codes], -1, column.codes), column.strings)
+
+
+def _filled(column: Column, gaps: Array, texts: list[str | None]) -> Column:
+    if not any(texts):
+        return column
+    filled = overlaid(column, gaps, Column.of_text(texts))
+    assert isinstance(filled, Column)
+    return filled
+
+
+def _as_kind(column: Column, kind: type) -> Column:
+    """Values that do not fit their declared range are still text."""
+    if kind is str:
+        return column
+    column = column.compacted()
+    try:
+        for value in column.strings.values:
+            kind(value)
+    except ValueError:
+        return column
+    return Column(column.codes, Strings(column.strings.values, kind))

@@ -1,0 +1,109 @@
+"""New rows for a document's tables."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..arrays.kernels import Array, starts_of
+from ..errors import CaslineError
+from .checker import as_column
+from .column import AnyColumn, Column
+from .layer import Layer
+from .roles import ROLES
+from .table import NO_ORIGINS, REMOVED, TYPE, Order, Table
+
+if TYPE_CHECKING:
+    from .document import Document
+
+
+def add_rows(
+    document: "Document", name: str, offsets: tuple[Array, Array] | None, features: dict[str, Any]
+) -> Layer:
+    """Without `offsets`, one structure that is no annotation. The result is in the order given."""
+    begin, end = offsets or (np.zeros(1, np.int64), np.zeros(1, np.int64))
+    table = _table_for(document, name, offsets is not None)
+    own_type = name if name not in (table.name, document.type_of(table)) else None
+    checker, columns = document.checker, dict[str, AnyColumn]()
+    for feature, values in features.items():
+        column = columns[table.locate(feature)[1]] = as_column(values, len(begin), feature)
+        checker.check(table, own_type, feature, column)
+    if not len(begin):
+        return Layer.of(document, [])
+    if own_type:
+        columns[TYPE] = Column.of_text([own_type] * len(begin))
+    document.tables[table.name] = table
+    rows = _append_or_revive(table, begin, end, columns)
+    if document.source:
+        document.source.attach(table)
+    return Layer(document, [table], Order(rows, begin, end))
+
+
+def _table_for(document: "Document", name: str, has_offsets: bool) -> Table:
+    layer = document.schema.layer_of(name)
+    if document.source and layer not in document.tables and "." in layer:
+        document.source.load(layer)
+    table = document.tables.get(layer)
+    if table is None:
+        table = Table(layer, NO_ORIGINS, NO_ORIGINS, has_offsets=has_offsets)
+        table.spelling = document.schema.types.layers.get(layer)
+    if table.has_offsets != has_offsets:
+        call = "add" if table.has_offsets else "create"
+        raise CaslineError(f"the document has other structures of '{name}'. Use Document.{call}.")
+    return table
+
+
+def _append_or_revive(
+    table: Table, begin: Array, end: Array, columns: dict[str, AnyColumn]
+) -> Array | slice:
+    """A row that was removed and is made again is the old one, so references to it still hold."""
+    rows = _removed_twins(table, begin, end, columns)
+    if rows is None:
+        return table.append(begin, end, columns)
+    is_old = rows >= 0
+    old = rows[is_old]
+    table.flag(old, 0)
+    # A token or a name that comes again keeps what hangs on it. Other layers start afresh.
+    for name in columns.keys() if table.name in ROLES else {*table.feature_names(), *columns}:
+        values = columns[name].take(is_old) if name in columns else Column.unset(len(old))
+        table.put(name, old, values)
+    fresh = {name: column.take(~is_old) for name, column in columns.items()}
+    added = table.append(begin[~is_old], end[~is_old], fresh)
+    rows[~is_old] = np.arange(added.start, added.stop)
+    return rows
+
+
+def _removed_twins(
+    table: Table, begin: Array, end: Array, columns: dict[str, AnyColumn]
+) -> Array | None:
+    """For each new row, a removed one with its span and value, or -1. None if there are none."""
+    if table.removed_spans is None:
+        flags = table.flags
+        gone = (
+            NO_ORIGINS
+            if flags is None or not table.has_offsets
+            else np.flatnonzero(flags == REMOVED)
+        )
+        values = table.column("value").take(gone).texts() if len(gone) else []
+        keys = zip(table.begin[gone].tolist(), table.end[gone].tolist(), values)
+        table.removed_spans = dict(zip(keys, gone.tolist()))
+    if not table.removed_spans:
+        return None
+    values = columns.get("value", Column.unset(len(begin))).texts()
+    keys = zip(begin.tolist(), end.tolist(), values)
+    return np.array([table.removed_spans.pop(key, -1) for key in keys], np.int64)
+
+
+def lay_out(sentences: list[list[str]]) -> tuple[str, Array, Array]:
+    """A text of words between spaces and sentences on lines, and the spans of each."""
+    sentences = [sentence for sentence in sentences if sentence]
+    words = [word for sentence in sentences for word in sentence]
+    for word in words:
+        if not isinstance(word, str) or not word:
+            raise CaslineError(
+                f"{word!r:.60} is no word. Give a list of strings for each sentence."
+            )
+    edges = starts_of([len(word) + 1 for word in words])
+    starts = starts_of(list(map(len, sentences)))
+    tokens = np.stack([edges[:-1], edges[1:] - 1], axis=1)
+    spans = np.stack([edges[starts[:-1]], edges[starts[1:]] - 1], axis=1)
+    return "\n".join(map(" ".join, sentences)), tokens, spans

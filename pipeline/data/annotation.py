@@ -1,0 +1,153 @@
+"""One row of a table, with its features as attributes to read and to set."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from ..errors import suggest
+from .column import Objects
+from .roles import is_feature_of
+from .table import TYPE, Table
+
+if TYPE_CHECKING:
+    from .document import Document
+
+
+class Structure:
+    """Anything in a CAS. One that is no annotation, such as a concept, has no place in the text."""
+
+    __slots__ = ("_document", "_row", "_table")
+    _document: "Document"
+    _table: Table
+    _row: int
+
+    def __init__(self, document: "Document", table: Table, row: int) -> None:
+        _set(self, "_document", document)
+        _set(self, "_table", table)
+        _set(self, "_row", row)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._document, self._table, self._row)
+
+    @property
+    def type_name(self) -> str:
+        own: str | None = self._table.column(TYPE)[self._row]
+        return own or self._document.type_of(self._table)
+
+    def __getitem__(self, name: str) -> Any:
+        """For any name, also one that an attribute has; None if there is no such feature."""
+        table, role = self._table.locate(name)
+        column = table.column(role)
+        value = column[self._row]
+        if not isinstance(column, Objects):
+            return value
+        if isinstance(value, list):
+            table.changed[role] = True  # the caller may change the list in place
+            value[:] = [item for item in value if not is_gone(item)]
+        elif is_gone(value) or (name == "head" and table.name == "token" and value == self):
+            return None  # a root is held as its own head, as DKPro has it
+        return value
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        table, role = self._table.locate(name)
+        table.set(role, self._row, self._document.checker.value(self, name, value))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        table, role = self._table.locate(name)
+        if role in table.changed or is_feature_of(table.name, role):
+            return self[name]
+        value = self[name]
+        if value is None and name not in (known := self._known_names()):
+            raise AttributeError(f"no feature '{name}'. {suggest(name, [*known, 'text'])}")
+        return value
+
+    def _known_names(self) -> list[str]:
+        declared = self._document.schema.features(self.type_name)
+        return [*self._table.feature_names(), *declared]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if hasattr(type(self), name):
+            raise AttributeError(f"'{name}' is fixed. Add a new annotation with Document.add.")
+        self[name] = value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Structure) and (
+            other._table is self._table and other._row == self._row
+        )
+
+    def __hash__(self) -> int:
+        return hash((id(self._table), self._row))
+
+    def _label(self) -> str:
+        return self.type_name.rpartition(".")[2]
+
+    def _features(self) -> str:
+        values = ((name, self[name]) for name in self._table.feature_names())
+        return "".join(f" {name}={_brief(value)}" for name, value in values if value is not None)
+
+    def __repr__(self) -> str:
+        return f"<{self._label()}{self._features()}>"
+
+    __iter__: Any = None
+
+
+class Annotation(Structure):
+    """A span of the text. It iterates over the tokens within it."""
+
+    __slots__ = ()
+
+    @property
+    def begin(self) -> int:
+        return int(self._table.begin[self._row])
+
+    @property
+    def end(self) -> int:
+        return int(self._table.end[self._row])
+
+    @property
+    def text(self) -> str:
+        return self._document.text[self.begin : self.end]
+
+    def _tokens(self) -> list["Annotation"]:
+        return [self] if self._table.name == "token" else self._document.tokens.covered_by(self)
+
+    def __iter__(self) -> Iterator["Annotation"]:
+        return iter(self._tokens())
+
+    def __len__(self) -> int:
+        return len(self._tokens())
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __contains__(self, token: object) -> bool:
+        """A token, or a token's text."""
+        return any(token in (each, each.text) for each in self)
+
+    def __getitem__(self, key: str | int | slice) -> Any:
+        return super().__getitem__(key) if isinstance(key, str) else self._tokens()[key]
+
+    def _label(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<{self.begin}-{self.end} {self.text!r}{self._features()}>"
+
+
+_set = object.__setattr__
+
+
+def structure_at(document: "Document", table: Table, row: int) -> Any:
+    return (Annotation if table.has_offsets else Structure)(document, table, row)
+
+
+def is_gone(value: object) -> bool:
+    return isinstance(value, Structure) and value._table.is_removed(value._row)
+
+
+def _brief(value: Any) -> str:
+    """Without following references, which may go in a circle."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_brief, value))}]"
+    return f"<{value._label()}>" if isinstance(value, Structure) else repr(value)

@@ -1,0 +1,181 @@
+"""Whether a type, a feature or a value may be written, by what the type system declares."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import CaslineError, suggest
+from ..typesystem.types import ANNOTATION, BUILT_IN, INFERRED, TOP, Feature, element_range
+from .annotation import Structure
+from .column import SCALARS, AnyColumn, Column, Objects, kind_of
+from .layer import Layer
+from .roles import ROLES, is_feature_of
+from .table import TYPE, Table
+
+if TYPE_CHECKING:
+    from .document import Document
+
+_LAYER_NAME = re.compile(r"[a-z][A-Za-z0-9_]*|[^\W\d]\w*(\.[^\W\d]\w*)+")
+_FEATURE_NAME = re.compile(r"(?!(begin|end|sofa)$)(?!(?i:xmlns)$)[A-Za-z][A-Za-z0-9_]*")
+_BITS = {"uima.cas.Byte": 8, "uima.cas.Short": 16, "uima.cas.Integer": 32, "uima.cas.Long": 64}
+
+
+class Checker:
+    def __init__(self, document: "Document") -> None:
+        self.document, self.schema = document, document.schema
+
+    def layer(self, name: str, has_offsets: bool) -> None:
+        known = self.schema.describe(name)
+        if not known.is_declared and not _LAYER_NAME.fullmatch(name):
+            raise CaslineError(
+                f"'{name}' cannot name a layer. Use one like 'hashtag' or 'org.example.Hashtag'."
+            )
+        if "." in name and not known.is_declared and self.schema.is_strict:
+            raise self.schema.unknown_type(name)
+        if name in BUILT_IN and name != ANNOTATION:
+            raise CaslineError(f"'{name}' is UIMA's own type. Use one of yours.")
+        if known.is_declared and has_offsets != (ANNOTATION in known.lineage):
+            what, call = ("no", "create") if has_offsets else ("an", "add")
+            raise CaslineError(f"{name} is {what} annotation type. Use Document.{call} for it.")
+
+    def column(self, layer: Layer, name: str, values: Any) -> AnyColumn:
+        column = as_column(values, len(layer), name)
+        for table, rows, places in layer.parts():
+            if not self._is_plain_role(table, name, column):
+                types = table.column(TYPE).take(rows).texts()
+                for type_name in set(types):
+                    own = np.array([each == type_name for each in types], np.bool_)
+                    self.check(table, type_name, name, column.take(places).take(own))
+        return column
+
+    def value(self, structure: Structure, name: str, value: Any) -> Any:
+        value, table = _as_value(value, name), structure._table
+        if not (isinstance(value, str) and is_feature_of(table.name, name) and name != "head"):
+            self._check_all(table, table.column(TYPE)[structure._row], name, [value])
+        return value
+
+    def check(self, table: Table, type_name: str | None, name: str, column: AnyColumn) -> None:
+        if not self._is_plain_role(table, name, column):
+            values = column.values()
+            self._check_all(
+                table, type_name, name, values if isinstance(column, Objects) else set(values)
+            )
+
+    @staticmethod
+    def _is_plain_role(table: Table, name: str, column: AnyColumn) -> bool:
+        is_role = is_feature_of(table.name, name) and ROLES[name].kind is not object
+        return is_role and isinstance(column, Column)
+
+    def _check_all(
+        self, table: Table, own_type: str | None, name: str, values: Iterable[Any]
+    ) -> None:
+        type_name = own_type or self.document.type_of(table)
+        feature = self._feature(table, type_name, name)
+        for value in values:
+            problem = None if value is None else self._problem(feature, value)
+            if problem:
+                raise CaslineError(f"{type_name}:{name} cannot be {value!r:.80}: {problem}.")
+
+    def _feature(self, table: Table, type_name: str, name: str) -> Feature | None:
+        """None for a feature that may hold anything."""
+        if is_feature_of(table.name, name):
+            is_reference = ROLES[name].kind is object
+            return Feature(self.document.type_of(table) if is_reference else "uima.cas.String")
+        spelled = table.spelling.roles.get(name, name) if table.spelling else name
+        declared = self.schema.features(type_name)
+        if spelled in declared and spelled not in ("begin", "end", "sofa"):
+            return None if declared[spelled].description == INFERRED else declared[spelled]
+        if not _FEATURE_NAME.fullmatch(name) and name not in table.feature_names():
+            raise CaslineError(f"'{name}' cannot name a feature. Use one like 'value'.")
+        if self.schema.is_users(type_name) and table.name not in ("token", "sentence"):
+            own = declared.keys() - {"begin", "end", "sofa"}
+            raise CaslineError(f"{type_name} has no feature '{name}'. {suggest(name, own)}")
+        return None
+
+    def _problem(self, feature: Feature | None, value: Any) -> str | None:
+        items = value if isinstance(value, list) else [value]
+        for item in items:
+            if isinstance(item, Structure) and not self.document.shares_cas_with(item._document):
+                return "it belongs to another document"
+        if feature is None:
+            return None
+        element = element_range(feature)
+        if (element is not None) != isinstance(value, list):
+            return f"its range is {feature.range}, so give {'a' if element else 'no'} list"
+        for item in items:
+            if problem := self._misfit(element or feature.range, item):
+                return problem
+        return None
+
+    def _misfit(self, range_name: str, value: Any) -> str | None:
+        known = self.schema.describe(range_name)
+        if known.kind is None:
+            if value is None:
+                return None
+            lineage = self.schema.lineage_of(value) if isinstance(value, Structure) else ()
+            is_fit = range_name in lineage or (range_name == TOP and bool(lineage))
+        elif isinstance(value, Structure):
+            is_fit = False
+        else:
+            kind = kind_of([value])
+            is_text = known.kind is str and not self.schema.is_strict  # anything can be spelled
+            is_fit = kind is known.kind or (kind, known.kind) == (int, float) or is_text
+        if not is_fit:
+            return f"its range is {range_name}"
+        if known.allowed and value not in known.allowed:
+            return f"{range_name} allows only {', '.join(known.allowed)}"
+        if range_name in _BITS and not -(limit := 1 << _BITS[range_name] - 1) <= value < limit:
+            return f"it is too large for {range_name}"
+        return None
+
+
+def as_column(values: Any, size: int, name: str) -> AnyColumn:
+    """One value for each row. A single string, number or structure stands for all the rows."""
+    if isinstance(values, Objects):
+        values = values.rows
+    if values is None or isinstance(values, (*SCALARS, Structure)):
+        values = [values] * size
+    if not isinstance(values, Column):
+        if isinstance(values, Mapping | bytes) or not isinstance(values, Iterable):
+            raise _unsupported(values, name)
+        rows = [_as_value(value, name) for value in values]
+        shapes = {_shape(value) for value in rows if value is not None}
+        if len(shapes) > 1:
+            raise CaslineError(
+                f"feature '{name}' has both {' and '.join(sorted(shapes))}. Give one kind."
+            )
+        values = Column.of(rows) if shapes <= {"scalars"} else Objects(rows)
+    if len(values) != size:
+        raise CaslineError(
+            f"feature '{name}' has {len(values)} values for {size} annotations. "
+            "Give one each, with None for no value, and a list in the list for an array."
+        )
+    column: AnyColumn = values
+    return column
+
+
+def _shape(value: Any) -> str:
+    if isinstance(value, list):
+        return "arrays"
+    return "references" if isinstance(value, Structure) else "scalars"
+
+
+def _as_value(value: Any, name: str) -> Any:
+    if value is None or isinstance(value, (*SCALARS, Structure)):
+        return value
+    if not isinstance(value, list | tuple | np.ndarray | Layer):
+        raise _unsupported(value, name)
+    items = value.tolist() if isinstance(value, np.ndarray) else list(value)
+    are_references = all(item is None or isinstance(item, Structure) for item in items)
+    if not are_references and not all(isinstance(item, SCALARS) for item in items):
+        raise _unsupported(value, name)
+    return items
+
+
+def _unsupported(value: Any, name: str) -> CaslineError:
+    return CaslineError(
+        f"feature '{name}' cannot be {value!r:.80}. Give a string, a number, a boolean, "
+        "an annotation, or a list of one of these."
+    )

@@ -1,0 +1,83 @@
+"""Running a step twice adds nothing twice, whatever the step is like."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..arrays.kernels import Array
+from .annotation import Annotation, Structure, structure_at
+from .column import Objects, comparable
+from .document import Document
+from .table import REMOVED, TYPE, Table
+
+IsNew = Callable[[Table], Array]
+"""For each row of a table, whether the step added it."""
+_DEEPEST = 4
+
+
+def added_from_now(document: Document) -> IsNew:
+    sizes = {table: len(table) for table in document.tables.values()}
+    return lambda table: np.arange(len(table)) >= sizes.get(table, len(table.origins))
+
+
+def drop_repeats(document: Document, is_new: IsNew) -> None:
+    """Removes each new row that an older one equals, and leads references to that one."""
+    twins: dict[Structure, Structure] = {}
+    for table in list(document.tables.values()):
+        new = is_new(table)
+        if new.any() and not new.all():
+            twins |= _twins(document, table, new)
+    for table in document.tables.values() if twins else ():
+        for name, column in table.columns.items():
+            if isinstance(column, Objects):
+                column.rows = [_redirected(value, twins) for value in column.rows]
+                table.changed.setdefault(name, True)
+    document.remove(twins)
+
+
+def _twins(document: Document, table: Table, new: Array) -> dict[Structure, Structure]:
+    """A later step may have added features to the older row, so only the new one's count."""
+    live = np.ones(len(table), np.bool_) if table.flags is None else table.flags != REMOVED
+    columns = {name: table.column(name) for name in table.feature_names()}
+    is_set = {name: column.is_set() for name, column in columns.items()}
+    by_span = defaultdict(list)
+    for row in np.flatnonzero(live & ~new & np.isin(table.begin, table.begin[new])).tolist():
+        by_span[table.begin[row], table.end[row]].append(row)
+    older: dict[tuple[Any, ...], dict[Any, list[int]]] = {}
+    twins = {}
+
+    def key(row: int, names: tuple[str, ...]) -> tuple[Any, ...]:
+        type_name = table.column(TYPE)[row] or document.type_of(table)
+        return type_name, *(_signature(columns[name][row]) for name in names)
+
+    for row in np.flatnonzero(live & new).tolist() if by_span else ():
+        span = table.begin[row], table.end[row]
+        names = tuple(name for name in columns if is_set[name][row])
+        if (span, names) not in older:
+            older[span, names] = defaultdict(list)
+            for other in reversed(by_span.get(span, ())):
+                older[span, names][key(other, names)].append(other)
+        if alike := older[span, names].get(key(row, names)):
+            twins[structure_at(document, table, row)] = structure_at(document, table, alike.pop())
+    return twins
+
+
+def _signature(value: Any, depth: int = 0) -> Any:
+    """The same for a structure and its twin."""
+    if isinstance(value, list):
+        return tuple(_signature(item, depth) for item in value)
+    if isinstance(value, Annotation):
+        return value._table.name, value.begin, value.end
+    if isinstance(value, Structure):
+        names = sorted(value._table.feature_names()) if depth < _DEEPEST else []
+        return value.type_name, *(_signature(value[name], depth + 1) for name in names)
+    return comparable(value)
+
+
+def _redirected(value: Any, twins: dict[Structure, Structure]) -> Any:
+    if isinstance(value, list):
+        value[:] = [twins.get(item, item) for item in value]
+        return value
+    return twins.get(value, value)

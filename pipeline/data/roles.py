@@ -1,0 +1,57 @@
+"""The layers and features that annotators and formats share, each declared here once."""
+
+from typing import NamedTuple
+
+
+class Role(NamedTuple):
+    layer: str | None = None
+    """The layer that it is a feature of; None for a layer."""
+    kind: type = str
+    """`object` for a reference."""
+    stale: tuple[str, ...] = ()
+    """What is removed with it when it is replaced."""
+    is_zone: bool = False
+    """Whether no token or sentence crosses its edges."""
+    is_shown: bool = True
+    """False for what only keeps a file's details."""
+
+
+_DOUBTS = ("confidence", "alternatives", "candidates")
+ROLES = {
+    "token": Role(),
+    "sentence": Role(),
+    "name": Role(),
+    "chunk": Role(),
+    "paragraph": Role(is_zone=True),
+    "heading": Role(is_zone=True),
+    "zone": Role(is_zone=True),
+    "multiword": Role(is_shown=False),
+    "enhanced": Role(is_shown=False),
+    "empty_node": Role(is_shown=False),
+    "empty_edge": Role(is_shown=False),
+    "pos": Role("token", stale=("upos", *_DOUBTS)),
+    "upos": Role("token", stale=("pos", *_DOUBTS)),
+    "lemma": Role("token"),
+    "stem": Role("token"),
+    "morph": Role("token"),
+    "confidence": Role("token", float),
+    "alternatives": Role("token"),
+    "candidates": Role("token"),
+    "head": Role("token", object),
+    "deprel": Role("token"),
+    "form": Role("token", is_shown=False),
+    "deps": Role("token", is_shown=False),
+    "misc": Role("token", is_shown=False),
+    "comments": Role("sentence", is_shown=False),
+}
+LAYERS = [name for name, role in ROLES.items() if role.layer is None]
+ZONES = [name for name, role in ROLES.items() if role.is_zone]
+SEGMENTS = ("token", "sentence")
+
+
+def is_feature_of(layer: str, name: str) -> bool:
+    return name in ROLES and ROLES[name].layer == layer
+
+
+def is_shown(name: str) -> bool:
+    return name not in ROLES or ROLES[name].is_shown

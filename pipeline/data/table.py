@@ -1,0 +1,255 @@
+"""The structures of one layer, as columns. A row never moves, so an annotation stays valid."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ..arrays.kernels import Array, Growing
+from ..arrays.strings import Strings
+from ..typesystem.maps import Spelling
+from .column import SCALARS, AnyColumn, Column, Objects, overlaid
+
+TYPE = "%type"
+"""The column of each row's UIMA type, where that may not be the table's own."""
+HIDDEN, REMOVED = 1, 2
+"""A hidden row is in the CAS, but not in the view or not within its text."""
+NO_ORIGINS = np.zeros(0, np.int64)
+
+
+class Reader(Protocol):
+    """The file that rows came from. It parses a column when that is first asked for."""
+
+    def read(self, table: "Table", name: str) -> AnyColumn: ...
+    def feature_names(self, table: "Table") -> list[str]: ...
+
+
+class Order(NamedTuple):
+    """The rows that show, in text order and the longer first."""
+
+    rows: Array | slice
+    begin: Array
+    end: Array
+
+
+class Table:
+    def __init__(
+        self,
+        name: str,
+        begin: Array,
+        end: Array,
+        columns: dict[str, AnyColumn] | None = None,
+        has_offsets: bool = True,
+    ) -> None:
+        self.name, self.has_offsets = name, has_offsets
+        self._begin, self._end = begin, end
+        self._growing: tuple[Growing, Growing] | None = None
+        self.columns = columns or {}
+        """Those that were set or read so far. One may be shorter than the table."""
+        self.changed = dict.fromkeys(self.columns, True)
+        """The features that were set, or with False, removed."""
+        self.spelling: Spelling | None = None
+        """For a role: its features' names in UIMA."""
+        self.reader: Reader | None = None
+        self.origins = NO_ORIGINS
+        """The number in the file of each of the first rows, or -1."""
+        self.attachments: dict[str, Attachment] = {}
+        self.words: Column | None = None
+        self.removed_spans: dict[tuple[int, int, Any], int] | None = None
+        self._flags: Array | None = None
+        self._order: Order | None = None
+
+    def __len__(self) -> int:
+        return len(self.begin)
+
+    @property
+    def begin(self) -> Array:
+        return self._begin
+
+    @property
+    def end(self) -> Array:
+        return self._end
+
+    @property
+    def flags(self) -> Array | None:
+        """None while no row is hidden or removed."""
+        if self._flags is not None and len(self._flags) < len(self):
+            self._flags = np.pad(self._flags, (0, len(self) - len(self._flags)))
+        return self._flags
+
+    def flag(self, rows: Array | slice, flag: int) -> None:
+        flags = self._flags = np.zeros(len(self), np.uint8) if self.flags is None else self.flags
+        flags[rows] = flag
+        if flag == REMOVED:
+            self.removed_spans = None
+        self._order = self.words = None
+
+    def is_removed(self, row: int) -> bool:
+        flags = self._flags
+        return flags is not None and row < len(flags) and flags[row] == REMOVED
+
+    def order(self) -> Order:
+        if self._order is None:
+            self._order = ordered(self.begin, self.end, self.flags)
+        return self._order
+
+    def feature_names(self) -> list[str]:
+        read = self.reader.feature_names(self) if self.reader else []
+        names = dict.fromkeys(read, True) | self.changed
+        return [name for name, is_there in names.items() if is_there and name != TYPE]
+
+    def locate(self, name: str) -> tuple["Table", str]:
+        """Where a feature is held, which may be asked for by its name in UIMA."""
+        return self, self.spelling.role_of(name) if self.spelling else name
+
+    def column(self, name: str) -> AnyColumn:
+        """Of all the rows. It is the table's own, so `take` from it."""
+        column, size = self.columns.get(name), len(self)
+        if column is None:
+            if self.spelling and name in self.spelling.constants:
+                return Column(np.zeros(size, np.int64), Strings([self.spelling.constants[name]]))
+            if self.reader is None:
+                return Column.unset(size)
+            column = self.columns[name] = self.reader.read(self, name)
+        if len(column) < size:
+            column.extend(Column.unset(size - len(column)))
+        return column
+
+    def put(self, name: str, rows: Array | slice, values: AnyColumn) -> None:
+        if isinstance(rows, slice) and len(values) == len(self):
+            self.columns[name] = values.take(rows)
+        else:
+            self.columns[name] = overlaid(self.column(name), np.arange(len(self))[rows], values)
+        self._note_change(name)
+
+    def set(self, name: str, row: int, value: Any) -> None:
+        column = self.column(name)
+        if isinstance(column, Column) and not (value is None or isinstance(value, SCALARS)):
+            column = Objects(column.values())
+        column[row] = value
+        self.columns[name] = column
+        self._note_change(name)
+
+    def unset(self, name: str) -> None:
+        self.put(name, slice(None), Column.unset(len(self)))
+        self.changed[name] = False
+
+    def _note_change(self, name: str) -> None:
+        self.changed[name] = True
+        if name == "form":
+            self.words = None
+
+    def append(self, begin: Array, end: Array, columns: dict[str, AnyColumn]) -> slice:
+        """In amortized constant time for each row, so that rows may come one at a time."""
+        size = len(self)
+        for name, values in columns.items():
+            column = self.column(name)
+            if not size:
+                column = values.take(slice(None))
+            elif isinstance(column, Objects):
+                column.extend(values)
+            elif isinstance(values, Objects):
+                column = Objects([*column.values(), *values.rows])
+            else:
+                column.extend(values)
+            self.columns[name] = column
+            self._note_change(name)
+        if size:
+            self._growing = self._growing or (Growing(self._begin), Growing(self._end))
+            self._growing[0].extend(begin)
+            self._growing[1].extend(end)
+            begin, end = self._growing[0].array, self._growing[1].array
+        self._begin, self._end = begin, end
+        self._order = self.words = None
+        return slice(size, len(self))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"words": None, "_order": None, "_growing": None}
+
+
+class Attachment(Table):
+    """The annotations that hold some of another table's features, as DKPro's POS holds `pos`.
+
+    Its rows are its owner's, and so are those features' columns: there is one of each.
+    """
+
+    spelling: Spelling
+
+    def __init__(self, owner: Table, spelling: Spelling, annotation_at: Callable[[int], Any]):
+        super().__init__(spelling.type, NO_ORIGINS, NO_ORIGINS)
+        self.owner, self.spelling, self._annotation_at = owner, spelling, annotation_at
+
+    @property
+    def begin(self) -> Array:
+        return self.owner.begin
+
+    @property
+    def end(self) -> Array:
+        return self.owner.end
+
+    def has_values(self) -> Array:
+        roles = self.spelling.roles.keys() & self.owner.feature_names()
+        return any_set([self.owner.column(role) for role in roles], len(self))
+
+    def is_removed(self, row: int) -> bool:
+        return self.owner.is_removed(row)
+
+    def flag(self, rows: Array | slice, flag: int) -> None:
+        """To remove one is to unset what it holds."""
+        count = len(self.begin[rows])
+        for role in self.spelling.roles.keys() & self.owner.feature_names():
+            self.owner.put(role, rows, Column.unset(count))
+
+    def order(self) -> Order:
+        exists = self.has_values()
+        if self.spelling.roles.keys().isdisjoint(self.owner.changed):
+            exists[: len(self.origins)] |= self.origins >= 0
+        if self.owner.flags is not None:
+            exists &= self.owner.flags == 0
+        return ordered(self.begin, self.end, ~exists)
+
+    def feature_names(self) -> list[str]:
+        present = self.owner.feature_names()
+        held = [name for role, name in self.spelling.roles.items() if role in present]
+        back = (
+            [self.spelling.dependent] if self.spelling.governor and self.spelling.dependent else []
+        )
+        return list(dict.fromkeys([*held, *back, *super().feature_names()]))
+
+    def locate(self, name: str) -> tuple[Table, str]:
+        role = self.spelling.role_of(name)
+        return (self.owner, role) if self.spelling.roles.get(role) == name else (self, name)
+
+    def column(self, name: str) -> AnyColumn:
+        if name == self.spelling.dependent and len(self.columns.get(name, ())) < len(self):
+            self.columns[name] = Objects(map(self._annotation_at, range(len(self))))
+        elif name == TYPE and self.spelling.subtype_by in self.owner.changed:
+            return subtypes_of(self.spelling, self.owner.column(self.spelling.subtype_by or ""))
+        return super().column(name)
+
+
+def any_set(columns: Iterable[AnyColumn], size: int) -> Array:
+    found = np.zeros(size, np.bool_)
+    for column in columns:
+        found |= column.is_set()
+    return found
+
+
+def subtypes_of(spelling: Spelling, column: AnyColumn) -> Column:
+    """The type that each value calls for, or none where that is the spelling's own."""
+    assert isinstance(column, Column)
+    names = column.strings.mapped(
+        spelling, lambda values: [spelling.subtypes.get(value, spelling.type) for value in values]
+    )
+    return Column(column.codes, names)
+
+
+def ordered(begin: Array, end: Array, is_left_out: Array | None = None) -> Order:
+    rows: Array | slice = slice(0, len(begin))
+    if is_left_out is not None and is_left_out.any():
+        rows = np.flatnonzero(is_left_out == 0)
+        begin, end = begin[rows], end[rows]
+    if len(begin) < 2 or (begin[1:] > begin[:-1]).all():
+        return Order(rows, begin, end)
+    order = np.lexsort((-end, begin))
+    return Order(order if isinstance(rows, slice) else rows[order], begin[order], end[order])

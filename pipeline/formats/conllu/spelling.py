@@ -1,0 +1,34 @@
+"""What the reader and the writer of CoNLL-U must agree on."""
+
+import re
+import unicodedata
+
+from ...arrays.characters import NOT_XML
+
+FORM, HEAD, DEPS, MISC = 1, 6, 8, 9
+TOKEN_COLUMNS = {"lemma": 2, "upos": 3, "pos": 4, "morph": 5, "deprel": 7, "deps": 8, "misc": 9}
+OTHER_COLUMNS = {"value": FORM, **TOKEN_COLUMNS, "head_id": HEAD}
+"""Of multiword tokens and empty nodes."""
+EDGE_LAYERS = ("enhanced", "empty_edge")
+"""DKPro's enhanced dependencies join tokens, so those of an empty node are a layer of ours."""
+NO_SPACE = "SpaceAfter=No"
+NEW_PARAGRAPH, SENTENCE_ID, TEXT = "# newpar", "# sent_id", "# text"
+"""In a sentence's `comments`, these stand for the lines whose values the layers hold."""
+_BREAKS = re.compile("[ \t-\r\x1c-\x1f\x85\u2028\u2029]+")
+
+
+def on_one_line(text: str) -> str:
+    """In NFC, as the official validator demands. A no-break space stays."""
+    if text.isascii() and text.isprintable() and "  " not in text:
+        return text.strip(" ")
+    return unicodedata.normalize("NFC", _BREAKS.sub(" ", NOT_XML.sub(" ", text)).strip(" "))
+
+
+def usual_comments(starts_paragraph: bool) -> list[str]:
+    """Those of a sentence that has an id."""
+    return [NEW_PARAGRAPH, SENTENCE_ID, TEXT] if starts_paragraph else [SENTENCE_ID, TEXT]
+
+
+def id_order(id: str) -> tuple[int, int]:
+    word, _, empty = id.partition(".")
+    return int(word), int(empty or 0)

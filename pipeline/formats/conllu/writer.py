@@ -1,0 +1,264 @@
+"""A document to CoNLL-U, as columns for the kernel that also writes XMI."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...arrays.kernels import Array, owners
+from ...arrays.strings import Strings
+from ...cas.output import Output, Piece
+from ...cas.render import Field, Markup, markup_column, render
+from ...data.column import Column
+from ...data.document import Document
+from ..tokens import multiword_tokens
+from .spelling import (
+    EDGE_LAYERS,
+    NEW_PARAGRAPH,
+    NO_SPACE,
+    OTHER_COLUMNS,
+    SENTENCE_ID,
+    TEXT,
+    id_order,
+    on_one_line,
+    usual_comments,
+)
+
+_BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[^\S\r\n]*[\r\n]")
+_WINDOW_ROWS = 200_000
+_NOTHING = Strings([""], Markup)
+_SPACING = Strings(["_", NO_SPACE], Markup)
+
+
+def write_conllu(document: Document) -> Output:
+    writer = _Writer(document)
+    fields = writer.fields()
+
+    def pieces() -> Iterator[Piece]:
+        for start in range(0, writer.size, _WINDOW_ROWS):
+            rows = slice(start, start + _WINDOW_ROWS)
+            window = [
+                (t, cells.take(rows) if isinstance(cells, Column) else cells[rows])
+                for t, cells in fields
+            ]
+            yield render(window, "", _cell)[0]
+
+    notes = []
+    if count := int(writer.is_broken.sum()):
+        notes.append(
+            f"{count} sentence(s) were cut otherwise than their trees, and are written without"
+        )
+    return Output(pieces(), notes=notes)
+
+
+def _cell(value: str) -> str:
+    return on_one_line(value) or "_"
+
+
+def _marker(text: str, where: Array) -> Field:
+    return text, Column(where.astype(np.int8) - 1, _NOTHING)
+
+
+class _Writer:
+    def __init__(self, document: Document) -> None:
+        self.document, self.tokens = document, document.tokens
+        self.size, self.starts = len(self.tokens), document.sentence_starts()
+        self.sentence_of = owners(self.starts)
+        self.ids = np.arange(self.size) - self.starts[self.sentence_of] + 1
+        self.is_broken = np.zeros(len(self.starts) - 1, np.bool_)
+        """The sentences that do not hold their tree."""
+        self.before: dict[int, str] = defaultdict(str)
+        self.after: dict[int, str] = defaultdict(str)
+        """Whole lines around a token's."""
+        sentences = document.sentences
+        found = np.searchsorted(sentences.begin, self.tokens.begin[self.starts[:-1]], "right") - 1
+        is_within = np.append(sentences.end, 0)[found] > self.tokens.begin[self.starts[:-1]]
+        rows = np.where(is_within, found, -1).tolist()
+        self.sentence_ids, self.comments = (
+            list(map([*sentences.column(name).texts(), None].__getitem__, rows))
+            for name in ("id", "comments")
+        )
+
+    def fields(self) -> list[Field]:
+        tokens, present = self.tokens, self.tokens.features
+        heads = (
+            self._heads() if "head" in present or "deprel" in present else np.full(self.size, -1)
+        )
+        deps = self._deps()
+        self._add_comments()
+        touches = np.append(tokens.begin[1:] <= tokens.end[:-1], False)[: self.size]
+        self._add_multiwords(touches)
+        fields: list[Field] = [
+            ("", self._lines(self.before)),
+            ("", self.ids),
+            ("\t", self.document.words),
+        ]
+        columns: list[Array | Column] = [
+            tokens.column(name) for name in ("lemma", "upos", "pos", "morph")
+        ]
+        deprel = tokens.column("deprel")
+        if self.is_broken.any():
+            is_kept = ~self.is_broken[self.sentence_of]
+            heads, deprel = (
+                np.where(is_kept, heads, -1),
+                Column(np.where(is_kept, deprel.codes, -1), deprel.strings),
+            )
+        lead = ""
+        for cells in (*columns, heads, deprel, deps):
+            is_set = cells.is_set() if isinstance(cells, Column) else cells >= 0
+            if not is_set.any():
+                lead += "\t_"
+            elif is_set.all():
+                fields, lead = [*fields, (f"{lead}\t", cells)], ""
+            else:
+                fields, lead = [*fields, (f"{lead}\t", cells), _marker(f"{lead}\t_", ~is_set)], ""
+        misc = tokens.column("misc")
+        implied = Column(np.where(misc.is_set(), -1, touches), _SPACING)
+        fields += [(f"{lead}\t", implied), *([(f"{lead}\t", misc)] if "misc" in present else [])]
+        for last in (self.starts[1:] - 1).tolist():
+            self.after[last] += "\n"
+        return [*fields, ("\n", self._lines(self.after, otherwise=0))]
+
+    def _lines(self, lines: dict[int, str], otherwise: int = -1) -> Column:
+        own = markup_column(["", *lines.values()])
+        codes = np.full(self.size, otherwise, np.int32)
+        codes[list(lines)] = own.codes[1:]
+        return Column(codes, own.strings)
+
+    @cached_property
+    def _places(self) -> list[int]:
+        """Each row of the tokens' table as a place in text order, or -1."""
+        places = np.full(len(self.tokens.tables[0]), -1)
+        places[self.tokens.rows] = np.arange(self.size)
+        return list(places.tolist())
+
+    def _place(self, token: Any) -> int:
+        return self._places[token._row] if token and token._table is self.tokens.tables[0] else -1
+
+    @cached_property
+    def _is_recut(self) -> Array:
+        """The sentences that came from no file."""
+        pairs = zip(self.sentence_ids, self.comments)
+        found = np.array([id is None and comments is None for id, comments in pairs], np.bool_)
+        table = self.document.tables.get("sentence")
+        return found & (table is None or len(table) > len(table.origins))
+
+    def _heads(self) -> Array:
+        given = self.tokens.any_column("head")
+        places = np.array(list(map(self._place, given.values())), np.int64)
+        is_root = places == np.arange(self.size)
+        is_root |= ~given.is_set() & [
+            label == "root" for label in self.tokens.column("deprel").texts()
+        ]
+        leads_outside = given.is_set() & (
+            (places < 0) | (self.sentence_of[places] != self.sentence_of)
+        )
+        self.is_broken[self.sentence_of[leads_outside]] = True
+        roots = np.bincount(self.sentence_of[is_root], minlength=len(self.is_broken))
+        self.is_broken |= (roots > 1) & self._is_recut
+        return np.where(is_root, 0, np.where(places < 0, -1, self.ids[places]))
+
+    def _deps(self) -> Column:
+        """Also writes the empty nodes, which belong to the enhanced graph."""
+        verbatim = self.tokens.column("deps")
+        if (
+            self.document.tables.keys().isdisjoint(("empty_node", *EDGE_LAYERS))
+            and "deps" not in self.tokens.features
+        ):
+            return verbatim
+        nodes: dict[Any, tuple[int, str]] = {}  # each empty node's token and id
+        counts: dict[tuple[int, int], int] = defaultdict(int)
+        for node in self.document.select("empty_node"):
+            if (place := self._place(node["follows"] or node["precedes"])) >= 0:
+                word = int(self.ids[place]) if node["follows"] else 0
+                counts[place, word] += 1
+                nodes[node] = place, f"{word}.{counts[place, word]}"
+        edges, is_dropped = self._edges(nodes)
+        for node, (place, id) in nodes.items():
+            if not is_dropped[self.sentence_of[place]]:
+                lines = self.after if node["follows"] else self.before
+                lines[place] += _line(id, node, deps=edges.get((place, id)))
+        is_kept = (~is_dropped[self.sentence_of]).tolist()
+        rows = zip(self.ids.tolist(), verbatim.texts(), is_kept)
+        return Column.of_text(
+            [
+                edges.get((place, str(id)), own) if kept else None
+                for place, (id, own, kept) in enumerate(rows)
+            ]
+        )
+
+    def _edges(self, nodes: dict[Any, tuple[int, str]]) -> tuple[dict[tuple[int, str], str], Array]:
+        """The DEPS of each word or node, and the sentences whose graph cannot be written."""
+        ids, sentence_of = self.ids.tolist(), self.sentence_of.tolist()
+
+        def locate(end: Any) -> tuple[int, str]:
+            place = self._place(end)
+            return (place, str(ids[place])) if place >= 0 else nodes.get(end, (-1, ""))
+
+        incoming = defaultdict(list)
+        is_dropped = self.is_broken | (self._is_recut & ("deps" in self.tokens.features))
+        for layer in map(self.document.select, EDGE_LAYERS):
+            columns = (
+                layer.any_column(name).values() for name in ("governor", "dependent", "value")
+            )
+            for governor, dependent, label in zip(*columns):
+                head, own = locate(governor), locate(dependent)
+                if own[0] >= 0 and (head[0] < 0 or sentence_of[head[0]] != sentence_of[own[0]]):
+                    is_dropped[sentence_of[own[0]]] = True
+                elif own[0] >= 0:
+                    incoming[own].append(("0" if head == own else head[1], label or "dep"))
+        edges = {
+            own: "|".join(map(":".join, sorted(found, key=lambda edge: id_order(edge[0]))))
+            for own, found in incoming.items()
+        }
+        return edges, is_dropped
+
+    def _add_multiwords(self, touches: Array) -> None:
+        for multiword, rows in multiword_tokens(self.document):
+            if self.sentence_of[rows[0]] == self.sentence_of[rows[-1]]:
+                id = f"{self.ids[rows[0]]}-{self.ids[rows[-1]]}"
+                implied = {"value": multiword.text, "misc": NO_SPACE if touches[rows[-1]] else None}
+                self.before[rows[0]] += _line(id, multiword, **implied)
+                touches[rows.start : rows.stop] = False
+
+    def _add_comments(self) -> None:
+        text, name = self.document.text, on_one_line(self.document.name)
+        firsts, paragraphs = self.starts[:-1], self.document.select("paragraph")
+        opened = np.searchsorted(self.tokens.begin, paragraphs.begin).tolist()
+        paragraph_ids = dict(zip(opened, paragraphs.column("id").texts()))
+        begins, ends = (
+            self.tokens.begin[firsts].tolist(),
+            self.tokens.end[self.starts[1:] - 1].tolist(),
+        )
+        prefix = re.sub("[ /]", "_", name)
+        for number, first in enumerate(firsts.tolist()):
+            id, stored = self.sentence_ids[number], self.comments[number]
+            opens = first in paragraph_ids
+            if id is None and not opens:
+                opens = not number or bool(
+                    _BLANK_LINE.search(text, ends[number - 1], begins[number])
+                )
+            lines = (
+                usual_comments(opens) if stored is None else stored.split("\n") if stored else []
+            )
+            if not number and id is None and stored is None:
+                lines.insert(0, f"# newdoc id = {name}")
+            label = on_one_line(id) if id else f"{prefix}-{number + 1}"
+            spelled = {
+                SENTENCE_ID: f"{SENTENCE_ID} = {label}",
+                TEXT: f"{TEXT} = {on_one_line(text[begins[number] : ends[number]])}",
+            }
+            if paragraph_ids.get(first):
+                spelled[NEW_PARAGRAPH] = f"{NEW_PARAGRAPH} id = {on_one_line(paragraph_ids[first])}"
+            comments = "".join([f"{spelled.get(line, line)}\n" for line in lines])
+            self.before[first] = comments + self.before[first]
+
+
+def _line(id: str, annotation: Any, **otherwise: str | None) -> str:
+    fields = [id, *["_"] * 9]
+    for name, at in OTHER_COLUMNS.items():
+        fields[at] = _cell(str(annotation[name] or otherwise.get(name) or ""))
+    return "\t".join(fields) + "\n"

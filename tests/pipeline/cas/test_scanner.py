@@ -1,0 +1,17 @@
+import os
+import subprocess
+import sys
+
+from tests.support.running import EXAMPLES
+
+
+def test_the_scanner_agrees_with_lxml_and_stays_within_its_arrays():
+    checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": "build/bounds-checked"}
+    done = subprocess.run(
+        [sys.executable, "-m", "tests.support.scanning", "1500"],
+        capture_output=True,
+        text=True,
+        cwd=EXAMPLES.parent,
+        env=os.environ | checked,
+    )
+    assert "1500 files agree" in done.stdout, done.stdout + done.stderr
