@@ -95,6 +95,12 @@ class Cas:
         first = next(iter(self.views.values()), None)
         return first.document.schema if first else schema_of(self.declared, self.maps[0])
 
+    def close(self) -> None:
+        for _, table in self.tables:
+            table.attachments.clear()
+        for part in (*self.views.values(), self.values, self):
+            vars(part).clear()
+
     def is_annotation(self, type_name: str) -> bool:
         known, used = self.schema.describe(type_name), self.structures.used[type_name]
         if known.is_declared:

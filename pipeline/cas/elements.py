@@ -1,7 +1,6 @@
 """Structures from any other spelling, on their way into plain XMI, which is all that we scan."""
 
 import array
-import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -59,15 +58,17 @@ class PlainFile:
     namespaces: Namespaces = field(default_factory=Namespaces)
     root_attributes: dict[str, str] = field(default_factory=dict)
     _body: bytearray = field(default_factory=bytearray)
+    _last: list[bytes | memoryview] = field(default_factory=list)
     _lines: "array.array[int]" = field(default_factory=lambda: array.array("q"))
 
     def add_markup(self, markup: str, line: int) -> None:
         self._body += f"{markup}\n".encode()
         self._lines.append(line)
 
-    def add_lines(self, lines: bytes | memoryview, count: int) -> None:
-        self._body += lines
-        self._lines.extend(itertools.repeat(0, count))
+    def add_lines(self, pieces: list[bytes | memoryview], count: int) -> None:
+        """The last lines of the file, which came from no line of XML."""
+        self._last += pieces
+        self._lines.frombytes(bytes(8 * count))
 
     def add(self, element: Element) -> None:
         if not is_type_name(element.type):
@@ -87,10 +88,11 @@ class PlainFile:
         for element in elements:
             self.add(element)
 
-    def structures(self) -> Structures:
+    def structures(self, is_judged: bool = True) -> Structures:
         null = f'<{self.namespaces.tag(NULL)} xmi:id="0"/>\n'
         head = opening(self.version, self.namespaces, self.root_attributes) + null
-        found = Structures.of_plain(b"".join([head.encode(), self._body, CLOSING]), is_judged=True)
+        data = b"".join([head.encode(), self._body, *self._last, CLOSING])
+        found = Structures.of_plain(data, is_judged)
         if found is None:
             raise CaslineError(
                 f"elements are nested over {MAX_DEPTH} deep, or oddly named. {REMEDY}"
@@ -109,9 +111,7 @@ def opening(version: str, namespaces: Namespaces, attributes: dict[str, str]) ->
     return f"{declaration}\n<xmi:XMI{namespaces.declarations()}{rest}>\n"
 
 
-def with_collections_in_place(
-    elements: list[Element], schema: Schema, also_needed: Iterable[str] = ()
-) -> list[Element]:
+def with_collections_in_place(elements: list[Element], schema: Schema) -> list[Element]:
     """XCAS and JSON write each array or list as a structure; XMI, inside the one that owns it."""
     by_id, absorbed = {element.id: element for element in elements}, set[str]()
     for element in elements:
@@ -123,7 +123,7 @@ def with_collections_in_place(
     if not absorbed:
         return elements
     # One that is also indexed, or that something else refers to, stays as well.
-    needed = set(also_needed)
+    needed = set[str]()
     for element in elements:
         names = ["members"] if element.type == VIEW else schema.describe(element.type).id_features
         if element.id not in absorbed:

@@ -7,7 +7,11 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from ..arrays.characters import NOT_XML, NOT_XML_1_1
+import numpy as np
+
+from ..arrays.characters import NOT_XML_1_1, fits_xml
+from ..arrays.kernels import starts_of
+from ..arrays.strings import Vocabulary
 from ..data.column import as_text
 from ..errors import CaslineError, NotADocumentError
 from ..typesystem.maps import TypeMap
@@ -18,21 +22,46 @@ from ..typesystem.types import (
     BUILT_IN,
     BYTE_ARRAY,
     FS_ARRAY,
+    LISTS,
     SOFA,
     TOP,
     Feature,
     Type,
     TypeSystem,
 )
+from . import json_scanner
 from .elements import Element, PlainFile, with_collections_in_place
+from .json_scanner import OUT_END, OUT_START, TYPE_END, TYPE_START
+from .splices import spliced
 from .structures import VIEW, Structures
 
+_FAULTS = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
 _ELEMENT_ARRAYS = {element: array for array, element in ARRAYS.items()}
 _UNITS = {"UTF-8": lambda character: len(character.encode()), "UTF-32": lambda _: 1}
 """How many of each other kind of offset a character takes."""
 
 
-def parse_json(text: str) -> dict[str, Any]:
+def read_json(
+    text: str, declared: TypeSystem | None, types: TypeMap
+) -> tuple[Structures, TypeSystem]:
+    """With the types that the file declares, and `declared` for those that it does not."""
+    data = text.encode(errors="replace")
+    if objects := json_scanner.scan(data):
+        try:
+            return _read_scanned(data, objects, declared, types)
+        except (CaslineError, *_FAULTS):
+            pass  # it is unusual or damaged, and reading all of it as JSON will tell
+    content = _parse(text)
+    try:
+        own = _type_system(json.dumps(content.get("%TYPES") or {}), declared)
+        schema, elements = schema_of(own, types), _elements(content)
+        _to_utf_16(elements, _offset_encoding(content), schema)
+        return _plain(with_collections_in_place(elements, schema)).structures(), own
+    except _FAULTS as error:
+        raise CaslineError(f"not a valid JSON CAS ({error!r}). Export it again.") from None
+
+
+def _parse(text: str) -> dict[str, Any]:
     try:
         content = json.loads(text)
     except json.JSONDecodeError as error:
@@ -46,21 +75,56 @@ def parse_json(text: str) -> dict[str, Any]:
     return content
 
 
-def read_json(
-    content: dict[str, Any], declared: TypeSystem | None, types: TypeMap
+def _read_scanned(
+    data: bytes, objects: json_scanner.Objects, declared: TypeSystem | None, types: TypeMap
 ) -> tuple[Structures, TypeSystem]:
-    """With the types that the file declares, and `declared` for those that it does not."""
-    try:
-        own = _type_system(json.dumps(content.get("%TYPES") or {}), declared)
-        schema, elements = schema_of(own, types), _elements(content)
-        _to_utf_16(elements, (content.get("%HEADER") or {}).get("offset-encoding"), schema)
-        elements = with_collections_in_place(elements, schema)
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise CaslineError(f"not a valid JSON CAS ({error!r}). Export it again.") from None
-    has_controls = any(NOT_XML.search(each.text(name)) for each in elements for name in each.values)
+    content = _parse((data[: objects.start] + data[objects.end :]).decode())
+    if content["%FEATURE_STRUCTURES"] or _offset_encoding(content) != "UTF-16":
+        raise ValueError("the scan does not apply")
+    own = _type_system(json.dumps(content.get("%TYPES") or {}), declared)
+    schema, rows, strings = schema_of(own, types), objects.rows, Vocabulary()
+    begin, end = rows[:, TYPE_START].copy(), rows[:, TYPE_END].copy()
+    codes = strings.intern(data, np.frombuffer(data, np.uint8), begin, end, bytes.decode)
+    is_simple = [_needs_no_others(name, schema) for name in strings.values]
+    is_flat = np.array(is_simple, np.bool_)[codes]
+    rest = b",".join(data[start:stop] for start, stop in rows[~is_flat, :2].tolist())
+    content["%FEATURE_STRUCTURES"] = json.loads(f"[{rest.decode()}]")
+    plain = _plain(with_collections_in_place(_elements(content), schema))
+    tags = [
+        f"/>\n<{plain.namespaces.tag(_named(name))}".encode() if is_used else b""
+        for name, is_used in zip(strings.values, is_simple)
+    ]
+    # A flat one gets its tag, and the attributes of any other are cut.
+    edges, start = starts_of(list(map(len, tags))), rows[:, OUT_START]
+    stop = np.where(is_flat, start, rows[:, OUT_END])
+    splices = np.stack([start, stop, edges[codes], edges[codes + 1]], axis=1)
+    pool = np.frombuffer(b"".join(tags), np.uint8)
+    if is_flat.any():
+        markup = spliced(objects.attributes, 0, len(objects.attributes), splices, pool)
+        plain.add_lines([markup.data[3:], b"/>\n"], int(is_flat.sum()))
+    return plain.structures(is_judged=False), own
+
+
+def _needs_no_others(type_name: str, schema: Schema) -> bool:
+    """Whether its structures can neither be nor refer to an array that XMI writes in place."""
+    known = schema.describe(type_name)
+    ranges = [known.features[name].range for name in known.features.keys() - {"sofa"}]
+    is_open = not known.is_declared or type_name.startswith("uima.cas.")
+    return not is_open and not any(
+        each in ARRAYS or each in LISTS or each == TOP for each in ranges
+    )
+
+
+def _plain(elements: list[Element]) -> PlainFile:
+    has_controls = not all(fits_xml(each.text(name)) for each in elements for name in each.values)
     plain = PlainFile("1.1" if has_controls else "1.0")
     plain.add_all(elements)
-    return plain.structures(), own
+    return plain
+
+
+def _offset_encoding(content: dict[str, Any]) -> str:
+    name: str = (content.get("%HEADER") or {}).get("offset-encoding") or "UTF-16"
+    return name.upper().replace("_", "-")
 
 
 def _named(name: Any) -> str:
@@ -122,8 +186,7 @@ def _element(values: dict[str, Any]) -> Element:
     return element
 
 
-def _to_utf_16(elements: list[Element], encoding: str | None, schema: Schema) -> None:
-    name = (encoding or "UTF-16").upper().replace("_", "-")
+def _to_utf_16(elements: list[Element], name: str, schema: Schema) -> None:
     if name == "UTF-16":
         return
     if name not in _UNITS:

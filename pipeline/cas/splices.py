@@ -10,7 +10,7 @@ _U = np.uint64
 
 
 @kernel
-def _spliced(data: Array, first: int, last: int, splices: Array, pool: Array) -> Array:
+def spliced(data: Array, first: int, last: int, splices: Array, pool: Array) -> Array:
     """Each splice is the range of `data` to cut, and the range of `pool` to put in its place."""
     size = last - first
     for start, stop, begin, end in splices:
@@ -117,5 +117,5 @@ class Splices:
             np.frombuffer(b"".join(self._pool), np.uint8),
             np.searchsorted(rows[:, 0], middle),
         )
-        before = _spliced(array, 0, middle, rows[:count], pool)
-        return before.data, _spliced(array, middle, len(array), rows[count:], pool).data
+        before = spliced(array, 0, middle, rows[:count], pool)
+        return before.data, spliced(array, middle, len(array), rows[count:], pool).data

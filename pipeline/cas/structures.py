@@ -28,6 +28,7 @@ _CHILD = re.compile(
     rb"""<[^\s/>]+(?:\s+href\s*=\s*["']#(\d+)["']|(?:"[^"]*"|'[^']*'|[^>"'])*)[^>]*>([^<]*)"""
 )
 _FEW = 8
+_SPARSEST = 16
 
 
 class Frame(NamedTuple):
@@ -235,15 +236,21 @@ class Structures:
         return self.integers(self.everything, ID, PLAIN_ID)
 
     @cached_property
-    def id_index(self) -> tuple[Index, Array]:
-        """With the number of the first structure that has each id, then -1."""
-        index, numbers = Index(expected=len(self)), np.flatnonzero(self.ids > 0)
-        return index, np.append(numbers[index.add(self.ids[numbers])[1]], -1)
+    def _by_id(self) -> tuple[Index | None, Array]:
+        """The first structure with each id, then -1. Ids that lie far apart are numbered first."""
+        numbers = np.flatnonzero(self.ids > 0)
+        ids, highest = self.ids[numbers], int(self.ids.max(initial=0))
+        if highest > _SPARSEST * len(self):
+            index = Index(expected=len(self))
+            return index, np.append(numbers[index.add(ids)[1]], -1)
+        table = np.full(highest + 2, -1, np.int32)
+        table[ids[::-1]] = numbers[::-1]
+        return None, table
 
     def with_ids(self, ids: Array) -> Array:
         """The structure that has each id, or -1."""
-        index, numbers = self.id_index
-        return np.asarray(numbers[index.find(ids)])
+        index, numbers = self._by_id
+        return numbers.take(ids, mode="clip") if index is None else numbers.take(index.find(ids))
 
     def targets(self, numbers: Array, feature: str) -> Array:
         """The structure that each refers to, or -1."""

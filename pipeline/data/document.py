@@ -234,6 +234,13 @@ class Document:
             columns[f"{key}_metadata" if key in columns else key] = [value] * len(found)
         return require("pandas", "pandas").DataFrame(columns)
 
+    def close(self) -> None:
+        """Ends its use. Its parts refer to each other, so its memory would else be freed late."""
+        if self.source:
+            self.source.cas.close()
+        self.tables.clear()
+        self.source = None
+
     @property
     def views(self) -> list[str]:
         return self.source.view_names() if self.source else [INITIAL_VIEW]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..annotator import Annotator
 from ..cas.cas import open_cas
-from ..cas.json_reader import parse_json, read_json
+from ..cas.json_reader import read_json
 from ..cas.json_writer import write_json
 from ..data.document import Document
 from ..data.repeats import drop_repeats
@@ -30,7 +30,7 @@ def _load(text: str, document: Document) -> Any:
 
 def from_cas(cas: Any, name: str = "document", types: str | None = None) -> Document:
     maps = [TypeMap.load(types)] if types else built_in_maps()[:1]
-    structures, declared = read_json(parse_json(cas.to_json()), None, maps[0])
+    structures, declared = read_json(cas.to_json(), None, maps[0])
     return open_cas(structures, name, declared, maps, cas.get_sofa().sofaID)
 
 
@@ -45,13 +45,13 @@ class CassisAnnotator(Annotator):
         cas, original = _load(text, document), json.loads(text)[_STRUCTURES]
         seen = {structure["%ID"] for structure in json.loads(cas.to_json())[_STRUCTURES]}
         self.process_cas(cas)
-        result = parse_json(cas.to_json())
+        result = json.loads(cas.to_json())
         old_ids = [structure["%ID"] for structure in original]
         # cassis drops what no view reaches. The annotator never saw that, so it goes back in.
         present = seen | {structure["%ID"] for structure in result[_STRUCTURES]}
         result[_STRUCTURES] += [each for each in original if each["%ID"] not in present]
         maps = [document.schema.types, *(document.source.cas.maps if document.source else ())]
-        structures, declared = read_json(result, None, maps[0])
+        structures, declared = read_json(json.dumps(result), None, maps[0])
         view = document.source.name if document.source else None
         open_cas(structures, document.name, declared, list(dict.fromkeys(maps)), view, document)
         document.types = maps[0]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..cas.cas import open_cas
-from ..cas.json_reader import parse_json, read_json
+from ..cas.json_reader import read_json
 from ..cas.json_writer import write_json
 from ..cas.output import Output
 from ..cas.xmi_reader import read_xml
@@ -45,8 +45,8 @@ def read_xmi(source: Input) -> Document:
 
 
 def _read_json(source: Input) -> Document:
-    maps, content = _maps(source.options), parse_json(source.text)
-    structures, declared = read_json(content, source.declared, maps[0])
+    maps = _maps(source.options)
+    structures, declared = read_json(source.text, source.declared, maps[0])
     return open_cas(structures, source.name, declared, maps, source.options.view)
 
 

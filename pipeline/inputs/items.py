@@ -4,6 +4,7 @@ import gzip
 import io
 import zlib
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import IO, Any, cast
 
 from .. import formats
@@ -12,10 +13,12 @@ from ..errors import CaslineError, describe
 from ..formats.base import Input, ReadOptions, TextRow
 from ..formats.jsonl import document_of
 from ..typesystem.maps import with_types
-from ..typesystem.types import TypeSystem
+from ..typesystem.xml_form import parse_type_system
 
 MAX_FILE_BYTES = 512 << 20
 GZIP = b"\x1f\x8b"
+_type_system = lru_cache(8)(parse_type_system)
+"""The files of a corpus then share what is derived from it."""
 
 
 def too_large() -> CaslineError:
@@ -46,7 +49,8 @@ class Item:
     storage: Any = None
     """None for the local one, where fsspec would add a tenth to the time of a small file."""
     row: TextRow | None = None
-    declared: TypeSystem | None = None
+    declared: bytes = b""
+    """The type system that came with it, as XML."""
     named: bool = False
     """Whether the user named this very file, so that it must not be passed over."""
     is_version: bool = False
@@ -91,7 +95,8 @@ class Item:
         return self.data
 
     def input(self, options: ReadOptions) -> Input:
-        return Input(self.load(), self.name, options, self.declared)
+        declared = _type_system(self.declared) if self.declared else None
+        return Input(self.load(), self.name, options, declared)
 
     def read(self, options: ReadOptions) -> Document:
         if self.row and not self.error:

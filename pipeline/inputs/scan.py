@@ -150,7 +150,8 @@ class Scanner:
             yield from self._rows(item, format)
         elif item.named or options.tagged or suffix == ".ser" or (format and format.read):
             if suffix in _TYPED_SUFFIXES or options.format:
-                item.declared = None if options.type_system else types_of()
+                declared = None if options.type_system else types_of()
+                item.declared = declared.xml if declared else b""
             yield item
         else:
             self.skip(item.place, "an unknown format")

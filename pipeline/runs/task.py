@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from .. import formats
 from ..batch import batches
 from ..cas.output import Output
+from ..data.document import Document
 from ..errors import CaslineError, NotADocumentError, describe
 from ..files.folder import OutputError, OutputFolder, Staged
 from ..files.guard import FORCE, objection
@@ -114,14 +115,16 @@ class _Performance:
             return []
         self.held[number] = Held(item.url, item.name, checksum([data]))
         name = f"\0{item.name}\0".encode(errors="replace")
-        return [data, name, item.declared.xml if item.declared else b""]
+        return [data, name, item.declared]
 
     def _outputs(self, numbers: list[int]) -> Iterator[tuple[int, Output]]:
         sized = ((number, self.task.items[number].size) for number in numbers)
         for batch in ([n] for n in numbers) if self.task.careful else batches(sized):
-            yield from self._annotate(batch)
+            for number, document, output in self._annotate(batch):
+                yield number, output
+                document.close()
 
-    def _annotate(self, numbers: list[int]) -> list[tuple[int, Output]]:
+    def _annotate(self, numbers: list[int]) -> list[tuple[int, Document, Output]]:
         self.heartbeat(numbers[0] if len(numbers) == 1 else None)
         job, items, documents = self.job, self.task.items, {}
         for number in numbers:
@@ -144,7 +147,7 @@ class _Performance:
             self.outcome.tokens += len(document.tokens)
             notes = [*document.notes, *output.notes]
             self.outcome.notes += [(items[number].place, note) for note in notes]
-        return list(zip(documents, outputs))
+        return list(zip(documents, documents.values(), outputs))
 
     def _keep_types(self, folder: OutputFolder, number: int, output: Output) -> list[str]:
         names = keep_types(folder, output.types, self.job.stored_types)
