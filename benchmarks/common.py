@@ -41,7 +41,7 @@ def fresh(name):
 
 def measure(*command, one_core=True, **environment):
     """A whole process, from start to exit."""
-    pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] * one_core
+    pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] if one_core else []
     timed = ["/usr/bin/time", "-f", "%M", "-o", WORK / "peak", *pinned, *command]
     started = time.perf_counter()
     done = subprocess.run(list(map(str, timed)), capture_output=True, env=os.environ | environment)
@@ -55,9 +55,9 @@ def ours(source, *options, command="run", **how):
     return lambda: measure(CASLINE, command, source, "-o", fresh("out"), *options, **how)
 
 
-def interleaved(runs):
-    """Each run's median cost in three rounds. They take turns, since a machine's speed drifts."""
-    costs = [{name: run() for name, run in runs.items()} for _ in range(3)]
+def interleaved(runs, rounds=3):
+    """Each run's median cost. They take turns, since a machine's speed drifts."""
+    costs = [{name: run() for name, run in runs.items()} for _ in range(rounds)]
     return {n: Cost(*map(statistics.median, zip(*(c[n] for c in costs)))) for n in runs}
 
 

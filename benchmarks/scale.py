@@ -1,19 +1,10 @@
-"""Time and memory against size. Parts: memory, large, xmi."""
+"""Time and memory against size. Parts: memory, large."""
 
 import re
-import sys
-from functools import partial
 
-from common import WORK, fresh, interleaved, measure, ours, prepare, run_parts, table
+from common import WORK, ours, prepare, run_parts, table
 
 TEXTS = [path.read_text() for path in sorted(prepare("speed", WORK / "speed").iterdir())]
-WITH_CASSIS = """
-import cassis, pathlib, sys
-source = pathlib.Path(sys.argv[1])
-types = cassis.load_typesystem(source / "TypeSystem.xml")
-for path in source.glob("*.xmi"):
-    cassis.load_cas_from_xmi(path, types, trusted=True).to_xmi(sys.argv[2])
-"""
 
 
 def annotate(text):
@@ -51,34 +42,5 @@ def large():
     table(["Input", "Seconds for a fifth", "Seconds", "MB for a fifth", "Peak MB"], *rows)
 
 
-def tagged(name, texts):
-    """A folder with an XMI file for each text."""
-    (folder := fresh("texts")).mkdir()
-    for number, text in enumerate(texts):
-        (folder / f"{number}.txt").write_text(text)
-    ours(folder)()
-    return (WORK / "out").rename(WORK / name)
-
-
-def xmi():
-    rows, prose = [], "\n\n".join(TEXTS[540:])
-    # cassis is left out of the last, on which it takes over eight minutes.
-    for name, texts, has_peer in (
-        ("Every eighth text", TEXTS[::8], True),
-        ("One file", [prose[:150_000]], True),
-        ("One large file", [prose[:1_420_000]], False),
-    ):
-        source = tagged(name, texts)
-        peer = partial(measure, sys.executable, "-c", WITH_CASSIS, source, WORK / "cassis.xmi")
-        costs = interleaved(
-            {"ours": ours(source, command="convert")} | ({"peer": peer} if has_peer else {})
-        )
-        size = round(sum(path.stat().st_size for path in source.glob("*.xmi")) / 1e6)
-        seconds, megabytes = costs["ours"]
-        ratio = costs["peer"].seconds / seconds if has_peer else ""
-        rows.append([name, len(texts), size, seconds, ratio, round(megabytes)])
-    table(["XMI", "Files", "MB", "Seconds", "× cassis", "Peak MB"], *rows)
-
-
 annotate("This compiles the kernels, if they are not yet.")
-run_parts(memory, large, xmi)
+run_parts(memory, large)

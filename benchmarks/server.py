@@ -1,17 +1,20 @@
-"""The server on the loopback address. Parts: load, predict."""
+"""The server on the loopback address. Parts: load, predict, largest."""
 
 import http.client
 import json
+import re
 import socket
 import statistics
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import cassis
 import psutil
 from common import CASLINE, DATA, WORK, best_of, prepare, run_parts, table
 
+from casline.app.server.api import MAX_TEXT_CHARACTERS
 from casline.pipeline import Document, Pipeline
 
 CLIENTS, SECONDS = 16, 60
@@ -21,7 +24,7 @@ WORDS = " ".join(p.read_text() for p in sorted(prepare("speed", WORK / "speed").
 
 
 def post(path, body, kind):
-    link = http.client.HTTPConnection("127.0.0.1", PORT, timeout=30)
+    link = http.client.HTTPConnection("127.0.0.1", PORT, timeout=120)
     link.request("POST", path, body, {"Content-Type": kind})
     response = link.getresponse()
     return response.status, response.read()
@@ -92,6 +95,21 @@ def predict():
     table(["casline, ms", "cassis, ms", "× cassis"], [1000 * ours, 1000 * theirs, theirs / ours])
 
 
+def largest():
+    """The server's peak so far, after each request. Marks and spaces make the most annotations."""
+    prose, status = " ".join(WORDS)[:MAX_TEXT_CHARACTERS], Path(f"/proc/{SERVER.pid}/status")
+    xmi = post("/annotate", prose[:750_000].encode(), "text/plain")[1]
+    bodies = {"Prose": prose.encode(), "`A! A! A!`": b"A! " * (MAX_TEXT_CHARACTERS // 3)}
+    rows = []
+    for name, body in (bodies | {f"XMI of {len(xmi) / 1e6:.0f} MB": xmi}).items():
+        for to in ("xmi", "json", "jsonl", "conllu"):
+            started, kind = time.perf_counter(), "text/plain" if name in bodies else "text/xml"
+            assert post(f"/annotate?to={to}&confidence=true", body, kind)[0] == 200
+            peak = int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) // 1024
+            rows.append([name, to, time.perf_counter() - started, peak])
+    table(["Request", "To", "Seconds", "Peak MB so far"], *rows)
+
+
 with socket.create_server(("127.0.0.1", 0)) as probe:
     PORT = probe.getsockname()[1]
 with (WORK / "log").open("w") as log:
@@ -99,6 +117,6 @@ with (WORK / "log").open("w") as log:
 try:
     while "serving on" not in (WORK / "log").read_text() and SERVER.poll() is None:
         time.sleep(0.1)
-    run_parts(predict, load)
+    run_parts(predict, load, largest)
 finally:
     SERVER.kill()

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from ...pipeline import Annotator, Context, Document
 from ...pipeline.arrays.index import Index
+from ...pipeline.arrays.kernels import Array, windows
 from ...pipeline.arrays.strings import Strings
 from ...pipeline.data.column import Column
 from ..learning.words import plain
@@ -29,12 +30,19 @@ class Lemmatizer(Annotator):
         tokens, lemmas = document.tokens, self._lemmas
         if not len(tokens) or tokens.is_filled("lemma"):
             return
-        pos, upos, words = tokens.column("pos"), tokens.column("upos"), document.words
-        pairs, firsts = Index().add((pos.codes + 1) << 32 | (upos.codes + 1))
-        distinct = zip(pos.take(firsts).texts(), upos.take(firsts).texts())
-        groups = np.array([lemmas.group_of(*pair) for pair in distinct])[pairs]
-        index, table = words.strings.memo(lemmas, lambda: (Index(), Strings()))
-        codes, firsts = index.add(words.codes << 20 | groups)
-        strings = map(plain, words.take(firsts).texts())
-        table.values += map(lemmas.lemma, strings, groups[firsts].tolist())
+        columns = tokens.column("pos"), tokens.column("upos"), document.words
+        index, table = document.words.strings.memo(lemmas, lambda: (Index(), Strings()))
+        codes = np.empty(len(tokens), np.int32)
+        for rows in windows(len(tokens)):
+            pos, upos, words = (column.take(rows) for column in columns)
+            pairs, firsts = Index().add(_paired(pos.codes + 1, upos.codes + 1))
+            distinct = zip(pos.take(firsts).texts(), upos.take(firsts).texts())
+            groups = np.array([lemmas.group_of(*pair) for pair in distinct])[pairs]
+            codes[rows], firsts = index.add(_paired(words.codes, groups))
+            strings = map(plain, words.take(firsts).texts())
+            table.values += map(lemmas.lemma, strings, groups[firsts].tolist())
         tokens.fill("lemma", Column(codes, table))
+
+
+def _paired(first: Array, second: Array) -> Array:
+    return np.asarray(first.astype(np.int64) << 32 | second)

@@ -1,25 +1,28 @@
 """Where sentences end: by rule, and as a classifier sees it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ...pipeline import Document
 from ...pipeline.arrays.index import SEED, hash_spans, mix
-from ...pipeline.arrays.kernels import Array, kernel, packed
+from ...pipeline.arrays.kernels import Array, kernel, packed, windows
 from ..learning.spelling import shapes
 from ..learning.words import characters, tagged_words
 from .gaps import PARAGRAPH, TOUCHING
 from .rules import Rules
 
-(
-    _TERMINAL, _ELLIPSIS, _WIDE, _CLOSER, _ABBREVIATION, _TITLE, _NON_FINAL, _STARTER, _LOWER,
-    _UPPER, _DIGIT, _CONTINUES, _NUMBERED, _PERIOD, _OPENER,
-) = (1 << bit for bit in range(15))  # fmt: skip
+_TERMINAL, _ELLIPSIS, _WIDE, _CLOSER, _ABBREVIATION = (1 << bit for bit in range(5))
+_TITLE, _NON_FINAL, _STARTER, _LOWER, _UPPER = (1 << bit for bit in range(5, 10))
+_DIGIT, _CONTINUES, _NUMBERED, _PERIOD, _OPENER = (1 << bit for bit in range(10, 15))
 NEVER, UNLIKELY, LIKELY, CERTAIN = range(4)
 _ENDING = ".!?…؟۔।॥።՞։‼⁇⁈⁉"
 _WIDE_ENDING = "。！？"
 _CLOSING = "\"')]}’”«»‹›‘“」』）"
 WIDTH = 21
 _EDGE = 1
+_LOOKED_AT = 13
+"""How many tokens to each side a feature may depend on."""
 
 
 @kernel
@@ -62,14 +65,14 @@ def _by_rule(flags: Array, gaps: Array) -> Array:
 
 
 @kernel
-def _features(rows: Array, word: Array, shape: Array, gaps: Array, verdicts: Array) -> Array:
-    """Model files hold these hashes. None looks past a paragraph's edge, or at line breaks."""
+def _features(
+    rows: Array, word: Array, shape: Array, gaps: Array, verdicts: Array, endings: Array
+) -> Array:
+    """Model files hold these hashes. None looks past a paragraph's edge, or at line breaks.
+
+    `endings` are the shapes that end the rows' paragraphs, and tell how carefully they are written.
+    """
     out = np.empty((len(rows), WIDTH), np.int64)
-    ending = np.empty(
-        len(gaps), np.int64
-    )  # how the paragraph ends tells how carefully it is written
-    for row in range(len(gaps) - 1, -1, -1):
-        ending[row] = shape[row] if gaps[row] == PARAGRAPH else ending[row + 1]
     for number, row in enumerate(rows):
         back = ahead = 1
         while back < 12 and row - back >= 0 and verdicts[row - back] < LIKELY:
@@ -81,7 +84,8 @@ def _features(rows: Array, word: Array, shape: Array, gaps: Array, verdicts: Arr
         second, second_shape = (word[row + 2], shape[row + 2]) if ahead > 1 else (_EDGE, _EDGE)
         own, following, rule = word[row], word[row + 1], verdicts[row]
         pair = mix(mix(shape[row], 1), shape[row + 1])
-        bare_end = shape[row + ahead] * (ahead < 12 and gaps[row + ahead] == PARAGRAPH)
+        ends_paragraph = ahead < 12 and gaps[row + ahead] == PARAGRAPH
+        bare_end = shape[row + ahead] if ends_paragraph else 0
         values = (
             np.int64(0),
             own,
@@ -101,9 +105,9 @@ def _features(rows: Array, word: Array, shape: Array, gaps: Array, verdicts: Arr
             mix(own, 2 * min(back, 4) + opens),
             mix(mix(word[row - back + 1], 1), mix(min(back, 5), shape[row + 1])),
             mix(mix(following, shape[row + 1]), min(ahead, 5)),
-            ending[row],
-            mix(mix(pair, 1), ending[row]),
-            mix(mix(pair, back // 4), ahead // 4 + 4 * (ending[row] == shape[row + ahead])),
+            endings[number],
+            mix(mix(pair, 1), endings[number]),
+            mix(mix(pair, back // 4), ahead // 4 + 4 * (endings[number] == shape[row + ahead])),
         )
         for column in range(WIDTH):
             out[number, column] = mix(mix(mix(SEED, column), rule), values[column])
@@ -134,12 +138,15 @@ class Boundaries:
 
     def _flag(self, word: str) -> int:
         first, flags = word[:1], self._flags.get(word, 0)
-        flags |= (
-            _LOWER if first.islower() else _UPPER if first.isupper() else _DIGIT * first.isdigit()
-        )
+        if first.islower():
+            flags |= _LOWER
+        elif first.isupper():
+            flags |= _UPPER
+        elif first.isdigit():
+            flags |= _DIGIT
         if word and word[-1] in _ENDING:
             if not word.strip(_ENDING):
-                return flags | _TERMINAL | _ELLIPSIS * (word[-2:] == ".." or word[-1] == "…")
+                return flags | _TERMINAL | (_ELLIPSIS if word.endswith(("..", "…")) else 0)
             if word[-1] == "." and first.isalpha():
                 return flags | _ABBREVIATION
         return flags
@@ -149,7 +156,7 @@ class Boundaries:
             _LOWER if w.islower() and w.isalpha() and w not in self._flags else self._flag(w)
             for w in words
         ]
-        return (np.array(flags, np.int64),)
+        return (np.array(flags, np.int16),)
 
     def by_rule(self, document: Document, gaps: Array) -> Array:
         """For each token, how surely a sentence ends after it."""
@@ -163,8 +170,15 @@ def _spellings(words: list[str]) -> tuple[Array, Array]:
     return hash_spans(lowered, starts[:-1], starts[1:]), shapes(points, kinds, starts)
 
 
-def boundary_features(document: Document, gaps: Array, verdicts: Array) -> tuple[Array, Array]:
-    """The tokens that the rules leave open, and a row of features for each."""
-    words, rows = document.words, np.flatnonzero((verdicts == UNLIKELY) | (verdicts == LIKELY))
+def boundary_features(
+    document: Document, gaps: Array, verdicts: Array
+) -> Iterator[tuple[Array, Array]]:
+    """For each window: the tokens that the rules leave open, and a row of features for each."""
+    words, last_tokens = document.words, np.flatnonzero(gaps == PARAGRAPH)
     hashes, outlines = tagged_words(words.strings).arrays(_spellings, _spellings)
-    return rows, _features(rows, hashes[words.codes], outlines[words.codes], gaps, verdicts)
+    for own in windows(len(gaps)):
+        rows = own.start + np.flatnonzero((verdicts[own] == UNLIKELY) | (verdicts[own] == LIKELY))
+        endings = outlines[words.codes[last_tokens[np.searchsorted(last_tokens, rows)]]]
+        seen = slice(max(own.start - _LOOKED_AT, 0), own.stop + _LOOKED_AT)
+        word, shape = hashes[words.codes[seen]], outlines[words.codes[seen]]
+        yield rows, _features(rows - seen.start, word, shape, gaps[seen], verdicts[seen], endings)

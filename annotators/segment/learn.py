@@ -61,10 +61,11 @@ def learn_segments(documents: Sequence[Document], base: Rules) -> tuple[Rules, P
     boundaries = Boundaries(learned.over(base))
     features, labels = [], []
     for document, own in spaced:
-        rows, found = boundary_features(document, own, boundaries.by_rule(document, own))
-        features.append(found)
-        labels.append(_sentence_ends(document)[rows])
-    ends = np.concatenate(labels)
+        is_end = _sentence_ends(document)
+        for rows, found in boundary_features(document, own, boundaries.by_rule(document, own)):
+            features.append(found)
+            labels.append(is_end[rows])
+    ends = np.concatenate([np.zeros(0, np.bool_), *labels])
     if ends.sum() < _MIN_ENDS or (~ends).sum() < _MIN_ENDS:
         return learned, None
     classifier = LogLinear.fit(np.vstack(features), ends, 2, epochs=10, min_count=2)

@@ -59,11 +59,11 @@ class SentenceSplitter(Annotator):
         verdicts = self._boundaries.by_rule(document, gaps)
         if self._classifier is None:
             return verdicts >= LIKELY
-        rows, features = boundary_features(document, gaps, verdicts)
-        scores = self._classifier.scores(features)
-        needed = np.where(verdicts[rows] == LIKELY, -_ODDS_AGAINST_MARK, _ODDS_WITHOUT_MARK)
         ends = verdicts == CERTAIN
-        ends[rows] = scores[:, 1] - scores[:, 0] > needed
+        for rows, features in boundary_features(document, gaps, verdicts):
+            scores = self._classifier.scores(features)
+            needed = np.where(verdicts[rows] == LIKELY, -_ODDS_AGAINST_MARK, _ODDS_WITHOUT_MARK)
+            ends[rows] = scores[:, 1] - scores[:, 0] > needed
         return np.asarray(ends)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from ...pipeline import Annotator, Context, Document
-from ...pipeline.arrays.characters import SPACES, language_of, plane_table
+from ...pipeline.arrays.characters import SPACES, language_of, looked_up, plane_table
 from ...pipeline.arrays.index import SEED, lookup, mix
-from ...pipeline.arrays.kernels import Array, kernel, packed, ranges, starts_of
+from ...pipeline.arrays.kernels import Array, kernel, packed, ranges, starts_of, windows
 from ...pipeline.arrays.strings import vocabulary
 from ...pipeline.config.settings import validate
 from .gaps import PARAGRAPH, edges, gaps_after
@@ -48,13 +48,15 @@ def _plain_words(points: Array, starts: Array, special: Array, is_cut: bool) -> 
     counts, edges = np.zeros(len(starts) - 1, np.int64), np.zeros((len(starts) - 1, 6), np.int32)
     for row in range(len(counts)):
         begin, end = starts[row], starts[row + 1]
-        first = at = begin + (is_cut and (points[begin] == 34 or points[begin] == 40))  # " (
+        has_opener = is_cut and (points[begin] == ord('"') or points[begin] == ord("("))
+        first = at = begin + 1 if has_opener else begin
         word = np.int64(SEED)
         while at < end and 97 <= points[at] | 32 <= 122:
             word, at = mix(word, points[at] | 32), at + 1
         stop = at
-        for place in range(len(_TAILS) * is_cut):
-            at += at < end and points[at] < 128 and _TAILS[place, points[at]]
+        for place in range(len(_TAILS)):
+            if is_cut and at < end and points[at] < 128 and _TAILS[place, points[at]]:
+                at += 1
         if at == end and stop - first > 1 and lookup(special, word) < 0:
             for edge in range(begin + 1, end + 1):
                 if edge <= first or edge >= stop:
@@ -64,30 +66,28 @@ def _plain_words(points: Array, starts: Array, special: Array, is_cut: bool) -> 
 
 
 @kernel
-def _expand(
-    origins: Array, codes: Array, starts: Array, begins: Array, ends: Array
-) -> tuple[Array, Array]:
+def _expand(origins: Array, codes: Array, starts: Array, begins: Array, ends: Array) -> Array:
     """Each chunk's tokens, moved to where the chunk stands."""
     size = 0
     for code in codes:
         size += starts[code + 1] - starts[code]
-    begin, end, at = np.empty(size, np.int64), np.empty(size, np.int64), 0
+    spans, at = np.empty((2, size), np.int32), 0
     for row, code in enumerate(codes):
         for piece in range(starts[code], starts[code + 1]):
-            begin[at], end[at] = origins[row] + begins[piece], origins[row] + ends[piece]
+            spans[0, at], spans[1, at] = origins[row] + begins[piece], origins[row] + ends[piece]
             at += 1
-    return begin, end
+    return spans
 
 
 def java_kinds(points: Array) -> Array:
-    kinds = _BY_JAVA.take(points, mode="clip")
+    kinds = looked_up(_BY_JAVA, points)
     if kinds.all():
         return kinds
     for point in set(np.minimum(points[kinds == 0], 0xFFFF).tolist()):
         category = unicodedata.category(chr(point))
         is_blank = category[0] == "Z" or chr(point) in "\t\n\v\f\r\x1c\x1d\x1e\x1f"
         _BY_JAVA[point] = _BLANK if is_blank else _RUN if category in _JAVA_RUNS else _SINGLE
-    return _BY_JAVA.take(points, mode="clip")
+    return looked_up(_BY_JAVA, points)
 
 
 def is_java_space(points: Array) -> Array:
@@ -123,36 +123,44 @@ class WhitespaceTokenizer(Annotator):
         context.shared["rules"] = self._splitter.rules
 
     def process(self, document: Document) -> None:
+        document.add("token", self._spans(document))
+
+    def _spans(self, document: Document) -> Array:
         points, given = document.points, document.tokens
         as_java = self._splitter.rules.splitting == "uima"
-        kinds = java_kinds(points) if as_java else _BY_SPACES.take(points, mode="clip")
+        kinds = java_kinds(points) if as_java else looked_up(_BY_SPACES, points)
         if len(given):
             kinds[ranges(given.begin, given.end - given.begin)] = _BLANK
         cuts = edges(document, "sentence", "token")
         if as_java:
-            spans = _whole_astral_characters(document, kinds, cuts)
-        else:
-            spans = self._split(document, *_chunks(kinds, cuts))
-        document.add("token", np.array(spans).T)
+            return np.array(_whole_astral_characters(document, kinds, cuts)).T
+        begin, end = _chunks(kinds, cuts)
+        breaks = edges(document, "sentence")
+        parts = [self._split(document, begin, end, own, breaks) for own in windows(len(begin))]
+        del begin, end, kinds
+        return np.concatenate([np.zeros((2, 0), np.int32), *parts], axis=1).T
 
-    def _split(self, document: Document, begin: Array, end: Array) -> tuple[Array, Array]:
+    def _split(
+        self, document: Document, begins: Array, ends: Array, own: slice, breaks: Array
+    ) -> Array:
+        """The tokens of a window of chunks, as a row of begins and one of ends."""
         text, chunks = document.text, vocabulary("chunks", room=1.6)
-        codes = chunks.intern(text, document.points, begin, end)
+        begin, end = begins[own.start : own.stop + 1], ends[own.start : own.stop + 1]
+        codes = chunks.intern(text, document.points, begins[own], ends[own])
         sensitive = chunks.arrays(self._splitter, self._pieces)[3]
         if len(rows := np.flatnonzero(sensitive[codes])):
-            gaps = gaps_after(document.points, begin, end, edges(document, "sentence"))
-            variants = [
-                text[begin[row] : end[row]]
-                + (
-                    AT_END
-                    if gaps[row] == PARAGRAPH
-                    else BEFORE_NUMBER * text[begin[row + 1]].isdigit()
-                )
-                for row in rows.tolist()
-            ]
+            gaps = gaps_after(document.points, begin, end, breaks)
+            variants = []
+            for row in rows.tolist():
+                chunk = text[begin[row] : end[row]]
+                if gaps[row] == PARAGRAPH:
+                    chunk += AT_END
+                elif text[begin[row + 1]].isdigit():
+                    chunk += BEFORE_NUMBER
+                variants.append(chunk)
             codes[rows] = chunks.intern_strings(variants)
-        counts, begins, ends, _ = chunks.arrays(self._splitter, self._pieces)
-        return _expand(begin, codes, starts_of(counts), begins, ends)
+        counts, piece_begins, piece_ends, _ = chunks.arrays(self._splitter, self._pieces)
+        return _expand(begin, codes, starts_of(counts), piece_begins, piece_ends)
 
     def _pieces(self, chunks: list[str]) -> tuple[Array, Array, Array, Array]:
         """How many tokens each chunk has, their begins and ends, and whether context matters."""

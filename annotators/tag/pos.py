@@ -3,17 +3,20 @@
 import dataclasses
 import itertools
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from ...pipeline import Annotator, CaslineError, Context, Document
+from ...pipeline import Annotator, CaslineError, Context, Document, Layer
 from ...pipeline.annotator import Labelling
+from ...pipeline.arrays import kernels
+from ...pipeline.arrays.kernels import Array
 from ...pipeline.arrays.strings import Strings
 from ...pipeline.config.settings import validate
 from ...pipeline.config.tagmap import TagMap
-from ...pipeline.data.column import Column
+from ...pipeline.data.column import Column, concatenate
 from ..learning.words import Sequences
 from .constraints import WordLimits, allowed_labels, check_tags, read_lexicon
 from .hmm.tagger import Hmm, Parameters
@@ -111,12 +114,20 @@ class PosTagger(Annotator):
         if not len(tokens) or (all(map(tokens.is_filled, gives)) and not chosen.prune):
             return
         sequences, allowed = Sequences.of(document), self._allowed(document)
-        labels = self._tagger.tag(sequences, allowed)
-        if chosen.confidence or chosen.n_best or chosen.prune:
-            self._write_probabilities(document, self._tagger.candidates(sequences, allowed), labels)
-        tokens.fill("pos", self._fine.take(labels))
+        labels, doubts = np.empty(len(tokens), np.int32), defaultdict(list)
+        for rows, part in sequences.slices(kernels.WINDOW):
+            own = allowed and Allowed(allowed.which[rows], allowed.masks)
+            labels[rows] = self._tagger.tag(part, own)
+            if chosen.confidence or chosen.n_best or chosen.prune:
+                candidates = self._tagger.candidates(part, own)
+                for role, column in self._doubts(tokens.take(rows), candidates, labels[rows]):
+                    doubts[role].append(column)
+        for role, columns in doubts.items():
+            write = tokens.put if role == "candidates" else tokens.fill
+            write(role, concatenate(columns))
+        tokens.fill("pos", self._fine.narrowed().take(labels))
         if "upos" in gives:
-            tokens.fill("upos", self._universal.take(labels))
+            tokens.fill("upos", self._universal.narrowed().take(labels))
 
     def _allowed(self, document: Document) -> Allowed | None:
         tokens, features = document.tokens, document.tokens.features
@@ -142,14 +153,16 @@ class PosTagger(Annotator):
             result.append(sorted(pairs, key=lambda pair: -pair[1]))
         return result
 
-    def _write_probabilities(self, document: Document, candidates: Candidates, labels: Any) -> None:
-        tokens, chosen = document.tokens, self._chosen
+    def _doubts(
+        self, tokens: Layer, candidates: Candidates, labels: Array
+    ) -> Iterator[tuple[str, Column]]:
+        chosen = self._chosen
         if chosen.confidence:
-            tokens.fill("confidence", confidence_column(candidates.share(self._fine.codes, labels)))
+            yield "confidence", confidence_column(candidates.share(self._fine.codes, labels))
         ranked = self._ranked(candidates, self._fine) if chosen.n_best or chosen.prune else []
         if chosen.n_best:
             best = (" ".join(f"{t} {p:.3f}" for t, p in own[: chosen.n_best]) for own in ranked)
-            tokens.fill("alternatives", best)
+            yield "alternatives", Column.of_text(list(best))
         if chosen.prune and "candidates" in tokens.features:
             kept = []
             for own, before in zip(ranked, tokens.column("candidates").texts()):
@@ -157,7 +170,7 @@ class PosTagger(Annotator):
                 kept.append(
                     before and (" ".join(t for t in before.split() if t in likely) or before)
                 )
-            tokens.put("candidates", kept)
+            yield "candidates", Column.of_text(kept)
 
 
 class HmmTagger(PosTagger, Parameters):

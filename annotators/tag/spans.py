@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ...pipeline import Annotator, Context, Document
 from ...pipeline.annotator import Labelling
+from ...pipeline.arrays import kernels
 from ...pipeline.arrays.kernels import Array
 from ...pipeline.formats.tokens import bio_spans
 from ..learning.words import Sequences
@@ -24,15 +25,17 @@ class Found(NamedTuple):
 def find_spans(tagger: Tagger, document: Document, with_confidence: bool = False) -> Found:
     """Any sequence of labels reads as well-formed spans: a stray `I-` starts one."""
     tokens, sequences = document.tokens, Sequences.of(document, tagger.uses_context)
-    chosen = tagger.tag(sequences)
     names = [label for (label,) in tagger.labels]
-    found = bio_spans([names[label] for label in chosen.tolist()], sequences.starts)
-    spans = np.array([(tokens.begin[a], tokens.end[b]) for a, b, _ in found], np.int64)
-    confidences = []
-    if with_confidence:
-        each = tagger.candidates(sequences).share(np.arange(len(names)), chosen)
-        confidences = [float(each[a : b + 1].min()) for a, b, _ in found]
-    return Found(spans.reshape(-1, 2), [None if v == "_" else v for *_, v in found], confidences)
+    spans, values, confidences = [], [], []
+    for rows, part in sequences.slices(kernels.WINDOW):
+        chosen, begin, end = tagger.tag(part), tokens.begin[rows], tokens.end[rows]
+        found = bio_spans([names[label] for label in chosen.tolist()], part.starts)
+        spans += [(begin[first], end[last]) for first, last, _ in found]
+        values += [None if value == "_" else value for *_, value in found]
+        if with_confidence:
+            each = tagger.candidates(part).share(np.arange(len(names)), chosen)
+            confidences += [float(each[first : last + 1].min()) for first, last, _ in found]
+    return Found(np.array(spans, np.int64).reshape(-1, 2), values, confidences)
 
 
 class NameTagger(Annotator):

@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from email.message import Message
 from importlib.metadata import version
@@ -12,12 +13,13 @@ from typing import Any, Literal, TypeVar
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ...annotators.recommend.recommender import Recommender
 from ...pipeline import CaslineError, Document, Pipeline, formats
 from ...pipeline.arrays.strings import shrink_vocabularies
+from ...pipeline.cas.output import Output
 from ...pipeline.files.decoding import decode
 from ...pipeline.formats.base import Input, ReadOptions
 from ...pipeline.formats.page import viewer_page
@@ -31,6 +33,7 @@ MAX_TEXT_CHARACTERS = 2_000_000
 _SMALL_TEXT, _SMALL_XMI = 50_000, 1_000_000
 _TRAINING_WAIT_SECONDS = 25
 _CACHE_SHARE = 0.1
+_LONG_RESULT = 1 << 22
 _TEMPLATES = Path(__file__).parent.parent / "templates"
 _MEDIA_TYPES = {"xmi": "application/xml", "typesystem": "application/xml", "conllu": "text/plain"}
 To = Literal["xmi", "json", "jsonl", "conllu", "typesystem"]
@@ -106,10 +109,30 @@ def _annotate(pipeline: Pipeline, body: bytes, content_type: str, to: str) -> Re
         raise RefusalError(413, f"the text is over {MAX_TEXT_CHARACTERS:,} characters. Split it.")
     format = formats.format_named("xmi" if to == "typesystem" else to, writing=True)
     [output] = formats.write([pipeline(document)], format)
-    data = output.types.flattened().xml if to == "typesystem" and output.types else output.data
+    if to == "typesystem" and output.types:
+        output.pieces = [output.types.flattened().xml]
     notes = [note[:300] for note in [*document.notes, *output.notes]]
     headers = {"Casline-Notes": json.dumps(notes)} if notes else {}
-    return Response(data, headers=headers, media_type=_MEDIA_TYPES.get(to, "application/json"))
+    response = _spooled(output, headers, _MEDIA_TYPES.get(to, "application/json"))
+    document.close()
+    return response
+
+
+def _spooled(output: Output, headers: dict[str, str], media_type: str) -> Response:
+    """A result can be several hundred times as long as its text, so a long one waits on disk."""
+    file = tempfile.SpooledTemporaryFile(_LONG_RESULT)  # noqa: SIM115
+    output.write_to(file)
+    size = file.tell()
+    file.seek(0)
+
+    def pieces() -> Iterator[bytes]:
+        with file:
+            while piece := file.read(_LONG_RESULT):
+                yield piece
+
+    if size < _LONG_RESULT:
+        return Response(b"".join(pieces()), 200, headers, media_type)
+    return StreamingResponse(pieces(), 200, headers | {"Content-Length": str(size)}, media_type)
 
 
 def _refusal(_: Request, error: Exception) -> Response:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from .kernels import Array
+from .kernels import Array, kernel
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 NOT_XML_1_1 = re.compile("[\x00\ud800-\udfff\ufffe\uffff]")
@@ -42,3 +42,12 @@ def language_of(tag: str | None) -> str | None:
 
 
 _ALIASES = {"eng": "en", "english": "en", "deu": "de", "fra": "fr", "spa": "es", "nb": "no"}
+
+
+@kernel
+def looked_up(table: Array, points: Array) -> Array:
+    """In a `plane_table`. NumPy would first copy the points into indexes twice their size."""
+    found = np.empty(len(points), table.dtype)
+    for at, point in enumerate(points):
+        found[at] = table[np.uint64(min(point, 0xFFFF))]
+    return found

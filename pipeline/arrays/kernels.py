@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 F = TypeVar("F", bound=Callable[..., Any])
+WINDOW = 1 << 17
 
 
 def _load_quickly(compiled: Any) -> None:
@@ -97,6 +98,11 @@ def starts_of(lengths: Array | Sequence[int]) -> Array:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
+
+
+def windows(size: int) -> list[slice]:
+    """Runs of rows, so that what is derived from a long text is never in memory all at once."""
+    return [slice(start, min(start + WINDOW, size)) for start in range(0, size, WINDOW)]
 
 
 def owners(starts: Array) -> Array:

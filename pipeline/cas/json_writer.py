@@ -4,7 +4,7 @@ import base64
 import itertools
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -37,6 +37,7 @@ def write_json(documents: Sequence[Document]) -> list[Output]:
 
 def _write(plan: Plan) -> list[Output]:
     writer = _Writer(plan.system, int(plan.next_ids[0]))
+    views: dict[str, tuple[int, Array | range]]
     if plan.changes:
         cas, changed = plan.changes.cas, plan.changed_members()
         # The spec wants a sofa before what refers to it, and its array of bytes before the sofa.
@@ -65,7 +66,7 @@ def _write(plan: Plan) -> list[Output]:
 
 
 def _file(
-    system: TypeSystem, structures: Iterator[Piece], views: dict[str, tuple[int, Array]]
+    system: TypeSystem, structures: Iterator[Piece], views: Mapping[str, tuple[int, Array | range]]
 ) -> Iterator[Piece]:
     """Each structure comes with a comma before it."""
     yield (

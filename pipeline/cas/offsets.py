@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays.kernels import Array, code_points
+from ..arrays.kernels import Array, code_points, windows
 
 
 class Offsets:
@@ -14,7 +14,12 @@ class Offsets:
         return Offsets(code_points("" if text.isascii() else text))
 
     def units(self, points: Array) -> Array:
-        return points + np.searchsorted(self._astral, points) if len(self._astral) else points
+        if not len(self._astral):
+            return points
+        units = points.astype(np.int32)  # half the memory, and no text is longer
+        for rows in windows(len(units)):
+            units[rows] += np.searchsorted(self._astral, points[rows])
+        return units
 
     def points(self, units: Array, round_up: bool = False) -> Array:
         """An offset between the halves of a character moves to its start, or to its end."""

@@ -29,7 +29,7 @@ from .cas import Cas, View
 from .changes import Changes
 from .declaring import check_fit, declare_types, feature_for, mapped_types
 from .inference import infer
-from .render import number_list, render
+from .render import as_array, number_list, render
 from .rows import Batch, Rows
 
 FIRST_ID, SOFA_ID = 2, 1
@@ -406,11 +406,11 @@ class Plan:
         ids = self._new_ids(np.array(counts))
         self.blocks.append(Block(type_name, ids, fields, None, starts_of(counts).tolist()))
 
-    def new_members(self, batch: Batch, number: int = 0) -> Array:
+    def new_members(self, batch: Batch, number: int = 0) -> Array | range:
         first, end = (int(ids[number]) for ids in self.members[batch])
-        ids = np.arange(first, end, dtype=np.int32 if end < 2**31 else np.int64)
-        unlisted = self.unlisted[number]
-        return ids[~np.isin(ids, np.concatenate(unlisted))] if unlisted else ids
+        if unlisted := self.unlisted[number]:
+            return np.setdiff1d(np.arange(first, end), np.concatenate(unlisted))
+        return range(first, end)
 
     def member_lists(self, separator: str) -> list[bytes | memoryview]:
         """For each new document. Most are a stretch of one list, which is made once."""
@@ -427,7 +427,10 @@ class Plan:
     def changed_members(self) -> dict[str, Array]:
         """For each view of the file whose list of members has changed, the new list."""
         assert self.cas and self.changes
-        new = {name: self.new_members(batch) for name, batch in zip(self.cas.views, self.batches)}
+        new = {
+            name: as_array(self.new_members(batch))
+            for name, batch in zip(self.cas.views, self.batches)
+        }
         found = {
             name: self.changes.members(name, new.get(name, NO_ORIGINS)) for name in self.cas.sofas
         }

@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ..arrays.kernels import Array, Growing, bare_kernel, inline, kernel, starts_of
+from ..arrays.kernels import Array, Growing, bare_kernel, inline, kernel, starts_of, windows
 from ..data.column import Column
 from ..files.xml import escape
 
@@ -18,7 +18,6 @@ Field = tuple[str, Array | Column]
 """Text, then a number or string for each row. A row that has none skips the text too."""
 Escape = Callable[[str], str]
 _BLOCK, _MOST_DIGITS = 32, 12
-_LISTED_AT_ONCE = 1 << 20
 _U = np.uint64  # an unsigned index spares the test for a negative one
 _DIGITS = (
     (48 + np.arange(10_000 + _BLOCK)[:, None] // [1000, 100, 10, 1] % 10).astype(np.uint8).ravel()
@@ -187,7 +186,11 @@ def cut(rendered: tuple[memoryview, Array], edges: Sequence[int] | Array) -> lis
     return [data[start:end] for start, end in itertools.pairwise(row_starts[edges].tolist())]
 
 
-def number_list(numbers: Array, separator: str) -> Iterator[memoryview]:
-    for start in range(0, len(numbers), _LISTED_AT_ONCE):
-        data, _ = render([(separator, numbers[start : start + _LISTED_AT_ONCE])], "")
-        yield data if start else data[len(separator) :]
+def number_list(numbers: Array | range, separator: str) -> Iterator[memoryview]:
+    for rows in windows(len(numbers)):
+        data, _ = render([(separator, as_array(numbers[rows]))], "")
+        yield data if rows.start else data[len(separator) :]
+
+
+def as_array(numbers: Array | range) -> Array:
+    return np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else numbers

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays.characters import BLANKS, plane_table
-from ..arrays.kernels import Array, code_points, starts_of
+from ..arrays.kernels import Array, code_points, kernel, starts_of
 from ..data.column import AnyColumn, Objects, concatenate
 from ..data.document import Document
 from ..data.roles import SEGMENTS
@@ -14,6 +14,16 @@ from ..data.table import HIDDEN, NO_ORIGINS, REMOVED, Table
 from .offsets import Offsets
 
 _IS_BLANK = plane_table(BLANKS)
+
+
+@kernel
+def _has_blank_edge(points: Array, begin: Array, end: Array) -> Array:
+    found = np.zeros(len(begin), np.bool_)
+    for row in range(len(begin)):
+        if 0 <= begin[row] < end[row] <= len(points):
+            first, last = min(points[begin[row]], 0xFFFF), min(points[end[row] - 1], 0xFFFF)
+            found[row] = _IS_BLANK[first] or _IS_BLANK[last]
+    return found
 
 
 class Batch:
@@ -106,11 +116,9 @@ class Rows:
     def _trim(self) -> None:
         text, points = self.batch.text, self.batch.points
         new = slice(self.first_new, None)
-        if not text:
-            return
-        is_blank = _IS_BLANK.take(points.take(self.begin[new], mode="clip"), mode="clip")
-        is_blank |= _IS_BLANK.take(points.take(self.end[new] - 1, mode="clip"), mode="clip")
-        rows = self.first_new + np.flatnonzero(is_blank)
+        rows = self.first_new + np.flatnonzero(
+            _has_blank_edge(points, self.begin[new], self.end[new])
+        )
         if len(rows):
             self.begin, self.end = self.begin.copy(), self.end.copy()
         for row in rows.tolist():

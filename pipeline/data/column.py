@@ -113,6 +113,10 @@ class Column:
         codes = self.codes[rows]
         return Column(codes.copy() if self._own else codes, self.strings)
 
+    def narrowed(self) -> "Column":
+        """With codes of half the size, to take many rows from."""
+        return Column(self.codes.astype(np.int32), self.strings)
+
     def distinct(self) -> list[str]:
         is_used = np.zeros(len(self.strings.values) + 1, np.bool_)
         is_used[self.codes] = True

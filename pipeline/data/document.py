@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..arrays.characters import NOT_XML, fits_xml
-from ..arrays.kernels import Array, code_points
+from ..arrays.kernels import Array, code_points, windows
 from ..arrays.strings import vocabulary
 from ..errors import CaslineError, require
 from ..typesystem.maps import TypeMap
@@ -140,7 +140,10 @@ class Document:
         tokens, table = self.tokens, self.tables.get("token")
         if table is None or table.words is None:
             strings = vocabulary("words")
-            codes = strings.intern(self.text, self.points, tokens.begin, tokens.end)
+            codes = np.empty(len(tokens), np.int32)
+            for rows in windows(len(tokens)):
+                begin, end = tokens.begin[rows], tokens.end[rows]
+                codes[rows] = strings.intern(self.text, self.points, begin, end)
             if "form" in tokens.features:
                 forms = tokens.column("form")
                 codes[forms.is_set()] = strings.intern_strings(forms.take(forms.is_set()).texts())

@@ -140,7 +140,12 @@ class Layer:
             holder.put(role, rows, column.take(places))
 
     def take(self, places: Array | slice) -> "Layer":
-        order = Order(_numbers(self.rows)[places], self.begin[places], self.end[places])
+        if isinstance(self.rows, slice) and isinstance(places, slice):
+            chosen = range(self.rows.start, self.rows.stop)[places]
+            rows = np.arange(chosen.start, chosen.stop, chosen.step)
+        else:
+            rows = _numbers(self.rows)[places]
+        order = Order(rows, self.begin[places], self.end[places])
         which = None if self._which is None else self._which[places]
         return Layer(self.document, self.tables, order, which)
 
@@ -190,7 +195,7 @@ def offsets_of(spans: Any, name: str, length: int) -> tuple[Array, Array]:
     if not isinstance(spans, np.ndarray):
         spans = [(each.begin, each.end) if isinstance(each, Annotation) else each for each in spans]
     try:
-        begin, end = np.asarray(spans, np.int64).reshape(len(spans), 2).T
+        begin, end = _whole_numbers(spans).reshape(len(spans), 2).T
     except (TypeError, ValueError, OverflowError):
         raise CaslineError(f"{name}: give a list of spans, as in [(0, 4), (5, 9)].") from None
     if len(wrong := np.flatnonzero((begin < 0) | (end < begin) | (end > length))):
@@ -198,4 +203,9 @@ def offsets_of(spans: Any, name: str, length: int) -> tuple[Array, Array]:
             f"{name} {begin[wrong[0]]}-{end[wrong[0]]} is not a span of the text. "
             f"Keep 0 <= begin <= end <= {length}."
         )
-    return begin.copy(), end.copy()
+    return begin.astype(np.int64), end.astype(np.int64)
+
+
+def _whole_numbers(spans: Any) -> Array:
+    is_ready = isinstance(spans, np.ndarray) and spans.dtype.kind == "i"
+    return np.asarray(spans, None if is_ready else np.int64)

@@ -20,9 +20,11 @@ def _share(tokens: list[str], separator: str) -> float:
 
 
 def _recognize(source: Input) -> Likeness:
-    tokens = " ".join(source.first_lines).split(maxsplit=_SAMPLE_TOKENS)[:_SAMPLE_TOKENS]
+    start = " ".join(source.first_lines)
+    tokens = start.split(maxsplit=_SAMPLE_TOKENS)[:_SAMPLE_TOKENS]
     for separator in "/_":
-        if _share(tokens, separator) > 0.7:
+        is_common = 4 * start.count(separator) > len(tokens)  # which spares prose a closer look
+        if is_common and _share(tokens, separator) > 0.7:
             words, _, tags = zip(*(t.rpartition(separator) for t in tokens if separator in t))
             return Likeness.PLAIN if is_plainly_tagged(words, tags) else Likeness.POSSIBLE
     return Likeness.NONE

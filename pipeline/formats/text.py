@@ -4,7 +4,7 @@ from ..data.document import Document
 from ..errors import CaslineError
 from .base import Format, Input, as_output, each
 
-MAX_CHARACTERS = 64_000_000
+MAX_CHARACTERS = 250_000_000
 
 
 def text_document(text: str, name: str, metadata: dict[str, str] | None = None) -> Document:

@@ -150,7 +150,7 @@ class Hmm(Tagger):
     def lattice(self, sequences: Sequences, allowed: Allowed | None) -> Lattice:
         table = sequences.words.strings
         words, pool = tagged_words(table).values, table.memo(self, _Pool)
-        keys = sequences.words.codes * 2 + sequences.initial_capitals()
+        keys = sequences.words.codes.astype(np.int64) * 2 + sequences.initial_capitals()
         limits = self._class_limits(sequences, allowed)
         bound = np.flatnonzero(limits.which >= 0) if limits else np.zeros(0, np.int64)
         free = np.flatnonzero(limits.which < 0) if limits else slice(None)

@@ -1,6 +1,7 @@
 """One token a line: TreeTagger's `word, tag, lemma`, and the columns of the CoNLL shared tasks."""
 
 import re
+from collections import Counter
 
 import numpy as np
 
@@ -29,7 +30,7 @@ from .roles import (
     infer_roles,
     named_roles,
 )
-from .rows import Row, read_rows
+from .rows import Row, read_rows, separator_of
 
 _DECLARED_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
 _SENTENCE_TAGS = {"SENT", "$.", "."}
@@ -37,9 +38,17 @@ _SHOWN_ROWS = 4
 _MOST_COLUMNS = 30
 
 
+def _is_prose(start: list[str]) -> bool:
+    """A quick look, since every text file gets it."""
+    if 2 * sum(len(line) > 300 for line in start) > len(start):
+        return True
+    widths = Counter(len(line.split()) for line in start if line.strip())
+    return 2 * max(widths.values(), default=0) < widths.total() and separator_of(start) == " "
+
+
 def _recognize(source: Input) -> Likeness:
     start = [line for line in source.first_lines[:60] if line[:1] not in "#<"]
-    if 2 * sum(len(line) > 300 for line in start) > len(start):
+    if _is_prose(start):
         return Likeness.NONE
     rows, width, _ = read_rows(source.first_lines[:60] if start else source.first_lines)
     filled = [row for row in rows if row.fields]

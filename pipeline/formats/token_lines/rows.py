@@ -33,7 +33,7 @@ class Rows(NamedTuple):
 
 
 def read_rows(lines: list[str]) -> Rows:
-    separator = _separator(lines)
+    separator = separator_of(lines)
     rows, has_markup = [], False
     for number, whole in enumerate(lines, 1):
         line = whole.strip(" \t")
@@ -52,7 +52,7 @@ def read_rows(lines: list[str]) -> Rows:
     return Rows(_without_comments(rows, plain, width), width, has_markup)
 
 
-def _separator(lines: list[str]) -> str:
+def separator_of(lines: list[str]) -> str:
     sample = [
         line.strip() for line in lines[:_SAMPLE_LINES] if line.strip() and line[0] not in "#<"
     ]
