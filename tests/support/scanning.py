@@ -1,14 +1,16 @@
-"""The scanner against lxml, on generated and damaged XMI. Run it with NUMBA_BOUNDSCHECK=1.
+"""The scanners against lxml and `json`, on generated and damaged files.
 
-`python -m tests.support.scanning COUNT [SEED]`
+`NUMBA_BOUNDSCHECK=1 python -m tests.support.scanning COUNT [SEED]`
 """
 
+import json
 import random
 import sys
 
 from lxml import etree
 
 from casline.pipeline import CaslineError
+from casline.pipeline.cas import json_scanner
 from casline.pipeline.cas.structures import Structures
 from casline.pipeline.cas.xmi_reader import read_xml
 from casline.pipeline.files.xml import XMI_NAMESPACE, type_of_tag
@@ -100,18 +102,50 @@ def compare(data):
     return plain is not None
 
 
+def generated_json(chance):
+    values = [0, -7, 1.25, 1e-9, True, False, None, "", "é😊", 'a"}', "<", [1], {"a": "}"}]
+    listed = [
+        {"%ID": id, "%TYPE": "x.A"}
+        | {name: chance.choice(values) for name in chance.sample(["a", "@b", "#c"], id % 3)}
+        for id in range(1, chance.randrange(2, 9))
+    ]
+    content = {"%FEATURE_STRUCTURES": listed}
+    return json.dumps(content, ensure_ascii=False, indent=chance.choice([None, 1])).encode()
+
+
+def compare_json(data):
+    """Each object that the scanner takes as flat must be valid, and hold the same values."""
+    objects = json_scanner.scan(data)
+    for start, end, type_start, type_end, first, last in objects.rows if objects else ():
+        if type_start < type_end:
+            pairs = json.loads(
+                data[start:end].decode("latin-1"), object_pairs_hook=list, parse_float=str
+            )
+            spelled = [
+                f" {'xmi:id' if key == '%ID' else key.lstrip('@')}="
+                f'"{value if isinstance(value, str) else json.dumps(value)}"'
+                for key, value in pairs
+                if key != "%TYPE"
+            ]
+            assert "".join(spelled).encode("latin-1") == objects.attributes[first:last].tobytes()
+    return objects is not None
+
+
 def main(count, seed=0):
     chance, taken = random.Random(seed), 0
     for _ in range(count):
         data, start = generated(chance)
         assert compare(data), data
-        data = damaged(data, start, chance)
+        in_json = generated_json(chance)
+        assert compare_json(in_json), in_json
+        data, in_json = damaged(data, start, chance), damaged(in_json, 20, chance)
         try:
             taken += compare(data)
+            compare_json(in_json)
         except Exception:
-            print(data)
+            print(data, in_json)
             raise
-    print(f"{count} files agree with lxml; the scanner took {taken} of the damaged ones")
+    print(f"{count} files agree; the scanner took {taken} of the damaged ones")
 
 
 if __name__ == "__main__":

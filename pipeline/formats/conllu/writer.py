@@ -1,6 +1,5 @@
 """A document to CoNLL-U, as columns for the kernel that also writes XMI."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -8,27 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays.kernels import Array, owners
+from ...arrays.kernels import Array, owners, windows
 from ...arrays.strings import Strings
 from ...cas.output import Output, Piece
-from ...cas.render import Field, Markup, markup_column, render
+from ...cas.render import Field, Markup, render
 from ...data.column import Column
 from ...data.document import Document
 from ..tokens import multiword_tokens
+from .comments import Sentences
 from .spelling import (
     EDGE_LAYERS,
-    NEW_PARAGRAPH,
     NO_SPACE,
     OTHER_COLUMNS,
-    SENTENCE_ID,
-    TEXT,
     id_order,
     on_one_line,
-    usual_comments,
 )
 
-_BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[^\S\r\n]*[\r\n]")
-_WINDOW_ROWS = 200_000
 _NOTHING = Strings([""], Markup)
 _SPACING = Strings(["_", NO_SPACE], Markup)
 
@@ -38,20 +32,17 @@ def write_conllu(document: Document) -> Output:
     fields = writer.fields()
 
     def pieces() -> Iterator[Piece]:
-        for start in range(0, writer.size, _WINDOW_ROWS):
-            rows = slice(start, start + _WINDOW_ROWS)
-            window = [
-                (t, cells.take(rows) if isinstance(cells, Column) else cells[rows])
-                for t, cells in fields
-            ]
+        for rows in windows(writer.size):
+            window = [(text, _window(cells, rows)) for text, cells in fields]
             yield render(window, "", _cell)[0]
 
-    notes = []
-    if count := int(writer.is_broken.sum()):
-        notes.append(
-            f"{count} sentence(s) were cut otherwise than their trees, and are written without"
-        )
-    return Output(pieces(), notes=notes)
+    broken = int(writer.is_broken.sum())
+    note = f"{broken} sentence(s) were cut otherwise than their trees, and are written without"
+    return Output(pieces(), notes=[note] if broken else [])
+
+
+def _window(cells: Array | Column, rows: slice) -> Array | Column:
+    return cells.take(rows) if isinstance(cells, Column) else cells[rows]
 
 
 def _cell(value: str) -> str:
@@ -73,60 +64,53 @@ class _Writer:
         self.before: dict[int, str] = defaultdict(str)
         self.after: dict[int, str] = defaultdict(str)
         """Whole lines around a token's."""
-        sentences = document.sentences
-        found = np.searchsorted(sentences.begin, self.tokens.begin[self.starts[:-1]], "right") - 1
-        is_within = np.append(sentences.end, 0)[found] > self.tokens.begin[self.starts[:-1]]
-        rows = np.where(is_within, found, -1).tolist()
-        self.sentence_ids, self.comments = (
-            list(map([*sentences.column(name).texts(), None].__getitem__, rows))
-            for name in ("id", "comments")
-        )
+        self.sentences = Sentences(document, self.starts)
 
     def fields(self) -> list[Field]:
         tokens, present = self.tokens, self.tokens.features
-        heads = (
-            self._heads() if "head" in present or "deprel" in present else np.full(self.size, -1)
-        )
+        heads, deprel = np.full(self.size, -1), tokens.column("deprel")
+        if "head" in present or "deprel" in present:
+            heads = self._heads()
+            is_kept = ~self.is_broken[self.sentence_of]
+            heads = np.where(is_kept, heads, -1)
+            deprel = Column(np.where(is_kept, deprel.codes, -1), deprel.strings)
         deps = self._deps()
-        self._add_comments()
         touches = np.append(tokens.begin[1:] <= tokens.end[:-1], False)[: self.size]
-        self._add_multiwords(touches)
+        if "multiword" in self.document.tables:
+            self._add_multiwords(touches)
         fields: list[Field] = [
-            ("", self._lines(self.before)),
+            ("", self._lines(self.starts[:-1], self.sentences.comments())),
+            *self._other_lines(self.before),
             ("", self.ids),
             ("\t", self.document.words),
         ]
-        columns: list[Array | Column] = [
-            tokens.column(name) for name in ("lemma", "upos", "pos", "morph")
-        ]
-        deprel = tokens.column("deprel")
-        if self.is_broken.any():
-            is_kept = ~self.is_broken[self.sentence_of]
-            heads, deprel = (
-                np.where(is_kept, heads, -1),
-                Column(np.where(is_kept, deprel.codes, -1), deprel.strings),
-            )
-        lead = ""
-        for cells in (*columns, heads, deprel, deps):
+        columns: list[Array | Column] = [*map(tokens.column, ("lemma", "upos", "pos", "morph"))]
+        columns += [heads, deprel, deps]
+        lead = ""  # the empty columns since the last field
+        for cells in columns:
             is_set = cells.is_set() if isinstance(cells, Column) else cells >= 0
-            if not is_set.any():
-                lead += "\t_"
-            elif is_set.all():
-                fields, lead = [*fields, (f"{lead}\t", cells)], ""
-            else:
-                fields, lead = [*fields, (f"{lead}\t", cells), _marker(f"{lead}\t_", ~is_set)], ""
+            count = np.count_nonzero(is_set)
+            if count:
+                fields.append((f"{lead}\t", cells))
+            if 0 < count < self.size:
+                fields.append(_marker(f"{lead}\t_", ~is_set))
+            lead = "" if count else f"{lead}\t_"
         misc = tokens.column("misc")
-        implied = Column(np.where(misc.is_set(), -1, touches), _SPACING)
-        fields += [(f"{lead}\t", implied), *([(f"{lead}\t", misc)] if "misc" in present else [])]
-        for last in (self.starts[1:] - 1).tolist():
-            self.after[last] += "\n"
-        return [*fields, ("\n", self._lines(self.after, otherwise=0))]
+        fields.append((f"{lead}\t", Column(np.where(misc.is_set(), -1, touches), _SPACING)))
+        if "misc" in present:
+            fields.append((f"{lead}\t", misc))
+        is_last = np.zeros(self.size, np.bool_)
+        is_last[self.starts[1:] - 1] = True
+        line_ends = _marker("\n", np.ones(self.size, np.bool_))
+        return [*fields, line_ends, *self._other_lines(self.after), _marker("\n", is_last)]
 
-    def _lines(self, lines: dict[int, str], otherwise: int = -1) -> Column:
-        own = markup_column(["", *lines.values()])
-        codes = np.full(self.size, otherwise, np.int32)
-        codes[list(lines)] = own.codes[1:]
-        return Column(codes, own.strings)
+    def _other_lines(self, lines: dict[int, str]) -> list[Field]:
+        return [("", self._lines(list(lines), list(lines.values())))] if lines else []
+
+    def _lines(self, rows: Array | list[int], texts: list[str]) -> Column:
+        codes = np.full(self.size, -1, np.int32)
+        codes[rows] = np.arange(len(texts))
+        return Column(codes, Strings(texts, Markup))
 
     @cached_property
     def _places(self) -> list[int]:
@@ -141,7 +125,7 @@ class _Writer:
     @cached_property
     def _is_recut(self) -> Array:
         """The sentences that came from no file."""
-        pairs = zip(self.sentence_ids, self.comments)
+        pairs = zip(self.sentences.ids, self.sentences.stored)
         found = np.array([id is None and comments is None for id, comments in pairs], np.bool_)
         table = self.document.tables.get("sentence")
         return found & (table is None or len(table) > len(table.origins))
@@ -223,38 +207,6 @@ class _Writer:
                 implied = {"value": multiword.text, "misc": NO_SPACE if touches[rows[-1]] else None}
                 self.before[rows[0]] += _line(id, multiword, **implied)
                 touches[rows.start : rows.stop] = False
-
-    def _add_comments(self) -> None:
-        text, name = self.document.text, on_one_line(self.document.name)
-        firsts, paragraphs = self.starts[:-1], self.document.select("paragraph")
-        opened = np.searchsorted(self.tokens.begin, paragraphs.begin).tolist()
-        paragraph_ids = dict(zip(opened, paragraphs.column("id").texts()))
-        begins, ends = (
-            self.tokens.begin[firsts].tolist(),
-            self.tokens.end[self.starts[1:] - 1].tolist(),
-        )
-        prefix = re.sub("[ /]", "_", name)
-        for number, first in enumerate(firsts.tolist()):
-            id, stored = self.sentence_ids[number], self.comments[number]
-            opens = first in paragraph_ids
-            if id is None and not opens:
-                opens = not number or bool(
-                    _BLANK_LINE.search(text, ends[number - 1], begins[number])
-                )
-            lines = (
-                usual_comments(opens) if stored is None else stored.split("\n") if stored else []
-            )
-            if not number and id is None and stored is None:
-                lines.insert(0, f"# newdoc id = {name}")
-            label = on_one_line(id) if id else f"{prefix}-{number + 1}"
-            spelled = {
-                SENTENCE_ID: f"{SENTENCE_ID} = {label}",
-                TEXT: f"{TEXT} = {on_one_line(text[begins[number] : ends[number]])}",
-            }
-            if paragraph_ids.get(first):
-                spelled[NEW_PARAGRAPH] = f"{NEW_PARAGRAPH} id = {on_one_line(paragraph_ids[first])}"
-            comments = "".join([f"{spelled.get(line, line)}\n" for line in lines])
-            self.before[first] = comments + self.before[first]
 
 
 def _line(id: str, annotation: Any, **otherwise: str | None) -> str:

@@ -5,7 +5,7 @@ import sys
 from tests.support.running import EXAMPLES
 
 
-def test_the_scanner_agrees_with_lxml_and_stays_within_its_arrays():
+def test_the_scanners_agree_with_lxml_and_json_and_stay_within_their_arrays():
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": "build/bounds-checked"}
     done = subprocess.run(
         [sys.executable, "-m", "tests.support.scanning", "1500"],

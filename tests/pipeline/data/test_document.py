@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casline.pipeline import CaslineError, Document, Pipeline
-from casline.pipeline.arrays import strings
+from casline.pipeline.arrays import kernels, strings
 from casline.pipeline.arrays.index import Index
 from casline.pipeline.arrays.kernels import code_points
 from casline.pipeline.cas.offsets import Offsets
 from casline.pipeline.cas.xmi_writer import write_xmi
+from tests.support.running import EXAMPLES
 
 TEXTS = st.lists(st.sampled_from([*"aB.?\"'😊\n ", " the ", "Mr. ", "no. ", "5", "\n\n"])).map(
     "".join
@@ -125,3 +126,19 @@ def test_pipe_takes_texts_and_documents_alone(english):
     assert [document.text for document in english.pipe("Hello")] == ["Hello"]
     with pytest.raises(CaslineError, match="None is no text"):
         list(english.pipe(["a", None]))
+
+
+@pytest.mark.parametrize("name", ["english-names", "uima-hmm-tagger"])
+def test_windows_change_no_result(name, monkeypatch):
+    text = (EXAMPLES / "texts/harbour.txt").read_text() + " See no. 5 😊 etc.\n\nAnd so on. " * 9
+    pipeline = Pipeline.load(name).with_probabilities()
+    whole = write_xmi([pipeline(text)])[0].data
+    for size in (1, 7):
+        monkeypatch.setattr(kernels, "WINDOW", size)
+        assert write_xmi([pipeline(text)])[0].data == whole
+
+
+def test_kernels_run_without_numbas_private_cache(monkeypatch):
+    monkeypatch.delattr("numba.core.caching.Cache._load_overload")
+    monkeypatch.setattr("numba.core.caching.Cache.load_overload", lambda *_: None)
+    assert kernels.kernel(lambda number: number + 1)(1) == 2
