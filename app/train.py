@@ -38,9 +38,26 @@ class Start:
     ] = None
 
 
+@dataclass(frozen=True)
+class Teaching:
+    """A slow model labels more text to learn from."""
+
+    untagged: Annotated[
+        list[str] | None, Option(metavar="TEXTS", help="Files or folders for --teacher to label.")
+    ] = None
+    teacher: Annotated[
+        str | None, Option(metavar="MODEL", help="A model or a pipeline that labels --untagged.")
+    ] = None
+    teacher_cache: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Keeps its labels, to resume. Default: ~/.cache/casline."),
+    ] = None
+
+
 def train(
     labels: o.Labels,
     start: Start,
+    teaching: Teaching,
     reading: o.Reading,
     corpus: o.Corpora = None,
     output: Annotated[
@@ -62,13 +79,16 @@ def train(
     if output is None:
         raise CaslineError("name the model to write with -o, as in -o my.model.")
     _check(start, tagger, labels)
+    if (teaching.teacher or teaching.untagged) and (start.adapt or start.baum_welch or not corpus):
+        raise CaslineError("--teacher trains anew on a corpus. Drop --adapt and --baum-welch.")
     model_file(output, (), None, force=True).check(corpus or [])
     started, recipe = time.monotonic(), corpora.recipe(labels, tagger)
     recipe["credits"] = credits
     checked = recipes.Recipe(**recipe)
     checked.training()  # so that a wrong setting fails before the corpus is read
-    with progress("training") as show:
+    with progress("training") as show, progress("labelling") as show_labelling:
         recipe["tick"] = lambda share: show(share, "")
+        recipe["teacher_tick"] = lambda share: show_labelling(share, "")
         if start.baum_welch:
             model = _reestimated(corpus or [], start, reading, labels)
         elif tagger == "transformer" and not corpus:
@@ -81,7 +101,7 @@ def train(
             else:
                 language = labels.language or recipes.corpus_language(documents)
                 model_file(output, checked.target[:1], language, force).check()
-                model = recipes.train(documents, **recipe)
+                model = recipes.train(documents, **recipe, **vars(teaching))
     if properties and "hmm_tagger" in model.annotators:
         place = model.annotators.index("hmm_tagger")
         model.annotators[place] = {"hmm_tagger": {"order": properties.order}}

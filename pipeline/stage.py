@@ -48,7 +48,7 @@ class Stage:
         gives = () if annotator.fills_gaps else annotator.gives()
         if gives and all(holds(document, role) for role in gives):
             return
-        for role in set(SEGMENTS).intersection(given, annotator.needs()) if given else set():
+        for role in set(SEGMENTS).intersection(given, annotator.needs()):
             if document.text.strip() and not holds(document, role):
                 raise CaslineError(
                     f"{self.step.name} expects '{role}' annotations in the input, and there are "

@@ -39,34 +39,76 @@ class Lattice(NamedTuple):
         return self._replace(first=first, last=last, left=self.right, right=self.left)
 
 
+class _Tables(NamedTuple):
+    """A `Chain`, as a kernel can take it."""
+
+    second_order: bool
+    class_of: Array
+    bigram: Array
+    split: Array
+    sparse: Any
+    is_listed: Array
+
+
+class _Work(NamedTuple):
+    """Room for one sentence's hypotheses, and for one step's."""
+
+    nodes: Array
+    score: Array
+    beta: Array
+    bounds: Array
+    scales: Array
+    cell: Array
+    best: Array
+    groups: Array
+
+
+class _Results(NamedTuple):
+    summing: bool
+    chosen: Array
+    offsets: Array
+    posteriors: Array
+    likelihoods: Array
+    edges: Array
+    flows: Array
+    used: Array
+
+
 @inline
-def _row(before: Any, state: Any, chain: Any, ring: Any) -> Any:
+def _row(before: Any, state: Any, chain: _Tables, ring: Any) -> Any:
     """Where `ring` has the class probabilities after two states."""
-    second_order, class_of, bigram, _, sparse, is_listed = chain
+    class_of, bigram = chain.class_of, chain.bigram
     row_of, context_of, rows = ring
-    if not second_order:
+    if not chain.second_order:
         return state
     # Unless this pair of states is listed, all the states of a class share one row.
-    own = is_listed[_U(before), _U(state)]
+    own = chain.is_listed[_U(before), _U(state)]
     context = (before + bigram.shape[1] if own else class_of[_U(before)]) * len(class_of) + state
     row = np.int64(row_of[_U(context)])
     if row == 0 or context_of[_U(row)] != context:
         row = context_of[0] = context_of[0] % (len(rows) - 1) + 1
         row_of[context], context_of[row] = row, context
-        fill_row(rows[row], before, state, class_of, bigram, sparse)
+        fill_row(rows[row], before, state, class_of, bigram, chain.sparse)
     return row
 
 
 @bare_kernel
 def _decode(
-    lattice: Any, chain: Any, ring: Any, starts: Array, beam: float, work: Any, results: Any
+    lattice: Any,
+    chain: _Tables,
+    ring: Any,
+    starts: Array,
+    beam: float,
+    work: _Work,
+    results: _Results,
 ) -> int:
     """Returns how many sentences were done before the hypotheses or the edges ran out of room."""
-    first, last, states, emissions, entries, left, right, group_of = lattice
-    second_order, class_of, _, split, _, _ = chain
-    rows = ring[2]
-    nodes, score, _, bounds, scales, cell, best, groups = work
-    summing, chosen = results[0], results[1]
+    first, last, states, emissions = lattice.first, lattice.last, lattice.states, lattice.emissions
+    entries, left, right, group_of = lattice.entries, lattice.left, lattice.right, lattice.group_of
+    second_order, class_of, split, rows = chain.second_order, chain.class_of, chain.split, ring[2]
+    nodes, score, bounds, scales = work.nodes, work.score, work.bounds, work.scales
+    cell, best, groups = work.cell, work.best, work.groups
+    summing, chosen = results.summing, results.chosen
     for sentence in range(len(starts) - 1):
         begin, length = starts[sentence], starts[sentence + 1] - starts[sentence]
         nodes[0, _CANDIDATE] = nodes[0, _STATE] = nodes[0, _BEFORE] = 0
@@ -141,19 +183,20 @@ def _decode(
 @bare_kernel
 def _backward(
     lattice: Any,
-    chain: Any,
+    chain: _Tables,
     ring: Any,
     sentence: int,
     begin: int,
     length: int,
-    work: Any,
-    results: Any,
+    work: _Work,
+    results: _Results,
 ) -> bool:
-    first, _, _, emissions, entries, left, right, group_of = lattice
-    _, class_of, _, split, _, _ = chain
-    rows = ring[2]
-    nodes, score, beta, bounds, scales = work[:5]
-    offsets, posteriors, likelihoods, edges, flows, used = results[2:]
+    first, emissions, entries = lattice.first, lattice.emissions, lattice.entries
+    left, right, group_of = lattice.left, lattice.right, lattice.group_of
+    class_of, split, rows = chain.class_of, chain.split, ring[2]
+    nodes, score, beta, bounds, scales = work.nodes, work.score, work.beta, work.bounds, work.scales
+    offsets, posteriors, likelihoods = results.offsets, results.posteriors, results.likelihoods
+    edges, flows, used = results.edges, results.flows, results.used
     for node in range(bounds[length + 1]):
         beta[node] = 0.0
     beta[bounds[length + 1]], likelihoods[sentence], count = 1.0, 0.0, used[0]
@@ -194,18 +237,9 @@ class Posteriors(NamedTuple):
 def _run(
     lattice: Lattice, chain: Chain, starts: Array, beam: float, summing: bool, with_edges: bool
 ) -> tuple[Array, Posteriors]:
-    groups = (
-        np.zeros(len(chain.class_of), np.int64) if lattice.group_of is None else lattice.group_of
-    )
-    arrays = (*lattice[:-1], groups)
-    tables = (
-        chain.second_order,
-        chain.class_of,
-        chain.bigram,
-        chain.split,
-        chain.sparse,
-        chain.is_listed,
-    )
+    if lattice.group_of is None:
+        lattice = lattice._replace(group_of=np.zeros(len(chain.class_of), np.int64))
+    tables = _Tables(*(getattr(chain, name) for name in _Tables._fields))
     widths = lattice.last - lattice.first
     widest, longest = int(widths.max(initial=1)), int(np.diff(starts).max(initial=0))
     offsets = starts_of(widths if summing else widths[:0])
@@ -220,18 +254,20 @@ def _run(
                 np.resize(edges, (len(flows) + more, 3)),
                 np.resize(flows, len(flows) + more),
             )
-        work = (
-            np.empty((room, 5), np.int64),
-            np.empty(room),
-            np.empty(room),
-            np.empty(longest + 3, np.int64),
-            np.empty(longest + 1),
-            np.empty(widest * widest),
-            np.empty(widest * widest, np.int64),
-            np.empty(widest + 1, np.int64),
+        work = _Work(
+            nodes=np.empty((room, 5), np.int64),
+            score=np.empty(room),
+            beta=np.empty(room),
+            bounds=np.empty(longest + 3, np.int64),
+            scales=np.empty(longest + 1),
+            cell=np.empty(widest * widest),
+            best=np.empty(widest * widest, np.int64),
+            groups=np.empty(widest + 1, np.int64),
         )
-        results = (summing, chosen, offsets, posteriors, likelihoods[done:], edges, flows, used)
-        done += _decode(arrays, tables, chain.rows(), starts[done:], beam, work, results)
+        results = _Results(
+            summing, chosen, offsets, posteriors, likelihoods[done:], edges, flows, used
+        )
+        done += _decode(lattice, tables, chain.rows(), starts[done:], beam, work, results)
         room *= 2
     return chosen, Posteriors(posteriors, likelihoods.sum(), edges[: used[0]], flows[: used[0]])
 

@@ -18,7 +18,7 @@ Label = tuple[str, ...]
 
 
 @dataclass
-class Corpus:
+class Examples:
     sequences: Sequences
     labels: list[Label]
     gold: Array
@@ -30,7 +30,7 @@ class Corpus:
     def of(
         sentences: Iterable[Sequence[tuple[str, Label | None, str | None]]],
         weights: Sequence[float] | None = None,
-    ) -> "Corpus":
+    ) -> "Examples":
         """From each sentence's words, labels and context labels."""
         listed = list(sentences)
         rows = [row for sentence in listed for row in sentence]
@@ -39,7 +39,7 @@ class Corpus:
         starts = starts_of([len(sentence) for sentence in listed])
         context = Column.of_text([context for *_, context in rows])
         words = Column.of_text([as_tagged(word) for word, *_ in rows])
-        return Corpus(
+        return Examples(
             Sequences(words, starts, context if context.strings.values else None),
             labels,
             np.array([number.get(label, -1) for _, label, _ in rows], np.int64),
@@ -64,7 +64,7 @@ def tag_labels(document: Document) -> list[Label | None]:
     return [(pos or upos, upos or "") if pos or upos else None for pos, upos in pairs]
 
 
-def tag_corpus(documents: Sequence[Document]) -> Corpus:
+def tag_corpus(documents: Sequence[Document]) -> Examples:
     sentences, weights = [], []
     for document in documents:
         rows = list(
@@ -79,7 +79,7 @@ def tag_corpus(documents: Sequence[Document]) -> Corpus:
                 versions.append([row for row in surface if row[0]])
             sentences += versions
             weights += [1 / len(versions)] * len(versions)
-    return _checked(Corpus.of(sentences, weights), "part-of-speech tags")
+    return _checked(Examples.of(sentences, weights), "part-of-speech tags")
 
 
 def fused_tokens(document: Document) -> dict[int, str]:
@@ -93,20 +93,22 @@ def fused_tokens(document: Document) -> dict[int, str]:
     return fused
 
 
-def span_corpus(documents: Sequence[Document], layer: str, feature: str, with_pos: bool) -> Corpus:
+def span_corpus(
+    documents: Sequence[Document], layer: str, feature: str, with_pos: bool
+) -> Examples:
     sentences = []
     for document in documents:
         labels = [(label,) for label in bio_labels(document, layer, feature)]
         pos = document.tokens.column("pos" if with_pos else "").texts()
         rows, edges = list(zip(document.words.texts(), labels, pos)), document.sentence_starts()
         sentences += [rows[start:end] for start, end in itertools.pairwise(edges)]
-    corpus = Corpus.of(sentences)
+    corpus = Examples.of(sentences)
     if corpus.labels == [("O",)]:
         corpus.labels = []
     return _checked(corpus, f"'{layer}' annotations")
 
 
-def _checked(corpus: Corpus, what: str) -> Corpus:
+def _checked(corpus: Examples, what: str) -> Examples:
     if not corpus.labels:
         raise CaslineError(
             f"the corpus holds no {what} on tokens. Check its format (--from, --columns, "

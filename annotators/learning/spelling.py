@@ -4,7 +4,7 @@ Model files hold these features' hashes. Changing one needs a new model format.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,10 @@ _MAX_CUT = 4
 _MIN_STEM = 3
 SHAPE, CAPITAL, SUFFIX_2, SUFFIX_3, HINT = 1, 4, 6, 7, 38
 """Columns that other features are built from."""
+_SUFFIXES, _CASED_SUFFIXES, _PREFIXES = 4, 10, 13
+"""An affix's column is one of these plus its length."""
+_BOTH_ENDS, _RELATIVES, _OTHER_CASE, _LAST_PART = 18, 19, 34, 37
+_NO_ENDING = 3
 
 
 @kernel
@@ -55,89 +59,129 @@ def shapes(points: Array, kinds: Array, starts: Array) -> Array:
     return out
 
 
+class _Text(NamedTuple):
+    """The words to describe, end to end."""
+
+    points: Array
+    lowered: Array
+    kinds: Array
+    starts: Array
+
+
+class _Known(NamedTuple):
+    """The corpus's words."""
+
+    exact: Array
+    signatures: Array
+    """Each one's two likeliest tags, a hash of all its tags, and its first character's kind."""
+    stem_slots: Array
+    relatives: Array
+    endings: Array
+
+
+@inline
+def _ending(out: Array, cut: Any) -> Any:
+    return out[_SUFFIXES + cut] if cut else np.int64(_NO_ENDING)
+
+
+@inline
+def _add_own(out: Array, text: _Text, begin: Any, end: Any, capital: Any) -> None:
+    """The word's shape, suffixes and prefixes."""
+    length, shape = end - begin, _shape(text.points, text.kinds, begin, end)
+    out[0], out[SHAPE], out[2] = 1, shape, mix(shape, 1 + capital)
+    out[3], out[CAPITAL] = mix(mix(shape, min(length, 9)), 1), 1 + capital
+    state = np.int64(SEED)
+    for size in range(1, min(length, 6) + 1):
+        state = mix(state, text.lowered[end - size])
+        out[_SUFFIXES + size] = state
+        if size <= 3:
+            out[_CASED_SUFFIXES + size] = mix(state, 1 + capital)
+    state = np.int64(SEED)
+    for size in range(1, min(length - 1, 4) + 1):
+        state = mix(state, text.lowered[begin + size - 1])
+        out[_PREFIXES + size] = state
+    if length > 4:
+        out[_BOTH_ENDS] = mix(mix(out[_PREFIXES + 2], 2), out[SUFFIX_2])
+
+
+@inline
+def _add_relatives(out: Array, stems: Array, known: _Known, own: Any, capital: Any) -> None:
+    """Known words that share the longest stems: first the same word in another case."""
+    column, signatures = _RELATIVES, known.signatures
+    for cut in range(_MAX_CUT + 1):
+        stem = lookup(known.stem_slots, stems[cut]) if stems[cut] else -1
+        if stem < 0:
+            continue
+        ending = _ending(out, cut)
+        for place in range(known.relatives.shape[1]):
+            other, other_cut = divmod(known.relatives[stem, place], _MAX_CUT + 1)
+            if other < 0 or known.exact[other] == own or column + 3 > _OTHER_CASE:
+                continue
+            if cut and other_cut == cut and known.endings[other, cut] == ending:
+                continue
+            if cut == 0 and other_cut == 0:
+                casing = mix(mix(capital, 4), signatures[other, 3])
+                for kind in range(3):
+                    if not out[_OTHER_CASE + kind] and signatures[other, kind]:
+                        out[_OTHER_CASE + kind] = mix(casing, signatures[other, kind])
+                continue
+            both = mix(mix(ending, 5), known.endings[other, other_cut])
+            out[column] = mix(both, signatures[other, 0])
+            out[column + 1] = mix(mix(ending, 6 + capital), signatures[other, 0])
+            out[column + 2] = mix(mix(both, 9 + capital), signatures[other, 2])
+            column += 3
+
+
+@inline
+def _add_last_part(
+    out: Array, text: _Text, begin: Any, end: Any, known: _Known, capital: Any
+) -> None:
+    """A known word at its end, as in "re|build" and "well-|known"."""
+    for start in range(max(begin + 1, end - 16), end - 2):
+        joined = text.kinds[start - 1] == OTHER
+        if joined or (end - start > 3 and start - begin > 1):
+            stem = lookup(known.stem_slots, hash_span(text.lowered, start, end))
+            if stem >= 0 and known.relatives[stem, 0] % (_MAX_CUT + 1) == 0:
+                tag = known.signatures[known.relatives[stem, 0] // (_MAX_CUT + 1), 0]
+                out[_LAST_PART] = mix(mix(2 * capital + (1 if joined else 0), 12), tag)
+                break
+
+
+@inline
+def _add_hints(out: Array, stems: Array, hints: Any, own: Any, capital: Any) -> None:
+    """For the word, its lower case, and each stem bare and with an e, as in "bak|ing"."""
+    slots, values = hints
+    for variant in range(2 + 2 * _MAX_CUT):
+        cut = variant // 2
+        key = own if variant == 0 else stems[cut]
+        if variant == 1 and key == own:
+            continue
+        hint = lookup(slots, mix(key, ord("e")) if cut and variant % 2 and key else key)
+        if hint < 0:
+            continue
+        for kind in range(HINTS):
+            column = HINT + HINTS * min(variant, 2) + kind
+            if values[hint, kind] and not out[column]:
+                out[column] = mix(mix(_ending(out, cut), 1 + capital), values[hint, kind])
+
+
 @kernel
-def _features(
-    text: tuple[Array, Array, Array, Array],
-    stems: Array,
-    initial: Array,
-    known: tuple[Array, Array, Array, Array, Array],
-    hints: tuple[Array, Array],
-) -> Array:
-    points, lowered, kinds, starts = text
-    exact, signatures, stem_slots, relatives, endings = known
-    hint_slots, hint_values = hints
-    out = np.zeros((len(stems), WIDTH), np.int64)
+def _features(text: _Text, stems: Array, initial: Array, known: _Known, hints: Any) -> Array:
+    features = np.zeros((len(stems), WIDTH), np.int64)
     for word in range(len(stems)):
-        begin, end = starts[word], starts[word + 1]
-        length, own = end - begin, hash_span(points, begin, end)
-        capital = (1 + initial[word]) if length and kinds[begin] == UPPER else 0
-        shape = _shape(points, kinds, begin, end)
-        out[word, 0], out[word, 1], out[word, 2] = 1, shape, mix(shape, 1 + capital)
-        out[word, 3], out[word, 4] = mix(mix(shape, min(length, 9)), 1), 1 + capital
-        state = np.int64(SEED)
-        for size in range(1, min(length, 6) + 1):
-            state = mix(state, lowered[end - size])
-            out[word, 4 + size] = state
-            if size <= 3:
-                out[word, 10 + size] = mix(state, 1 + capital)
-        state = np.int64(SEED)
-        for size in range(1, min(length - 1, 4) + 1):
-            state = mix(state, lowered[begin + size - 1])
-            out[word, 13 + size] = state
-        if length > 4:
-            out[word, 18] = mix(mix(out[word, 15], 2), out[word, 6])
-        # Known words that share the longest stems: first the same word in another case.
-        column = 19
-        for cut in range(_MAX_CUT + 1):
-            stem = lookup(stem_slots, stems[word, cut]) if stems[word, cut] else -1
-            ending = out[word, 4 + cut] if cut else np.int64(3)
-            for place in range(relatives.shape[1] if stem >= 0 else 0):
-                other, other_cut = divmod(relatives[stem, place], _MAX_CUT + 1)
-                if other < 0 or exact[other] == own or column > 31:
-                    continue
-                if cut and other_cut == cut and endings[other, cut] == ending:
-                    continue
-                if cut == 0 and other_cut == 0:
-                    casing = mix(mix(capital, 4), signatures[other, 3])
-                    for kind in range(3):
-                        if not out[word, 34 + kind] and signatures[other, kind]:
-                            out[word, 34 + kind] = mix(casing, signatures[other, kind])
-                    continue
-                both = mix(mix(ending, 5), endings[other, other_cut])
-                out[word, column] = mix(both, signatures[other, 0])
-                out[word, column + 1] = mix(mix(ending, 6 + capital), signatures[other, 0])
-                out[word, column + 2] = mix(mix(both, 9 + capital), signatures[other, 2])
-                column += 3
-        # A known word at its end: "re|build", "well-|known".
-        for start in range(max(begin + 1, end - 16), end - 2):
-            joined = kinds[start - 1] == OTHER
-            if joined or (end - start > 3 and start - begin > 1):
-                stem = lookup(stem_slots, hash_span(lowered, start, end))
-                if stem >= 0 and relatives[stem, 0] % (_MAX_CUT + 1) == 0:
-                    tag = signatures[relatives[stem, 0] // (_MAX_CUT + 1), 0]
-                    out[word, 37] = mix(mix(2 * capital + joined, 12), tag)
-                    break
-        for variant in range(2 + 2 * _MAX_CUT if len(hint_values) else 0):
-            cut = variant // 2
-            key = own if variant == 0 else stems[word, cut]
-            if variant == 1 and key == own:
-                continue
-            hint = lookup(hint_slots, key)
-            if hint < 0 and cut and variant % 2 == 0:
-                continue
-            if cut and variant % 2 and key:
-                hint = lookup(hint_slots, mix(key, 101))  # with an e: "bak|ing"
-            for kind in range(HINTS if hint >= 0 else 0):
-                column = HINT + HINTS * min(variant, 2) + kind
-                if hint_values[hint, kind] and not out[word, column]:
-                    ending = out[word, 4 + cut] if cut else np.int64(3)
-                    out[word, column] = mix(mix(ending, 1 + capital), hint_values[hint, kind])
+        out, begin, end = features[word], text.starts[word], text.starts[word + 1]
+        own = hash_span(text.points, begin, end)
+        capital = 1 + initial[word] if begin < end and text.kinds[begin] == UPPER else 0
+        _add_own(out, text, begin, end, capital)
+        _add_relatives(out, stems[word], known, own, capital)
+        _add_last_part(out, text, begin, end, known, capital)
+        _add_hints(out, stems[word], hints, own, capital)
         for column in range(WIDTH):
-            if out[word, column]:
+            if out[column]:
                 # The slots for relatives are one feature, whichever of them a relative lands in.
-                kind = 19 if 19 <= column < 34 else column
-                out[word, column] = mix(mix(SEED, kind), out[word, column])
-    return out
+                kind = _RELATIVES if _RELATIVES <= column < _OTHER_CASE else column
+                out[column] = mix(mix(SEED, kind), out[column])
+    return features
 
 
 class Hints:
@@ -191,14 +235,14 @@ class Spelling:
         numbers, _ = index.add(stems.ravel()[candidates])
         exact = hash_spans(points, starts[:-1], starts[1:])
         relatives = _first_few(numbers, candidates, index.size)
-        self._known = (exact, signatures, index.slots, relatives, _endings(lowered, starts))
+        self._known = _Known(exact, signatures, index.slots, relatives, _endings(lowered, starts))
 
     def features(self, words: Sequence[str], initial: Array) -> Array:
         """A row of hashes for each word. `initial` marks capitals that start a sentence."""
         points, starts = packed(words)
         lowered, kinds = characters(points)
         hints = (self.hints.index.slots, self.hints.values)
-        text = (points, lowered, kinds, starts)
+        text = _Text(points, lowered, kinds, starts)
         return _features(
             text, _stems(lowered, starts), initial.astype(np.int64), self._known, hints
         )
@@ -217,7 +261,7 @@ def _first_few(groups: Array, values: Array, size: int) -> Array:
 
 @kernel
 def _endings(lowered: Array, starts: Array) -> Array:
-    endings = np.full((len(starts) - 1, _MAX_CUT + 1), 3, np.int64)
+    endings = np.full((len(starts) - 1, _MAX_CUT + 1), _NO_ENDING, np.int64)
     for word in range(len(endings)):
         state = np.int64(SEED)
         for size in range(1, min(starts[word + 1] - starts[word], _MAX_CUT) + 1):

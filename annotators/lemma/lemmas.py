@@ -22,10 +22,11 @@ def _edit(word: str, lemma: str) -> Edit:
     is_title = lemma == lemma.capitalize() and word != word.capitalize()
     case = _LOWER if lemma == lemma.lower() else _TITLE if is_title else _KEEP
     word = _RECASE[case](word)
-    shared, front = max(
-        (len(os.path.commonprefix([word[cut:], lemma])) - 2 * bool(cut), -cut) for cut in range(5)
-    )
-    shared, front = shared + 2 * bool(front), -front
+    lengths = [len(os.path.commonprefix([word[cut:], lemma])) for cut in range(5)]
+    front = lengths.index(max(lengths))
+    if lengths[front] <= lengths[0] + 2:  # dropping a start must gain more than chance would
+        front = 0
+    shared = lengths[front]
     return case, word[:front], word[front + shared :], lemma[shared:]
 
 

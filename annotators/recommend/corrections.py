@@ -10,7 +10,7 @@ from ...pipeline import Document, Model
 from ...pipeline.arrays.kernels import Array
 from ...pipeline.data.column import Column, as_text
 from ...pipeline.typesystem.maps import built_in_maps
-from ..learning.examples import Corpus, Label, span_corpus
+from ..learning.examples import Examples, Label, span_corpus
 from ..learning.words import Sequences
 from ..tag.constraints import allowed_labels
 from ..tag.hmm.counts import numbered
@@ -83,7 +83,7 @@ def learn_tagger(documents: Sequence[Document], target: Target, base: Tagger | N
     return Model(parts={"tagger": save_tagger("hmm", tagger)})
 
 
-def _token_corpus(documents: Sequence[Document], role: str) -> Corpus | None:
+def _token_corpus(documents: Sequence[Document], role: str) -> Examples | None:
     """The sentences in which any token has a label."""
     sentences: list[list[tuple[str, Label | None, None]]] = []
     for document in documents:
@@ -93,10 +93,10 @@ def _token_corpus(documents: Sequence[Document], role: str) -> Corpus | None:
             for word, tag in zip(document.words.texts(), tags)
         ]
         sentences += [rows[own] for own in Sequences.of(document).sentences() if any(tags[own])]
-    return Corpus.of(sentences) if sentences else None
+    return Examples.of(sentences) if sentences else None
 
 
-def _span_corpus(documents: Sequence[Document]) -> Corpus | None:
+def _span_corpus(documents: Sequence[Document]) -> Examples | None:
     """Text past a document's last annotation may not have been read yet, so it teaches nothing."""
     parts = []
     for document in documents:
@@ -112,14 +112,14 @@ def _span_corpus(documents: Sequence[Document]) -> Corpus | None:
     return span_corpus(parts, "target", "value", with_pos=False) if parts else None
 
 
-def _is_tagset_of(corpus: Corpus, base: Tagger, side: int) -> bool:
+def _is_tagset_of(corpus: Examples, base: Tagger, side: int) -> bool:
     known = {label[side] for label in base.labels}
     shared = np.array([label[0] in known for label in corpus.labels])
     # One new tag is an addition, or a slip. It takes more to show another tagset.
     return bool((~shared).sum() <= 1 or shared[corpus.gold[corpus.gold >= 0]].mean() >= 0.5)
 
 
-def _in_labels_of(base: Hmm, corpus: Corpus, role: str) -> Corpus:
+def _in_labels_of(base: Hmm, corpus: Examples, role: str) -> Examples:
     """With the base's guesses for what people left open, to give corrections their context."""
     given = Column.of_text([label[0] for label in corpus.labels] + [None]).take(corpus.gold)
     guessed = base.tag(corpus.sequences, allowed_labels(base.labels, {role: given})).tolist()
@@ -134,7 +134,7 @@ def _in_labels_of(base: Hmm, corpus: Corpus, role: str) -> Corpus:
     return dataclasses.replace(corpus, gold=numbered(distinct, labels), labels=distinct)
 
 
-def _insisting(start: Hmm, adapting: bool, corpus: Corpus, labelled: Array, side: int) -> Hmm:
+def _insisting(start: Hmm, adapting: bool, corpus: Examples, labelled: Array, side: int) -> Hmm:
     """Adds weight to the labels that the tagger does not repeat, and keeps the best round."""
     tagger = start.with_counts(start.counts.with_corpus(corpus, 2)) if adapting else start
     wanted = np.array([label[side] for label in corpus.labels])[corpus.gold]
@@ -146,6 +146,6 @@ def _insisting(start: Hmm, adapting: bool, corpus: Corpus, labelled: Array, side
             best, fewest = tagger, int(wrong.sum())
         if not wrong.any() or not weight:
             break
-        more = dataclasses.replace(corpus, weights=corpus.weights * wrong)
+        more = dataclasses.replace(corpus, weights=np.where(wrong, corpus.weights, 0))
         tagger = tagger.with_counts(tagger.counts.with_corpus(more, weight))
     return best

@@ -147,8 +147,9 @@ class Recommender:
             for word, tag, lemma in zip(
                 document.words.texts(), tokens.column("pos").texts(), tokens.column("lemma").texts()
             ):
-                for key in (f"{tag or ''} {word}", f"* {word}") if lemma else ():
-                    counts[key][lemma] += 1
+                if lemma:
+                    counts[f"{tag or ''} {word}"][lemma] += 1
+                    counts[f"* {word}"][lemma] += 1
         return counts
 
 

@@ -125,9 +125,12 @@ def _affix_rules(chunks: Counter[tuple[str, ...]]) -> Rules:
         words = list(map(fold, chunk))
         hyphens -= count * sum(bool(_HYPHENATED.search(word)) for word in words)
         for first, second, third in zip(words, words[1:], [*words[2:], ""]):
-            prefixes[first] += count * bool(_ELISION.fullmatch(first) and second[:1].isalnum())
-            suffixes[second] += count * bool(_CLITIC.fullmatch(second) and first[-1:].isalpha())
-            hyphens += count * (second == "-" and first[-1:].isalpha() and third[:1].isalpha())
+            if _ELISION.fullmatch(first) and second[:1].isalnum():
+                prefixes[first] += count
+            if _CLITIC.fullmatch(second) and first[-1:].isalpha():
+                suffixes[second] += count
+            if second == "-" and first[-1:].isalpha() and third[:1].isalpha():
+                hyphens += count
     for suffix, count in list(suffixes.items()):  # where "-t-elle" is a token, so is "-elle"
         suffixes[suffix[suffix.rfind("-") :] if "-" in suffix[1:] else ""] += count
     del suffixes[""]

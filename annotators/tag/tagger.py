@@ -13,7 +13,7 @@ from ...pipeline.config.settings import Strict
 from ...pipeline.model import Part
 from ..learning.chain import Chain
 from ..learning.decoder import Lattice, forward_backward, viterbi
-from ..learning.examples import Corpus, Label
+from ..learning.examples import Examples, Label
 from ..learning.spelling import Hints
 from ..learning.words import Sequences
 
@@ -67,7 +67,7 @@ class Tagger(ABC):
 
     @classmethod
     @abstractmethod
-    def train(cls, corpus: Corpus, training: Training) -> Self: ...
+    def train(cls, corpus: Examples, training: Training) -> Self: ...
 
     @abstractmethod
     def save(self) -> Part: ...

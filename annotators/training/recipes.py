@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,9 @@ from ...pipeline.config.tagmap import TagMap
 from ...pipeline.data.column import Column
 from ...pipeline.formats.tokens import UNIVERSAL_TAGS
 from ...pipeline.inputs.annotated import read_corpus
-from ...pipeline.model import Part
 from ...pipeline.typesystem.maps import built_in_maps
 from ..learning.examples import (
-    Corpus,
+    Examples,
     from_frame,
     from_sentences,
     fused_tokens,
@@ -41,6 +41,7 @@ from ..tag.hmm.counts import numbered
 from ..tag.hmm.tagger import Hmm
 from ..tag.registry import load_tagger, save_tagger, tagger_class
 from ..tag.tagger import Training
+from .teaching import GOLD_WEIGHT, Lesson, Teacher, as_texts
 
 log = logging.getLogger("casline")
 _ENGLISH_WORDS = ("the", "and", "of", "to", "is")
@@ -62,6 +63,11 @@ class Recipe:
     credits: str = ""
     hints: Hints | None = None
     outside_lemmas: Mapping[str, Mapping[str, str]] | None = None
+    untagged: Any = None
+    """Paths or documents, whose text `teacher` labels."""
+    teacher: Teacher | None = None
+    teacher_cache: Path | None = None
+    teacher_tick: Callable[[float], None] = lambda _: None
     tick: Callable[[float], None] = lambda _: None
 
     def training(self) -> Training:
@@ -116,35 +122,64 @@ def train(data: Any, **options: Any) -> Model:
     """Learns a whole pipeline. The options are the fields of `Recipe`."""
     recipe = Recipe(**options)
     training, (layer, feature) = recipe.training(), recipe.target
+    if (recipe.teacher is None) != (recipe.untagged is None):
+        raise CaslineError("--teacher labels the texts of --untagged. Give both.")
     documents = with_tags_mapped(as_documents(data, layer), recipe)
     language = recipe.language or corpus_language(documents)
     if not language:
         log.warning("the corpus names no language, so the model gets no stemmer. Use --language.")
-    parts: dict[str, Part] = {}
-    steps: list[Any] = ["whitespace_tokenizer", "sentence_splitter"]
+    model = _segmenter(documents, language_of(language))
+    model.credits = recipe.credits
     tagged = [document for document in documents if any(tag_labels(document))]
-    with_pos = layer != "pos" and all(d.tokens.is_filled("pos") for d in documents if len(d.tokens))
-    if layer == "pos" or (with_pos and tagged):
-        # A model of spans brings an HMM for the tags that it reads.
-        name = recipe.tagger if layer == "pos" else "hmm"
-        own = training if layer == "pos" else Training(Hmm.Settings(), training.hints)
-        parts["pos"] = save_tagger(name, tagger_class(name).train(tag_corpus(tagged), own))
-        steps.append("hmm_tagger" if name == "hmm" else "tagger")
-        if lemmas := learn_lemmas(_lemma_rows(tagged), recipe.outside_lemmas):
-            parts["lemmas"] = lemmas
-            steps.append("lemmatizer")
-        steps += ["stemmer"] * snowball_knows(language)
-    if layer != "pos":
-        corpus = span_corpus(documents, layer, feature, with_pos)
-        tagger = tagger_class(recipe.tagger).train(corpus, training)
-        parts[layer] = save_tagger(recipe.tagger, tagger) | {"feature": feature}
-        steps.append({"chunker" if layer == "chunk" else "name_tagger": {"layer": layer}})
-    base = "english" if language_of(language) == "en" else "generic"
+    if layer == "pos":
+        examples = tag_corpus(_with_taught(tagged, model, recipe))
+        _add_tagger(model, recipe.tagger, examples, training)
+        _add_lemmas(model, tagged, recipe)
+        return model
+    with_pos = bool(tagged) and all(d.tokens.is_filled("pos") for d in documents if len(d.tokens))
+    if with_pos:  # a model of spans brings an HMM for the tags that it reads
+        own = Training(Hmm.Settings(), training.hints)
+        _add_tagger(model, "hmm", tag_corpus(tagged), own)
+        _add_lemmas(model, tagged, recipe)
+    examples = span_corpus(_with_taught(documents, model, recipe), layer, feature, with_pos)
+    tagger = tagger_class(recipe.tagger).train(examples, training)
+    model.parts[layer] = save_tagger(recipe.tagger, tagger) | {"feature": feature}
+    model.annotators.append({"chunker" if layer == "chunk" else "name_tagger": {"layer": layer}})
+    return model
+
+
+def _segmenter(documents: Sequence[Document], language: str | None) -> Model:
+    base = "english" if language == "en" else "generic"
     rules, ends = learn_segments(documents, load_rules(base, Context(), None))
-    parts["tokenizer"] = rules.model_dump(exclude_defaults=True) | {"extends": base}
+    parts = {"tokenizer": rules.model_dump(exclude_defaults=True) | {"extends": base}}
     if ends:
         parts["sentences"] = ends
-    return Model(language_of(language), steps, recipe.credits, parts)
+    return Model(language, ["whitespace_tokenizer", "sentence_splitter"], parts=parts)
+
+
+def _with_taught(gold: list[Document], student: Model, recipe: Recipe) -> list[Document]:
+    """The gold documents are repeated, so that they outweigh the teacher's for any tagger."""
+    if recipe.teacher is None or not gold:
+        return gold
+    lesson = Lesson.of(recipe.teacher, *recipe.target, recipe.teacher_cache)
+    taught = lesson.teach(as_texts(recipe.untagged), student, gold, recipe.teacher_tick)
+    return [*gold * GOLD_WEIGHT, taught]
+
+
+def _add_tagger(model: Model, name: str, examples: Examples, training: Training) -> None:
+    model.parts["pos"] = save_tagger(name, tagger_class(name).train(examples, training))
+    model.annotators.append("hmm_tagger" if name == "hmm" else "tagger")
+
+
+def _add_lemmas(model: Model, documents: Sequence[Document], recipe: Recipe) -> None:
+    if lemmas := learn_lemmas(_lemma_rows(documents), recipe.outside_lemmas):
+        model.parts["lemmas"] = lemmas
+        model.annotators.append("lemmatizer")
+    model.annotators += _stemming(model.language)
+
+
+def _stemming(language: str | None) -> list[str]:
+    return ["stemmer"] if snowball_knows(language) else []
 
 
 def adapt(model: Model, data: Any, weight: float = 2, **options: Any) -> Model:
@@ -171,7 +206,7 @@ def from_tag_dictionary(name: str, language: str | None = None) -> Model:
         raise CaslineError(f"{name} is empty. Write a line 'word TAG TAG' for each word.")
     steps = ["whitespace_tokenizer", "sentence_splitter", "hmm_tagger"]
     parts = {"pos": save_tagger("hmm", from_dictionary(lexicon, UNIVERSAL_TAGS))}
-    return Model(language, steps + ["stemmer"] * snowball_knows(language), parts=parts)
+    return Model(language, steps + _stemming(language), parts=parts)
 
 
 def from_classifier(**options: Any) -> Model:
@@ -199,7 +234,7 @@ def with_hmm(model: Model, tagger: Hmm, part: str = "pos") -> Model:
     return dataclasses.replace(model, parts=model.parts | {part: saved})
 
 
-def completed(base: Hmm, corpus: Corpus) -> Corpus:
+def completed(base: Hmm, corpus: Examples) -> Examples:
     """Where a corpus has a fine or a universal tag alone, the model supplies the other."""
     given = Column(corpus.gold, Strings(label[0] for label in corpus.labels))
     partial = np.array([not upos or pos == upos for pos, upos in corpus.labels] + [False])
@@ -214,7 +249,7 @@ def completed(base: Hmm, corpus: Corpus) -> Corpus:
             gold[token] = numbers[guessed[token]]
     used, places = np.unique(gold[gold >= 0], return_inverse=True)
     gold[gold >= 0] = places
-    return Corpus(corpus.sequences, [labels[each] for each in used], gold, corpus.weights)
+    return Examples(corpus.sequences, [labels[each] for each in used], gold, corpus.weights)
 
 
 def _lemma_rows(documents: Sequence[Document]) -> list[tuple[str, str, str, str]]:
@@ -244,5 +279,8 @@ def corpus_language(documents: Sequence[Document]) -> str | None:
     words = Counter(word.lower() for d in documents[:50] for word in d.words.texts()[:5000])
     is_english = sum(words[word] for word in _ENGLISH_WORDS) > words.total() / 20
     language = next((code for code, _ in declared.most_common() if code), None)
-    language = language or (names.pop() if len(names) == 1 else None) or "en" * is_english
-    return language or None
+    if language:
+        return language
+    if len(names) == 1:
+        return names.pop()
+    return "en" if is_english else None

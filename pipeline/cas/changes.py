@@ -54,11 +54,11 @@ class Changes:
         for role, name in part.features.items():
             if role in changed:
                 self._patch(plan, part, name, owner.column(role), rows[changed[role]])
-        for name in [] if part.is_main else table.changed:
-            is_changed = differences(
-                _read_column(table, name).take(rows), table.column(name).take(rows)
-            )
-            self._patch(plan, part, name, table.column(name), rows[is_changed])
+        if not part.is_main:
+            for name in table.changed:
+                old, new = _read_column(table, name), table.column(name)
+                is_changed = differences(old.take(rows), new.take(rows))
+                self._patch(plan, part, name, new, rows[is_changed])
         if not part.is_main and part.spelling.subtypes and is_overwritten.any():
             self._retype(plan, part, rows[is_overwritten])
         if is_redone:
@@ -157,16 +157,12 @@ class Changes:
         gone, notes = self._deleted_ids(), []
         for type_name, used in sorted(self.structures.used.items()):
             features = self.system.features(type_name)
-            for name in sorted(
-                n for n in used & features.keys() if features[n].description == INFERRED
-            ):
-                named = {
-                    id for ids in self._referring(type_name, name, gone).values() for id in ids
-                }
-                if named := named & gone:
-                    self.is_unlisted[self.structures.with_ids(np.array(list(named), np.int64))] = (
-                        True
-                    )
+            guessed = {name for name in features if features[name].description == INFERRED}
+            for name in sorted(used & guessed):
+                referring = self._referring(type_name, name, gone)
+                if named := gone & {id for ids in referring.values() for id in ids}:
+                    numbers = self.structures.with_ids(np.array(list(named), np.int64))
+                    self.is_unlisted[numbers] = True
                     notes.append(
                         f"removed annotations stay outside the view: {type_name}:{name} may refer "
                         "to them; with --type-system they can go"

@@ -29,7 +29,9 @@ def drop_repeats(document: Document, is_new: IsNew) -> None:
         new = is_new(table)
         if new.any() and not new.all():
             twins |= _twins(document, table, new)
-    for table in document.tables.values() if twins else ():
+    if not twins:
+        return
+    for table in document.tables.values():
         for name, column in table.columns.items():
             if isinstance(column, Objects):
                 column.rows = [_redirected(value, twins) for value in column.rows]
@@ -45,6 +47,8 @@ def _twins(document: Document, table: Table, new: Array) -> dict[Structure, Stru
     by_span = defaultdict(list)
     for row in np.flatnonzero(live & ~new & np.isin(table.begin, table.begin[new])).tolist():
         by_span[table.begin[row], table.end[row]].append(row)
+    if not by_span:
+        return {}
     older: dict[tuple[Any, ...], dict[Any, list[int]]] = {}
     twins = {}
 
@@ -52,7 +56,7 @@ def _twins(document: Document, table: Table, new: Array) -> dict[Structure, Stru
         type_name = table.column(TYPE)[row] or document.type_of(table)
         return type_name, *(_signature(columns[name][row]) for name in names)
 
-    for row in np.flatnonzero(live & new).tolist() if by_span else ():
+    for row in np.flatnonzero(live & new).tolist():
         span = table.begin[row], table.end[row]
         names = tuple(name for name in columns if is_set[name][row])
         if (span, names) not in older:

@@ -109,10 +109,10 @@ def bio_spans(labels: Sequence[str | None], starts: Array) -> list[tuple[int, in
     return spans
 
 
-def add_spans(document: Document, layer: str, labels: Sequence[str | None]) -> None:
+def add_spans(
+    document: Document, layer: str, labels: Sequence[str | None], feature: str = "value"
+) -> None:
     tokens, spans = document.tokens, bio_spans(labels, document.sentence_starts())
-    document.add(
-        layer,
-        [(tokens.begin[first], tokens.end[last]) for first, last, _ in spans],
-        value=[None if value == "_" else value for *_, value in spans],
-    )
+    offsets = [(tokens.begin[first], tokens.end[last]) for first, last, _ in spans]
+    values = [None if value == "_" else value for *_, value in spans]
+    document.add(layer, offsets, **{feature: values})

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from casline.annotators.learning import chain as chain_module
 from casline.annotators.learning.decoder import forward_backward, viterbi
-from casline.annotators.learning.examples import Corpus
+from casline.annotators.learning.examples import Examples
 from casline.annotators.tag.hmm.tagger import Hmm, Parameters
 from casline.annotators.tag.tagger import Training
 
@@ -22,7 +22,7 @@ CORPORA = st.lists(st.lists(TAGGED, min_size=1, max_size=5), min_size=1, max_siz
 
 
 def trained(sentences, parameters):
-    corpus = Corpus.of([[(word, (tag, ""), None) for word, tag in own] for own in sentences * 8])
+    corpus = Examples.of([[(word, (tag, ""), None) for word, tag in own] for own in sentences * 8])
     tagger = Hmm.train(corpus, Training(Hmm.Settings(own_words=1)))
     tagger.configure(parameters)
     return tagger
@@ -57,7 +57,7 @@ def every_path(lattice, chain, rows):
 def test_decoding_equals_brute_force(sentences, parameters, words):
     tagger, text = (
         trained(sentences, parameters),
-        Corpus.of([[(w, None, None) for w in own] for own in words]).sequences,
+        Examples.of([[(w, None, None) for w in own] for own in words]).sequences,
     )
     lattice, chain = tagger.lattice(text, None), tagger.chain
     chosen, found = (
@@ -101,7 +101,7 @@ def test_dirichlet_smoothing_is_the_textbook_formula():
 
 def test_a_small_ring_of_rows_changes_nothing(monkeypatch):
     sentences = [[("a", "X"), ("a", "Y"), ("b", "Z")], [("b", "Y"), ("a", "Z"), ("b", "X")]]
-    text = Corpus.of([[(word, None, None) for word in "abbaab" * 5]]).sequences
+    text = Examples.of([[(word, None, None) for word in "abbaab" * 5]]).sequences
     expected = trained(sentences, Parameters()).candidates(text).probabilities
     monkeypatch.setattr(chain_module, "_CACHED_FLOATS", 8)
     assert (

@@ -12,7 +12,7 @@ from ....pipeline import CaslineError
 from ....pipeline.arrays.kernels import Array, owners
 from ....pipeline.model import Part
 from ...learning.chain import BOUNDARY
-from ...learning.examples import Corpus, Label
+from ...learning.examples import Examples, Label
 
 K = TypeVar("K", bound=Hashable)
 PLAIN, CAPITALIZED, FIRST_WORD = 0, 1, 2
@@ -74,7 +74,7 @@ class Counts:
     trigrams: Tally = field(default_factory=lambda: Tally.empty(3))
 
     @staticmethod
-    def for_corpus(corpus: Corpus, own_words: int) -> "Counts":
+    def for_corpus(corpus: Examples, own_words: int) -> "Counts":
         """No counts yet, but the words chosen that get states."""
         words = corpus.sequences.words
         frequency: Counter[str] = Counter()
@@ -86,7 +86,8 @@ class Counts:
 
     def variants(self, words: list[str]) -> Array:
         own = {word: number for number, word in enumerate(self.own_words, FIRST_WORD)}
-        return np.array([own.get(w.lower()) or w[:1].isupper() for w in words], np.int64)
+        found = [own.get(w.lower(), CAPITALIZED if w[:1].isupper() else PLAIN) for w in words]
+        return np.array(found, np.int64)
 
     def extended(self) -> "Counts":
         """A copy whose tables can grow."""
@@ -95,7 +96,7 @@ class Counts:
         other.states, other.words = list(self.states), list(self.words)
         return other
 
-    def with_corpus(self, corpus: Corpus, weight: float = 1) -> "Counts":
+    def with_corpus(self, corpus: Examples, weight: float = 1) -> "Counts":
         """A corpus's labels keep their numbers if these counts had none."""
         new, sequences, known = self.extended(), corpus.sequences, corpus.gold >= 0
         strings, codes = sequences.words.strings.values, sequences.words.codes[known]

@@ -49,11 +49,15 @@ def _candidates(
     size, limit = 0, guesses.shape[1]
     for row in range(len(word)):
         for source, worth in ((lowered[row], LOWER_CASE), (word[row], 1.0)):
-            for entry in range(starts[source], starts[source + 1]) if source >= 0 else range(0):
+            if source < 0:
+                continue
+            for entry in range(starts[source], starts[source + 1]):
                 guesses[row, classes[entry]] += counts[entry] * worth * trust[row]
                 entry_of[classes[entry]] = entry + 1
-        for each in range(limit if mask[row] >= 0 else 0):
-            guesses[row, each] *= masks[mask[row], each]
+        if mask[row] >= 0:
+            for each in range(limit):
+                if not masks[mask[row], each]:
+                    guesses[row, each] = 0
         top = np.float32(0)
         for each in range(1, limit):
             top = max(top, guesses[row, each])
@@ -110,7 +114,8 @@ class Emissions:
         first, second = tags[:, 0] * _TAG_HASH, tags[:, 1] * _TAG_HASH
         known = [first, first + spelling[:, SUFFIX_2], first + spelling[:, CAPITAL], first * 0 + 77]
         pair = [second, first * 31 + second]
-        own = [*(column * (first != 0) for column in known), *(c * (second != 0) for c in pair)]
+        own = [np.where(first != 0, column, 0) for column in known]
+        own += [np.where(second != 0, column, 0) for column in pair]
         return np.column_stack([spelling, *own])
 
     def fit_guesser(self, tick: Callable[[float], None] = lambda _: None) -> None:

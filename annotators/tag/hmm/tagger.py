@@ -13,7 +13,7 @@ from ....pipeline.config.settings import Strict
 from ....pipeline.model import Part
 from ...learning.chain import Chain
 from ...learning.decoder import Lattice, forward_backward
-from ...learning.examples import Corpus, Label
+from ...learning.examples import Examples, Label
 from ...learning.loglinear import LogLinear
 from ...learning.spelling import Hints
 from ...learning.words import Sequences, tagged_words
@@ -89,7 +89,7 @@ class Hmm(Tagger):
         self.configure(Parameters())
 
     @classmethod
-    def train(cls, corpus: Corpus, training: Training) -> Self:
+    def train(cls, corpus: Examples, training: Training) -> Self:
         counts = Counts.for_corpus(corpus, training.settings.own_words).with_corpus(corpus)
         return cls(counts, training.hints, tick=training.tick)
 

@@ -10,7 +10,7 @@ from ....pipeline.arrays.index import hash_strings
 from ....pipeline.arrays.kernels import Array, owners
 from ....pipeline.config.settings import Strict
 from ....pipeline.model import Part
-from ...learning.examples import Corpus, Label
+from ...learning.examples import Examples, Label
 from ...learning.words import Sequences
 from ..hmm.tagger import Hmm, Parameters
 from ..tagger import ScoringTagger, Training
@@ -37,7 +37,7 @@ class Brill(ScoringTagger):
         self.uses_context = self.guesser.uses_context
 
     @classmethod
-    def train(cls, corpus: Corpus, training: Training) -> Self:
+    def train(cls, corpus: Examples, training: Training) -> Self:
         from nltk.tag import brill, brill_trainer
 
         tagger = cls(Hmm.train(corpus, Training(Hmm.Settings(own_words=0), training.hints)), [])

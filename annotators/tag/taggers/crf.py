@@ -10,7 +10,7 @@ from pydantic import Field
 from ....pipeline.arrays.index import Index
 from ....pipeline.config.settings import Strict
 from ....pipeline.errors import require
-from ...learning.examples import Corpus
+from ...learning.examples import Examples
 from ...learning.loglinear import LogLinear
 from ..tagger import Training
 from .features import TokenFeatures
@@ -26,7 +26,7 @@ class Crf(LinearTagger):
         l2: float = Field(default=0.2, ge=0, description="The strength of the L2 penalty.")
 
     @classmethod
-    def train(cls, corpus: Corpus, training: Training) -> Self:
+    def train(cls, corpus: Examples, training: Training) -> Self:
         crfsuite, settings = require("pycrfsuite", "crf"), training.settings
         features = TokenFeatures.of(corpus, training.hints)
         hashes = features(corpus.sequences)

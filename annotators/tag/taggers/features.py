@@ -8,7 +8,7 @@ import numpy as np
 from ....pipeline.arrays.index import Index, hash_strings
 from ....pipeline.arrays.kernels import Array
 from ....pipeline.model import Part
-from ...learning.examples import Corpus
+from ...learning.examples import Examples
 from ...learning.spelling import HINT, SHAPE, SUFFIX_2, SUFFIX_3, Hints, Spelling
 from ...learning.words import Sequences, as_tagged
 from ..hmm.counts import Tally
@@ -42,7 +42,7 @@ class TokenFeatures:
     uses_context: bool
 
     @staticmethod
-    def of(corpus: Corpus, hints: Hints) -> "TokenFeatures":
+    def of(corpus: Examples, hints: Hints) -> "TokenFeatures":
         seen = Tally.of([corpus.sequences.words.codes, corpus.gold], corpus.weights)
         return TokenFeatures(corpus.words, seen, hints, corpus.sequences.context is not None)
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from ....pipeline.arrays.kernels import Array
 from ....pipeline.config.settings import Strict
 from ....pipeline.model import Part
-from ...learning.examples import Corpus, Label
+from ...learning.examples import Examples, Label
 from ...learning.words import Sequences
 from ..tagger import ScoringTagger, Training
 from .neural import DEVICE, fit, load_weights, padded, predict, save_weights, tensor, torch
@@ -61,7 +61,7 @@ class Lstm(ScoringTagger):
         self.network = nn.ModuleDict(layers).to(DEVICE)
 
     @classmethod
-    def train(cls, corpus: Corpus, training: Training) -> Self:
+    def train(cls, corpus: Examples, training: Training) -> Self:
         torch.manual_seed(0)
         sequences, settings = corpus.sequences, training.settings
         contexts = sequences.context.strings.values if sequences.context else []

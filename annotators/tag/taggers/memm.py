@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ....pipeline.arrays.kernels import Array
 from ....pipeline.config.settings import Strict
-from ...learning.examples import Corpus
+from ...learning.examples import Examples
 from ...learning.loglinear import LogLinear, softmax
 from ...learning.words import Sequences
 from ..tagger import Training
@@ -23,7 +23,7 @@ class Memm(LinearTagger):
         penalty: float = Field(default=0.5, ge=0, description="The strength of the L2 penalty.")
 
     @classmethod
-    def train(cls, corpus: Corpus, training: Training) -> Self:
+    def train(cls, corpus: Examples, training: Training) -> Self:
         features, size = TokenFeatures.of(corpus, training.hints), len(corpus.labels)
         # A state's number, plus 1, serves as the feature for "comes after this state".
         before, known = corpus.sequences.shifted(corpus.gold + 2, -1, 1), corpus.gold >= 0

@@ -1,6 +1,7 @@
 """A Hugging Face encoder, fine-tuned or ready. The model file holds all of it."""
 
 import json
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
@@ -13,7 +14,7 @@ from ....pipeline.config.settings import Strict
 from ....pipeline.errors import require
 from ....pipeline.formats.tokens import UNIVERSAL_TAGS
 from ....pipeline.model import Part
-from ...learning.examples import Corpus, Label
+from ...learning.examples import Examples, Label
 from ...learning.words import Sequences
 from ..tagger import ScoringTagger, Training
 from .neural import DEVICE, fit, load_weights, padded, predict, save_weights, tensor, torch
@@ -61,6 +62,11 @@ class Transformer(ScoringTagger):
         rate: float = Field(default=1e-4, gt=0, description="The highest learning rate.")
         batch: int = Field(default=800, ge=1, description="Word pieces in a batch.")
         bfloat16: bool = Field(default=False, description="Faster where the hardware has it.")
+        int8: bool = Field(
+            default=False, description="Tags with 8-bit weights, which is faster on a CPU."
+        )
+
+    int8 = False
 
     def __init__(self, labels: list[Label], words: list[str], network: Any, tokenizer: Any) -> None:
         self.labels, self.words = labels, words
@@ -74,7 +80,7 @@ class Transformer(ScoringTagger):
         self._room = min(getattr(network.config, "max_position_embeddings", 512), 512) - 6
 
     @classmethod
-    def train(cls, corpus: Corpus, training: Training) -> Self:
+    def train(cls, corpus: Examples, training: Training) -> Self:
         torch.manual_seed(0)
         options = {"num_labels": len(corpus.labels), "ignore_mismatched_sizes": True}
         network, tokenizer, _ = _fetch(training.settings.encoder, **options)
@@ -85,6 +91,7 @@ class Transformer(ScoringTagger):
             training.settings,
             training.tick,
         )
+        tagger.int8 = training.settings.int8
         return tagger
 
     @classmethod
@@ -99,7 +106,8 @@ class Transformer(ScoringTagger):
     def save(self) -> Part:
         config = json.loads(self.network.config.to_json_string(use_diff=False))
         config.pop("_name_or_path", None)
-        return save_weights(self.network) | {"config": config, "pieces": self.tokenizer.to_str()}
+        pieces = self.tokenizer.to_str()
+        return save_weights(self.network) | {"config": config, "pieces": pieces, "int8": self.int8}
 
     @classmethod
     def load(cls, part: Part, labels: list[Label]) -> Self:
@@ -111,6 +119,9 @@ class Transformer(ScoringTagger):
             transformers.AutoConfig.for_model(**config), trust_remote_code=False
         ).float()
         load_weights(network, part)
+        if part.get("int8") and str(DEVICE) == "cpu":
+            with warnings.catch_warnings(action="ignore"):  # PyTorch plans to move this function
+                torch.ao.quantization.quantize_dynamic(network, {torch.nn.Linear}, inplace=True)
         return cls(labels, part["words"], network, tokenizers.Tokenizer.from_str(part["pieces"]))
 
     def scores(self, sequences: Sequences) -> Array:

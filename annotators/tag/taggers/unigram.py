@@ -9,7 +9,7 @@ import numpy as np
 from ....pipeline.arrays.index import Index, hash_strings
 from ....pipeline.arrays.kernels import Array, owners, ranges, starts_of
 from ....pipeline.model import Part
-from ...learning.examples import Corpus, Label
+from ...learning.examples import Examples, Label
 from ...learning.words import Sequences
 from ..hmm.counts import Tally
 from ..tagger import ScoringTagger, Training
@@ -24,7 +24,7 @@ class Unigram(ScoringTagger):
     seen: Tally
 
     @classmethod
-    def train(cls, corpus: Corpus, training: Training) -> Self:
+    def train(cls, corpus: Examples, training: Training) -> Self:
         seen = Tally.of([corpus.sequences.words.codes, corpus.gold], corpus.weights)
         return cls(corpus.labels, corpus.words, seen)
 
