@@ -1,9 +1,11 @@
 """Rebuilds the bundled models: `make models`. Needs the corpora and Debian's wordnet-base."""
 
+import re
 import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from casline import Document
 from casline.annotators.learning.spelling import Hints
 from casline.annotators.learning.words import plain
 from casline.annotators.training.recipes import train
@@ -35,7 +37,7 @@ def wordnet():
             classes[word] += upos[:3]
         for line in (WORDNET / f"{name}.exc").read_text().splitlines():
             word, lemma, *_ = line.split()
-            if word.isalpha() and word not in lemmas[upos]:
+            if word.isalpha() and lemmas[upos].get(word, word) == word != lemma:
                 lemmas[upos][word] = lemma
                 classes[word] += f"~{upos[:3]}"
     return classes, lemmas
@@ -56,20 +58,45 @@ def hints(corpora, classes):
     return Hints.of(labels)
 
 
-def main(corpora, names):
+def without_unused_twins(lemmas, used):
+    """`swinge` is a verb too, but only `swing` is in use."""
+    for own in lemmas.values():
+        for word in [word for word in own if word.endswith("e") and word[:-1] in own]:
+            if word not in used and word[:-1] in used:
+                del own[word]
+    return lemmas
+
+
+def untagged(corpora):
+    """A fixed share of the paragraphs of the long texts, and all of the others."""
+    documents = []
+    for path in sorted((corpora / "untagged/en").iterdir()):
+        documents.append(Document(path.read_text(), path.name))
+    return documents
+
+
+def main(corpora, teachers, names):
     classes, lemmas = wordnet()
     shared = {"language": "en", "hints": hints(corpora, classes)}
+    texts = untagged(corpora)
+    used = {word for text in texts for word in re.findall("[a-z]+", text.text.lower())}
+    real_words = {word + ending for word in classes if word.islower() for ending in ("", "s")}
     if "english" in names:
-        credits = "\n".join([EWT, MASC, WORDNET_CREDIT])
         ewt = corpora / "ud-english-ewt/en_ewt-ud-train.conllu"
-        model = train(ewt, outside_lemmas=lemmas, credits=credits, **shared)
-        model.save(MODELS / "english.model")
+        model = train(
+            ewt,
+            outside_lemmas=without_unused_twins(lemmas, used),
+            real_words=real_words,
+            credits="\n".join([EWT, MASC, WORDNET_CREDIT]),
+            **shared,
+        )
+        model.save(MODELS / "english.model", force=True)
     if "english-names" in names:
         credits = "\n".join([UNER, MASC, WORDNET_CREDIT])
         uner = corpora / "uner-english-ewt/train.tsv"
         model = train(uner, tagger="crf", layer="name", credits=credits, **shared)
-        model.save(MODELS / "english-names.model")
+        model.save(MODELS / "english-names.model", force=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) / "corpora", sys.argv[2:] or ["english", "english-names"])
+    main(Path(sys.argv[1]) / "corpora", None, sys.argv[2:] or ["english", "english-names"])

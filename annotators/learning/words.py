@@ -14,29 +14,30 @@ from ...pipeline.arrays.strings import Strings
 from ...pipeline.data.column import Column
 
 OTHER, LOWER, UPPER, DIGIT = 1, 2, 3, 4
-_PLAIN = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑", '\'\'\'\'\'""""""--', "\u00ad")
+_PLAIN = str.maketrans("‘’‚‛ʼ´“”„‟«»‐‑", "'" * 6 + '"' * 6 + "--", "\u00ad")
 _TREEBANK = {"``": '"', "''": '"', "`": "'", "-LRB-": "(", "-RRB-": ")", "—": "--", "…": "..."}
+_BACKTICK = re.compile(r"`(?=\w)")
+_LINE_END = re.compile(r"(?<=\w)-[ \t]*[\r\n]\s*")
 _EMOJI = re.compile("[\u2600-\u27bf\U0001f1e6-\U0001f1ff\U0001f300-\U0001faff]")
 _LOWERED = np.zeros(0x110000, np.uint32)
 _KINDS = np.zeros(0x110000, np.uint8)
 
 
 def plain(word: str) -> str:
-    """The same string for curly and straight quotes, and for composed and decomposed accents."""
-    if not word.isascii():
-        word = unicodedata.normalize("NFC", word).translate(_PLAIN) or word
-    return _TREEBANK.get(word, word)
+    """The same string however its quotes and accents are typed, and wherever its line ends."""
+    if word.isalpha() and word.isascii():
+        return word
+    word = unicodedata.normalize("NFC", word).translate(_PLAIN) or word
+    return _TREEBANK.get(word) or _LINE_END.sub("", _BACKTICK.sub("'", word))
 
 
 def as_tagged(word: str) -> str:
     """Treebanks have few emoji, so taggers take each for the emoticon that they know."""
-    if word.isascii():
-        return _TREEBANK.get(word, word)
     return ":)" if _EMOJI.match(word) else plain(word)
 
 
 def _all_as_tagged(words: list[str]) -> list[str]:
-    return [word if word.isascii() and word not in _TREEBANK else as_tagged(word) for word in words]
+    return [word if word.isalpha() and word.isascii() else as_tagged(word) for word in words]
 
 
 def tagged_words(table: Strings) -> Strings:

@@ -12,6 +12,7 @@ _LONGEST_ENDING = 6
 _ENDINGS = [*(slice(-size, None) for size in range(_LONGEST_ENDING, 0, -1)), slice(0)]
 _RULES_PER_ENDING, _RAREST_RULE = 4, 0.03
 _OPEN_TAGS = 8
+_SHORTEST_STEM = 3
 _KEEP, _LOWER, _TITLE = range(3)
 _RECASE: list[Callable[[str], str]] = [str, str.lower, str.capitalize]
 Edit = tuple[int, str, str, str]
@@ -151,8 +152,12 @@ class Lemmas:
         if not rules:
             return word
         usual = self._edits[rules[""][0]]
-        if usual[0] == _LOWER and (found := dictionary.get(lowered) or irregular.get(lowered)):
-            return found
+        is_lowered, is_inflected = usual[0] == _LOWER, bool(usual[2])
+        if is_lowered and lowered in dictionary:
+            return dictionary[lowered]
+        # As a present tense, "found" is itself.
+        if is_lowered and lowered in irregular and (is_inflected or lowered not in known):
+            return irregular[lowered]
         # The rule of the longest ending, unless a shorter one's gives a lemma that is known.
         first = None
         for cut in _ENDINGS:
@@ -162,6 +167,8 @@ class Lemmas:
                     if candidate in known and (first is None or candidate not in (word, lowered)):
                         return candidate or word
                     first = first or candidate
-                if first and not usual[2]:
+                if first and not is_inflected:
                     break
+        if first and is_lowered and len(first) < _SHORTEST_STEM and lowered in known:
+            return lowered
         return first or word

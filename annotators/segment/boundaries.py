@@ -1,24 +1,30 @@
 """Where sentences end: by rule, and as a classifier sees it."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from ...pipeline import Document
 from ...pipeline.arrays.index import SEED, hash_spans, mix
-from ...pipeline.arrays.kernels import Array, kernel, packed, windows
+from ...pipeline.arrays.kernels import Array, inline, kernel, packed, windows
 from ..learning.spelling import shapes
 from ..learning.words import characters, tagged_words
 from .gaps import PARAGRAPH, TOUCHING
+from .layout import Layout
 from .rules import Rules
 
 _TERMINAL, _ELLIPSIS, _WIDE, _CLOSER, _ABBREVIATION = (1 << bit for bit in range(5))
 _TITLE, _NON_FINAL, _STARTER, _LOWER, _UPPER = (1 << bit for bit in range(5, 10))
 _DIGIT, _CONTINUES, _NUMBERED, _PERIOD, _OPENER = (1 << bit for bit in range(10, 15))
+_SPEECH, _OPENS_ROUND, _CLOSES_ROUND, _OPENS_NOTE = (1 << bit for bit in range(15, 19))
+_CLOSES_NOTE, _COLON, _INITIAL = (1 << bit for bit in range(19, 22))
+_LONGEST_ASIDE, _LONGEST_NOTE, _LONGEST_NAME = 14, 4, 3
 NEVER, UNLIKELY, LIKELY, CERTAIN = range(4)
 _ENDING = ".!?…؟۔।॥።՞։‼⁇⁈⁉"
 _WIDE_ENDING = "。！？"
 _CLOSING = "\"')]}’”«»‹›‘“」』）"
+_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹†‡"
 WIDTH = 21
 _EDGE = 1
 _LOOKED_AT = 13
@@ -62,6 +68,69 @@ def _by_rule(flags: Array, gaps: Array) -> Array:
         if verdicts[row] >= LIKELY or (not closes and closed):
             ending = 0
     return verdicts
+
+
+@kernel
+def _close_with_notes(flags: Array, gaps: Array) -> None:
+    """A footnote's mark after a period, such as `[1]`, belongs to that sentence as a quote does."""
+    for row in range(1, len(flags)):
+        follows_end = flags[row - 1] & (_TERMINAL | _ABBREVIATION | _CLOSER)
+        if flags[row] & _OPENS_NOTE and follows_end and gaps[row - 1] == TOUCHING:
+            for last in range(row + 1, min(row + _LONGEST_NOTE + 1, len(flags))):
+                if gaps[last - 1] == PARAGRAPH:
+                    break
+                if flags[last] & _CLOSES_NOTE:
+                    flags[row : last + 1] = _CLOSER
+                    break
+
+
+@inline
+def _is_in_aside(flags: Array, gaps: Array, row: Any) -> Any:
+    """Within short brackets that open inside a sentence, as in `(9th Cir. 1999)`."""
+    first = last = row
+    while first > max(row - _LONGEST_ASIDE, 1) and not flags[first] & _OPENS_ROUND:
+        first -= 1
+        if flags[first] & _CLOSES_ROUND or gaps[first - 1] == PARAGRAPH:
+            return False
+    while last < row + _LONGEST_ASIDE and gaps[last] != PARAGRAPH:
+        last += 1
+        if flags[last] & _CLOSES_ROUND:
+            return first > 0 and flags[first] & _OPENS_ROUND and not flags[first - 1] & _TERMINAL
+    return False
+
+
+@inline
+def _is_attributed(flags: Array, gaps: Array, row: Any) -> Any:
+    """Whether a name and a verb of speech follow, and introduce no more speech."""
+    at = row + 1
+    while at <= row + _LONGEST_NAME and flags[at] & _UPPER and gaps[at] != PARAGRAPH:
+        at += 1
+    if not flags[at] & _SPEECH or gaps[at] == PARAGRAPH:
+        return flags[at] & _SPEECH != 0
+    quotes = gaps[at + 1] != PARAGRAPH and flags[at + 2] & (_CLOSER | _OPENER)
+    return not flags[at + 1] & _COLON and not (flags[at + 1] & _CONTINUES and quotes)
+
+
+@kernel
+def _reconsider(flags: Array, gaps: Array, verdicts: Array) -> None:
+    """The cases that need a wider look than at the next token."""
+    for row in range(1, len(flags) - 1):
+        own, before, after = flags[row], flags[row - 1], flags[row + 1]
+        if gaps[row] == PARAGRAPH or gaps[row - 1] != TOUCHING:
+            continue
+        is_inner = row > 1 and gaps[row - 2] != PARAGRAPH
+        if own & _CLOSER and before & _TERMINAL and not before & _PERIOD:
+            if _is_attributed(flags, gaps, row):
+                verdicts[row] = NEVER
+        elif own & _PERIOD and gaps[row] == TOUCHING:
+            stands_alone = gaps[row + 1] != TOUCHING and is_inner and gaps[row - 2] != TOUCHING
+            if before & _LOWER and after & _UPPER and stands_alone:
+                verdicts[row] = CERTAIN if after & _STARTER else LIKELY
+        elif own & _PERIOD and not after & _STARTER:
+            is_initial = before & _INITIAL and is_inner and flags[row - 2] & _UPPER
+            is_short_form = before & _UPPER and (after & _DIGIT or after & _UPPER)
+            if is_initial or (is_short_form and _is_in_aside(flags, gaps, row)):
+                verdicts[row] = NEVER
 
 
 @kernel
@@ -116,6 +185,7 @@ def _features(
 
 class Boundaries:
     def __init__(self, rules: Rules) -> None:
+        self._layout = Layout(rules.never_last)
         self._flags: dict[str, int] = {}
         for words, flag in (
             (rules.titles, _TITLE),
@@ -131,6 +201,13 @@ class Boundaries:
             (",;", _CONTINUES),
             (_WIDE_ENDING, _TERMINAL | _WIDE),
             (".", _PERIOD),
+            (rules.speech_verbs, _SPEECH),
+            ("(", _OPENS_ROUND),
+            (")", _CLOSES_ROUND),
+            ("[", _OPENS_NOTE),
+            ("]", _CLOSES_NOTE),
+            (":", _COLON),
+            ("I", _INITIAL),
         ):
             for word in words:
                 for form in {word, word.upper(), word[:1].upper() + word[1:]}:
@@ -138,6 +215,8 @@ class Boundaries:
 
     def _flag(self, word: str) -> int:
         first, flags = word[:1], self._flags.get(word, 0)
+        if not word.strip(_SUPERSCRIPTS):
+            return _CLOSER
         if first.islower():
             flags |= _LOWER
         elif first.isupper():
@@ -156,12 +235,17 @@ class Boundaries:
             _LOWER if w.islower() and w.isalpha() and w not in self._flags else self._flag(w)
             for w in words
         ]
-        return (np.array(flags, np.int16),)
+        return (np.array(flags, np.int32),)
 
     def by_rule(self, document: Document, gaps: Array) -> Array:
-        """For each token, how surely a sentence ends after it."""
-        words = document.words
-        return _by_rule(words.strings.arrays(self, self._word_flags)[0][words.codes], gaps)
+        """For each token, how surely a sentence ends after it. The layout may raise `gaps`."""
+        words, is_marker = document.words, self._layout.apply(document, gaps)
+        flags = words.strings.arrays(self, self._word_flags)[0][words.codes]
+        _close_with_notes(flags, gaps)
+        verdicts = _by_rule(flags, gaps)
+        _reconsider(flags, gaps, verdicts)
+        verdicts[is_marker] = NEVER
+        return verdicts
 
 
 def _spellings(words: list[str]) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -45,7 +45,9 @@ def _sentence_ends(document: Document) -> Array:
     return ends
 
 
-def learn_segments(documents: Sequence[Document], base: Rules) -> tuple[Rules, Part | None]:
+def learn_segments(
+    documents: Sequence[Document], base: Rules, real_words: Collection[str] = ()
+) -> tuple[Rules, Part | None]:
     """Rules to put over `base`, and a classifier of sentence ends if the corpus can teach one."""
     documents = [_surface(document) for document in documents if len(document.tokens)]
     gaps = [_gaps(document) for document in documents]
@@ -57,7 +59,8 @@ def learn_segments(documents: Sequence[Document], base: Rules) -> tuple[Rules, P
     chunks = Counter(chunk for document, own in spaced for chunk in _chunks(document, own))
     if not base.suffixes:
         learned = learned.over(_affix_rules(chunks))
-    learned.exceptions = _exceptions(chunks, Splitter(learned.over(base)))
+    exceptions = _exceptions(chunks, Splitter(learned.over(base)))
+    learned.exceptions = [each for each in exceptions if each.replace(" ", "") not in real_words]
     boundaries = Boundaries(learned.over(base))
     features, labels = [], []
     for document, own in spaced:

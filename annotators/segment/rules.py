@@ -19,11 +19,12 @@ BEFORE_NUMBER, AT_END = " 0", " \n"
 """Appended to a chunk whose last period depends on what follows."""
 OPENERS, CLOSERS = "\"'([{“‘«„", "\"')]}”’»,;:.!?"
 _LETTERS = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u00ad\u200c-\u200f\u2060]*"
-_WORD = rf"{_LETTERS}(?:(?:[-‐‑'’_·]|(?<=\p{{Lu}})&(?=\p{{Lu}})){_LETTERS})*"
+_WORD = rf"{_LETTERS}(?:(?:[-‐‑'’´`_·]|(?<=\p{{Lu}})&(?=\p{{Lu}})){_LETTERS})*"
 _GRAPHEME = regex.compile(r"\p{Regional_Indicator}{2}|\X")
 _JOINS = regex.compile(
     r"[\p{M}\p{Grapheme_Extend}\u200d\U0001F1E6-\U0001F1FF\U0001F3FB-\U0001F3FF]"
 )
+_FOLDED = str.maketrans("İ’´", "I''")
 _HYPHEN = re.compile("[-‐‑]")
 
 
@@ -43,6 +44,7 @@ class Rules(Strict):
     sentence_starters: list[str] = Field(default=[])
     non_final: list[str] = Field(default=[])
     never_last: list[str] = Field(default=[])
+    speech_verbs: list[str] = Field(default=[])
 
     @field_validator("prefixes", "suffixes")
     @classmethod
@@ -95,7 +97,8 @@ def graphemes(text: str) -> list[Span]:
 
 def fold(word: str) -> str:
     """Lower case and straight apostrophes, at the same length."""
-    lowered = word.lower() if word.isascii() else word.replace("İ", "I").lower().replace("’", "'")
+    lowered = word.lower() if word.isascii() else word.translate(_FOLDED).lower()
+    lowered = lowered.replace("`", "'")
     return lowered if len(lowered) == len(word) else word
 
 

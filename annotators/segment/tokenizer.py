@@ -13,6 +13,7 @@ from ...pipeline.arrays.kernels import Array, kernel, packed, ranges, starts_of,
 from ...pipeline.arrays.strings import vocabulary
 from ...pipeline.config.settings import validate
 from .gaps import PARAGRAPH, edges, gaps_after
+from .hyphenation import rejoined
 from .rules import AT_END, BEFORE_NUMBER, Rules, Splitter, graphemes, load_rules
 
 _BLANK, _RUN, _SINGLE = 1, 2, 3
@@ -121,6 +122,13 @@ class WhitespaceTokenizer(Annotator):
     def load(self, context: Context) -> None:
         self._splitter = Splitter(rules_for(self.rules, context))
         context.shared["rules"] = self._splitter.rules
+        model = context.find_model("pos") if self._splitter.rules.splitting is None else None
+        self._words: list[str] = model.parts.get("pos", {}).get("words", []) if model else []
+        self._lowered: set[str] = set()
+
+    def _is_word(self, word: str) -> bool:
+        self._lowered = self._lowered or set(map(str.lower, self._words))
+        return word.lower() in self._lowered
 
     def process(self, document: Document) -> None:
         document.add("token", self._spans(document))
@@ -138,7 +146,8 @@ class WhitespaceTokenizer(Annotator):
         breaks = edges(document, "sentence")
         parts = [self._split(document, begin, end, own, breaks) for own in windows(len(begin))]
         del begin, end, kinds
-        return np.concatenate([np.zeros((2, 0), np.int32), *parts], axis=1).T
+        spans = np.concatenate([np.zeros((2, 0), np.int32), *parts], axis=1).T
+        return rejoined(document, spans, cuts, self._is_word) if self._words else spans
 
     def _split(
         self, document: Document, begins: Array, ends: Array, own: slice, breaks: Array

@@ -62,9 +62,13 @@ class WordLimits:
         self._codes = {tags: code for code, tags in enumerate(self._table.values)}
 
     def _tags(self, word: str) -> str:
-        word = plain(word)
-        listed = self._lexicon.get(word) or self._lexicon.get(word.lower())
-        return listed or next((tags for p, tags in self._patterns if p.fullmatch(word)), "")
+        spelled = plain(word)
+        if listed := self._lexicon.get(spelled) or self._lexicon.get(spelled.lower()):
+            return listed
+        for pattern, tags in self._patterns:
+            if pattern.fullmatch(spelled) or (word != spelled and pattern.fullmatch(word)):
+                return tags
+        return ""
 
     def column(self, document: Document) -> Column:
         words = document.words

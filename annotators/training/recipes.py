@@ -5,7 +5,7 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,7 @@ from ..tag.hmm.tagger import Hmm
 from ..tag.registry import load_tagger, save_tagger, tagger_class
 from ..tag.tagger import Training
 from .teaching import GOLD_WEIGHT, Lesson, Teacher, as_texts
+from .typos import without_misleading_typos
 
 log = logging.getLogger("casline")
 _ENGLISH_WORDS = ("the", "and", "of", "to", "is")
@@ -63,6 +64,8 @@ class Recipe:
     credits: str = ""
     hints: Hints | None = None
     outside_lemmas: Mapping[str, Mapping[str, str]] | None = None
+    real_words: Collection[str] = ()
+    """From a dictionary, in lower case, to tell which of the corpus's typos would mislead."""
     untagged: Any = None
     """Paths or documents, whose text `teacher` labels."""
     teacher: Teacher | None = None
@@ -128,7 +131,8 @@ def train(data: Any, **options: Any) -> Model:
     language = recipe.language or corpus_language(documents)
     if not language:
         log.warning("the corpus names no language, so the model gets no stemmer. Use --language.")
-    model = _segmenter(documents, language_of(language))
+    model = _segmenter(documents, language_of(language), recipe.real_words)
+    documents = without_misleading_typos(documents, recipe.real_words)
     model.credits = recipe.credits
     tagged = [document for document in documents if any(tag_labels(document))]
     if layer == "pos":
@@ -148,9 +152,11 @@ def train(data: Any, **options: Any) -> Model:
     return model
 
 
-def _segmenter(documents: Sequence[Document], language: str | None) -> Model:
+def _segmenter(
+    documents: Sequence[Document], language: str | None, real_words: Collection[str]
+) -> Model:
     base = "english" if language == "en" else "generic"
-    rules, ends = learn_segments(documents, load_rules(base, Context(), None))
+    rules, ends = learn_segments(documents, load_rules(base, Context(), None), real_words)
     parts = {"tokenizer": rules.model_dump(exclude_defaults=True) | {"extends": base}}
     if ends:
         parts["sentences"] = ends

@@ -10,6 +10,7 @@ from typing import Any
 
 from ...pipeline import CaslineError, Document, Model, Pipeline
 from ...pipeline.batch import batches
+from ...pipeline.data.roles import SEGMENTS
 from ...pipeline.files.journal import checksum
 from ...pipeline.formats.base import ReadOptions
 from ...pipeline.formats.tokens import add_spans, bio_labels, sentence_rows
@@ -64,7 +65,9 @@ class Lesson:
             taught.tokens.put("pos", [tag and tag[0] for tag in tags])
             taught.tokens.put("upos", [tag and (tag[1] or None) for tag in tags])
             return taught
-        add_spans(taught, self.layer, [label[0] if label else None for label in labels], self.feature)
+        add_spans(
+            taught, self.layer, [label[0] if label else None for label in labels], self.feature
+        )
         return Pipeline.load(model=student)(taught)  # for the tags that it learns spans from
 
     def label(
@@ -132,8 +135,10 @@ def as_texts(data: Any) -> list[Document]:
 
 
 def sentences_of(documents: Sequence[Document], segmenter: Pipeline) -> list[list[str]]:
+    """Tokens and sentences that they have already are kept."""
     found = []
-    for document in segmenter.pipe(Document(each.text, each.name) for each in documents):
+    copies = (each.copy({name: each.select(name) for name in SEGMENTS}) for each in documents)
+    for document in segmenter.pipe(copies):
         words = document.words.texts()
         found += [words[rows.start : rows.stop] for rows in sentence_rows(document)]
     return found

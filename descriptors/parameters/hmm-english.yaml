@@ -2,3 +2,5 @@
 model: english
 order: 3
 beam: 500
+# The treebank's quotes are straight, but a curly one tells its side.
+patterns: {"[“‘]": "``", "”": "''"}

@@ -58,7 +58,7 @@ class PlainFile:
     namespaces: Namespaces = field(default_factory=Namespaces)
     root_attributes: dict[str, str] = field(default_factory=dict)
     _body: bytearray = field(default_factory=bytearray)
-    _last: list[bytes | memoryview] = field(default_factory=list)
+    _earlier: list[bytes | memoryview] = field(default_factory=list)
     _lines: "array.array[int]" = field(default_factory=lambda: array.array("q"))
 
     def add_markup(self, markup: str, line: int) -> None:
@@ -66,8 +66,9 @@ class PlainFile:
         self._lines.append(line)
 
     def add_lines(self, pieces: list[bytes | memoryview], count: int) -> None:
-        """The last lines of the file, which came from no line of XML."""
-        self._last += pieces
+        """Many at once, which came from no line of XML. They are not copied."""
+        self._earlier += [bytes(self._body), *pieces]
+        self._body.clear()
         self._lines.frombytes(bytes(8 * count))
 
     def add(self, element: Element) -> None:
@@ -91,7 +92,7 @@ class PlainFile:
     def structures(self, is_judged: bool = True) -> Structures:
         null = f'<{self.namespaces.tag(NULL)} xmi:id="0"/>\n'
         head = opening(self.version, self.namespaces, self.root_attributes) + null
-        data = b"".join([head.encode(), self._body, *self._last, CLOSING])
+        data = b"".join([head.encode(), *self._earlier, self._body, CLOSING])
         found = Structures.of_plain(data, is_judged)
         if found is None:
             raise CaslineError(

@@ -89,7 +89,8 @@ def _read_scanned(
     is_flat = np.array(is_simple, np.bool_)[codes]
     rest = b",".join(data[start:stop] for start, stop in rows[~is_flat, :2].tolist())
     content["%FEATURE_STRUCTURES"] = json.loads(f"[{rest.decode()}]")
-    plain = _plain(with_collections_in_place(_elements(content), schema))
+    elements = with_collections_in_place(_elements(content), schema)
+    plain = _plain([each for each in elements if each.type != VIEW])
     tags = [
         f"/>\n<{plain.namespaces.tag(_named(name))}".encode() if is_used else b""
         for name, is_used in zip(strings.values, is_simple)
@@ -102,6 +103,7 @@ def _read_scanned(
     if is_flat.any():
         markup = spliced(objects.attributes, 0, len(objects.attributes), splices, pool)
         plain.add_lines([markup.data[3:], b"/>\n"], int(is_flat.sum()))
+    plain.add_all(each for each in elements if each.type == VIEW)  # Java wants them last
     return plain.structures(is_judged=False), own
 
 

@@ -20,6 +20,7 @@ from ..typesystem.types import (
     element_range,
 )
 from .inference import guessed_feature
+from .structures import PLAIN_ID
 
 if TYPE_CHECKING:
     from .cas import Cas
@@ -186,7 +187,8 @@ class Values:
             number = int(structures.targets(np.array([number]), "tail")[0])
         if schema.describe(element).kind:
             return self._items(texts, element)
-        targets = structures.with_ids(np.array([int(text or 0) for text in texts], np.int64))
+        ids = [int(text) if PLAIN_ID.fullmatch(text.strip()) else 0 for text in texts]
+        targets = structures.with_ids(np.array(ids, np.int64))
         return [None if each < 0 else self.cas.structure(each) for each in targets.tolist()]
 
 

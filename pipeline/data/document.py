@@ -221,6 +221,8 @@ class Document:
         other.text, other._points = self.text, self._points
         other.types, other.declared, other.expected = self.types, self.declared, self.expected
         for name, layer in layers.items():
+            if not len(layer):
+                continue
             wanted = [each for each in layer.features if features is None or each in features]
             columns = {each: layer.any_column(each) for each in (*wanted, TYPE)}
             scalars = {

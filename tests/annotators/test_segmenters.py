@@ -29,6 +29,9 @@ def any_rules(request):
         '"|Wait|...|" he said|--|twice :-) <3',
         "See No. 5 or say no|. Bring figs|, etc|.",
         "The dogs|' bowls|, AT&T and the '90s|!!",
+        "Open data.csv|, Node.js or docs/page.png at www.example.org?page=2|.",
+        "See https://example.org/Mercury_(planet)|, ssh://git@host/a or [|it|]|(|https://a.org/b|)|.",
+        "I was singin' 'cause I do|n´t know and ca|n`t go >.< as is my wont|, so lets go",
     ],
 )
 def test_english_follows_ud(english, tokens):
@@ -114,11 +117,25 @@ def test_a_huge_chunk_is_tokenized(english, unit):
         "A title|\n\nA line that is\nWrapped in the\r\nMiddle of London.|\r\n \r\nend",
         "Il dit : « Non. »| Elle part.| « Oui », dit-il.",
         "下雨了。|我们留下。",
+        "Pack these:|\n- a warm coat|\n- two maps",
+        "Steps:|\n1. Open the lid.|\n2. Pour the water|\na. Sign the form.|\n(b) Go home",
+        "It was the best that we had seen of them in all those years\n- and the last one of its kind.",
+        "A Short History|\nThe town was founded in 1820 by a man who had come from\nLondon.",
+        "The town grew fast.[1]| Its port opened.[2][3]| It closed.²| We left.",
+        "Rosa spp. were absent (Rom. 8:28), said Peter I. Novak (5th Dist. 1999).",
+        '"Is it far?" Mary Lee asked.| "Yes!"| Tom said: "No."',
+        "It shut early.|Nobody came to java.lang.String.",
     ],
 )
 def test_sentences(mode, sentences):
     found = tokenizer("english", mode=mode)(sentences.replace("|", "")).sentences.texts()
     assert found == [sentence.strip() for sentence in sentences.split("|")]
+
+
+def test_a_word_that_is_hyphenated_at_a_line_end_is_one_token(english):
+    tokens = english("The commit-\ntees are well-\nknown.").tokens
+    assert tokens.texts() == ["The", "commit-\ntees", "are", "well", "-", "known", "."]
+    assert tokens[1].lemma == "committee"
 
 
 def test_one_sentence_a_line():

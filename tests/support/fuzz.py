@@ -3,12 +3,14 @@
 import random
 import re
 import sys
+import tempfile
 import time
 import traceback
 from pathlib import Path
 
-from casline.pipeline import CaslineError, Pipeline, formats
+from casline.pipeline import CaslineError, Document, Pipeline, formats
 from casline.pipeline.formats.base import Input, ReadOptions
+from casline.pipeline.inputs.reading import read_documents
 from tests.support.running import TINY
 from tests.support.xmi import make, span
 
@@ -54,6 +56,11 @@ def seeds(pipeline):
         if f.read and f.write
     }
     xcas = b'<CAS><uima.cas.Sofa _id="1" sofaNum="1" sofaID="_InitialView" sofaString="a b"/><x.S _indexed="1" _id="2" _ref_sofa="1" begin="0" end="1" _ref_n="3"/><uima.cas.IntegerArray _id="3" size="1"><i>4</i></uima.cas.IntegerArray></CAS>'
+    parsed = b"# newpar\n# sent_id = a\n1-2 du _ _ _ _ _ _ _ SpaceAfter=No\n1 de de ADP _ A=B 2 case 2:case _\n"
+    parsed += b"2 le _ _ _ _ 0 root 0:root|2.1:x _\n2.1 x _ _ _ _ _ _ 1:y _\n"
+    found["e.conllu"] = re.sub(rb"(?m)^\d.*", lambda line: line[0].replace(b" ", b"\t"), parsed)
+    found["f.jsonl"] = formats.write([document], formats.installed_formats()["jsonl"])[0].data
+    found["g.csv"] = b'id,text\n1,"a, b"\n'
     return found | {"b.xmi": xmi, "c.xcas": xcas, "d.conllu": TINY.read_bytes()[:900]}
 
 
@@ -70,18 +77,25 @@ def mutated(data, chance):
     return b"".join(pieces)
 
 
+def _read(name, data, options):
+    if not name.endswith((".jsonl", ".csv")):
+        return formats.read(Input(data, name, options))
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, name).write_bytes(data)
+        return [*read_documents([f"{folder}/{name}"], ReadOptions()), Document("")][0]
+
+
 def attempt(pipeline, name, data, chance):
     """Whether it was accepted. Anything but our own error is raised."""
     try:
-        document = formats.read(Input(data, name, ReadOptions(tagged=chance.random() < 0.2)))
+        document = _read(name, data, ReadOptions(tagged=chance.random() < 0.2))
         try:
             pipeline(document)
         except CaslineError as error:
             if error.__cause__ and not isinstance(error.__cause__, CaslineError):
                 raise error.__cause__ from None
-        formats.write(
-            [document], chance.choice([f for f in formats.installed_formats().values() if f.write])
-        )
+        writable = [each for each in formats.installed_formats().values() if each.write]
+        assert formats.write([document], chance.choice(writable))[0].data is not None
         written = formats.write([document], formats.installed_formats()["xmi"])[0].data
     except CaslineError:
         return False
@@ -100,7 +114,9 @@ if __name__ == "__main__":
             accepted += attempt(english, name, data, chance)
         except Exception as error:
             frame = [
-                f for f in traceback.extract_tb(error.__traceback__) if "casline" in f.filename
+                f
+                for f in traceback.extract_tb(error.__traceback__)
+                if "site-packages" not in f.filename
             ][-1]
             faults.setdefault(
                 f"{type(error).__name__} at {frame.filename}:{frame.lineno}",

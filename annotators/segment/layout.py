@@ -1,0 +1,90 @@
+"""What lines tell: a list item or a heading ends a sentence, and a wrapped line does not."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from ...pipeline import Document
+from ...pipeline.arrays.kernels import Array, bare_kernel, inline
+from .gaps import LINE, PARAGRAPH, TOUCHING
+
+_OTHER, _CAPITAL, _BULLET, _COUNTER, _DOTTED_COUNTER = range(5)
+_PERIOD, _OPENER, _CLOSER, _STOP, _GOES_ON = range(5, 10)
+_MARKS = {
+    **dict.fromkeys("-*+•◦▪‣·–—", _BULLET),
+    **dict.fromkeys(":;!?", _STOP),
+    **{".": _PERIOD, "(": _OPENER, ")": _CLOSER, ",": _GOES_ON},
+}
+_COUNTING = re.compile(r"\d{1,2}(\.\d{1,2})*|[A-Za-z]|[ivx]{2,4}|[IVX]{2,4}")
+_SHORT, _WRAPPED_WIDTH = 0.6, 45
+"""A line was ended on purpose if the next word would fit within this share of the widest line."""
+
+
+class Layout:
+    def __init__(self, never_last: list[str]) -> None:
+        self._goes_on = {word for word in never_last if word.islower() and len(word) <= 4}
+
+    def _kind(self, word: str) -> int:
+        if word in _MARKS:
+            return _MARKS[word]
+        if _COUNTING.fullmatch(word.removesuffix(".")):
+            return _DOTTED_COUNTER if word.endswith(".") else _COUNTER
+        if word in self._goes_on:
+            return _GOES_ON
+        return _CAPITAL if word[:1].isupper() else _OTHER
+
+    def _kinds(self, words: list[str]) -> tuple[Array]:
+        kinds = [_OTHER if len(w) > 4 and w[0].islower() else self._kind(w) for w in words]
+        return (np.array(kinds, np.int8),)
+
+    def apply(self, document: Document, gaps: Array) -> Array:
+        """Raises the gaps that end an item or a heading. Returns which tokens are in a marker."""
+        words, tokens = document.words, document.tokens
+        kinds = words.strings.arrays(self, self._kinds)[0][words.codes]
+        is_marker = np.zeros(len(gaps), np.bool_)
+        line_starts = np.append(0, np.flatnonzero(gaps >= LINE) + 1)
+        _apply(kinds, gaps, line_starts, tokens.begin, tokens.end, is_marker)
+        return is_marker
+
+
+@inline
+def _marker_length(kinds: Array, gaps: Array, first: Any, stop: Any) -> Any:
+    """In tokens: `-`, `1.`, `a)` or `(iv)`, before a space and more of the line."""
+    at = first + 1 if kinds[first] == _OPENER else first
+    length = 0
+    if kinds[first] == _BULLET or kinds[first] == _DOTTED_COUNTER:
+        length = 1
+    elif at + 1 < stop and kinds[at] == _COUNTER and gaps[at] == TOUCHING:
+        is_closed = kinds[at + 1] == _CLOSER or (kinds[at + 1] == _PERIOD and at == first)
+        length = at + 2 - first if is_closed else 0
+    return length if length and first + length < stop and gaps[first + length - 1] else 0
+
+
+@bare_kernel
+def _apply(
+    kinds: Array, gaps: Array, starts: Array, begin: Array, end: Array, is_marker: Array
+) -> None:
+    top = 0
+    while top < len(starts) - 1:
+        bottom, widest, items = top, 0, 0
+        while bottom == top or gaps[starts[bottom] - 1] != PARAGRAPH:
+            first, stop = starts[bottom], starts[bottom + 1]
+            widest = max(widest, end[stop - 1] - begin[first])
+            items += 1 if _marker_length(kinds, gaps, first, stop) else 0
+            bottom += 1
+        for line in range(top, bottom):
+            first, stop = starts[line], starts[line + 1]
+            marker, last = _marker_length(kinds, gaps, first, stop), kinds[first - 1]
+            # One dash or number alone may have been wrapped to the start of its line.
+            is_item = marker and (line == top or items > 1 or last in (_STOP, _PERIOD))
+            if is_item:
+                is_marker[first : first + marker] = True
+            if line == top:
+                continue
+            filled = end[first] - begin[starts[line - 1]]
+            is_short = filled < _SHORT * widest or (widest < _WRAPPED_WIDTH and filled < widest)
+            opens = kinds[first] == _CAPITAL or kinds[first] == _COUNTER
+            if is_item or (opens and last != _GOES_ON and is_short):
+                gaps[first - 1] = PARAGRAPH
+        top = bottom
