@@ -169,9 +169,9 @@ class Cas:
     def members(self, name: str) -> Array:
         """As ids."""
         listing = self.listing_of(name)
-        return (
-            np.zeros(0, np.int64) if listing is None else self.structures.listed(listing, "members")
-        )
+        if listing is None:
+            return np.zeros(0, np.int64)
+        return self.structures.listed(listing, "members")
 
     def structure(self, number: int) -> Any:
         """The annotation, or other structure, that a reference leads to."""
@@ -323,11 +323,9 @@ class View:
         """Those of its structures that no role has taken. The first view gets any of no view."""
         cas, name = self.cas, type_name if "." in type_name else NO_NAMESPACE + type_name
         is_first = self is next(iter(cas.views.values()))
-        is_here = (
-            self.is_own | ~np.isin(cas.sofa_of, list(cas.sofas.values()))
-            if is_first
-            else self.is_own
-        )
+        is_here = self.is_own
+        if is_first:
+            is_here = is_here | ~np.isin(cas.sofa_of, list(cas.sofas.values()))
         numbers = np.flatnonzero(cas.structures.mask_of([type_name]) & is_here & (cas.home[0] < 0))
         if len(numbers):
             has_offsets = cas.is_annotation(type_name)

@@ -11,10 +11,11 @@ from ..data.table import Table
 from ..typesystem.types import INFERRED, TypeSystem, element_range
 from .blocks import Cells, Lists, Patch, cells_at
 from .cas import Cas, View
+from .parts import Part
 from .values import PLACE
 
 if TYPE_CHECKING:
-    from .plan import Part, Plan
+    from .plan import Plan
 
 _RELATION_ENDS = ("Governor", "Dependent")
 """In DKPro's and INCEpTION's relations, which cannot stand without both ends."""
@@ -33,7 +34,7 @@ class Changes:
         self.listed: dict[str, list[int]] = {}
         """For each view, the ids of structures that join it."""
 
-    def update(self, plan: "Plan", part: "Part", siblings: list["Part"]) -> None:
+    def update(self, plan: "Plan", part: Part, siblings: list[Part]) -> None:
         table, owner = part.table, part.rows.table
         view = part.rows.batch.documents[0].source
         assert table is not None and isinstance(view, View)
@@ -68,13 +69,13 @@ class Changes:
                 if name != "order":
                     self._link(numbers, name, ids[rows])
 
-    def _patch(self, plan: "Plan", part: "Part", name: str, column: AnyColumn, rows: Array) -> None:
+    def _patch(self, plan: "Plan", part: Part, name: str, column: AnyColumn, rows: Array) -> None:
         assert part.table is not None
         if len(rows):
             for feature, cells in plan.fields(part, name, column.take(rows), rows).items():
                 self.patches.append(Patch(part.table.origins[rows], feature, cells))
 
-    def _retype(self, plan: "Plan", part: "Part", rows: Array) -> None:
+    def _retype(self, plan: "Plan", part: Part, rows: Array) -> None:
         assert part.table is not None
         spelling, types = part.spelling, plan.subtypes(part, rows)
         names = [None] * len(rows) if types is None else types.texts()
@@ -89,7 +90,7 @@ class Changes:
         for feature, numbers in sorted(stale.items()):
             self.patches.append(Patch(np.array(numbers), feature, Column.unset(len(numbers))))
 
-    def _tidy(self, view: View, part: "Part", current: Array) -> None:
+    def _tidy(self, view: View, part: Part, current: Array) -> None:
         """After a role was redone, the view lists exactly the rows' own annotations."""
         listed = view.listed([part.spelling.type])
         for feature, value in part.spelling.constants.items():

@@ -48,12 +48,8 @@ def _check_references(structures: Structures, schema: Schema) -> None:
     names = structures.slot_names
     for slot, (_, kind, owner) in enumerate(structures.slots):
         if kind in (IS_ATTRIBUTE, IS_CHILD) and names[owner]:
-            known = (
-                ("sofa", "members")
-                if names[owner] == VIEW
-                else schema.describe(names[owner]).id_features
-            )
-            holds_ids[slot] = names[slot] in known
+            is_listing = names[owner] == VIEW and names[slot] == "members"
+            holds_ids[slot] = is_listing or names[slot] in schema.describe(names[owner]).id_features
     is_reference = holds_ids.take(structures.entries[:, SLOT])
     ids, entries = read_number_lists(
         structures.array, structures.entries, np.flatnonzero(is_reference)

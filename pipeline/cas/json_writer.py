@@ -170,23 +170,15 @@ class _Writer:
         if kind is str:
             return {name: cells}
         cells = cells.compacted()
-        values = [_value(kind, text) for text in cells.strings.values]
-        # JSON has no number for NaN and the infinities, so those are strings under another key.
-        keys = [
-            f"@{name}" if not kind else f"#{name}" if isinstance(v, str) else name for v in values
-        ]
-        return {
-            key: markup_column(
-                [
-                    *(
-                        _quoted(v) if own == key and v is not None else None
-                        for v, own in zip(values, keys)
-                    ),
-                    None,
-                ]
-            ).take(cells.codes)
-            for key in dict.fromkeys(keys)
-        }
+        spelled: dict[str, list[str | None]] = {}
+        for code, text in enumerate(cells.strings.values):
+            value, key = _value(kind, text), name if kind else f"@{name}"
+            if isinstance(value, str):  # JSON has no number for NaN and the infinities
+                key = f"#{name}"
+            if key not in spelled:
+                spelled[key] = [None] * (len(cells.strings.values) + 1)
+            spelled[key][code] = None if value is None else _quoted(value)
+        return {key: markup_column(texts).take(cells.codes) for key, texts in spelled.items()}
 
     def _array(self, collection: str, items: list[str]) -> str:
         if collection == BYTE_ARRAY:

@@ -1,18 +1,16 @@
 """What must be written for some documents: new structures, and changes to those of their file."""
 
-import posixpath
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..arrays.kernels import Array, ranges, starts_of
+from ..arrays.kernels import Array, ranges
 from ..data.annotation import Structure, is_gone
 from ..data.column import AnyColumn, Column, Objects, as_text
 from ..data.document import Document
 from ..data.roles import ROLES, is_feature_of
-from ..data.table import NO_ORIGINS, REMOVED, TYPE, Table, any_set, subtypes_of
+from ..data.table import NO_ORIGINS, TYPE, Table, subtypes_of
 from ..typesystem.declaring import add_feature, add_type
 from ..typesystem.maps import BACK, LayerMap, Spelling, own_spelling
 from ..typesystem.types import (
@@ -25,36 +23,17 @@ from ..typesystem.types import (
     widened,
 )
 from .blocks import Block, Cells, Lists, standing_alone
-from .cas import Cas, View
+from .cas import Cas
 from .changes import Changes
 from .declaring import check_fit, declare_types, feature_for, mapped_types
+from .headers import header_blocks
 from .inference import infer
+from .parts import Part, has_values, is_as_read, items_of
 from .render import as_array, number_list, render
 from .rows import Batch, Rows
 
 FIRST_ID, SOFA_ID = 2, 1
 """In a new file."""
-
-
-@dataclass
-class Part:
-    """One kind of structure that a layer's rows become: their own, or an attached one."""
-
-    rows: Rows
-    spelling: Spelling
-    features: dict[str, str]
-    """The columns that it holds, and their names in UIMA."""
-    table: Table | None
-    """The first document's, which knows what was read."""
-    ids: Array
-    """Of each row's structure, or -1."""
-    new: Array | slice
-    """The rows whose structure is not in the file."""
-    is_wanted: Array
-
-    @property
-    def is_main(self) -> bool:
-        return self.table is self.rows.table
 
 
 class Plan:
@@ -90,13 +69,12 @@ class Plan:
     def _number(self, batch: Batch) -> list[list[Part]]:
         """Gives ids to all that is new, so that anything can then refer to anything."""
         first = self.next_ids.copy()
-        self._add_headers(batch)
+        self.blocks += header_blocks(batch, self.system, self._new_ids)
         layers = []
         for name, table in sorted(batch.documents[0].tables.items()):
             spelling = self._spelling(table)
-            keeps_origins = table.reader is None or spelling.type == batch.documents[0].type_of(
-                table
-            )
+            read_as = batch.documents[0].type_of(table)
+            keeps_origins = table.reader is None or spelling.type == read_as
             if not keeps_origins or not is_as_read(table):
                 trims = self.types.trim and name in self.types.layers and name != "multiword"
                 layers.append(self._split(Rows(batch, name, keeps_origins, trims), spelling))
@@ -133,7 +111,7 @@ class Plan:
             features = {role: name for role, name in each.roles.items() if role in names}
             holder = table.attachments.get(each.type)
             if features or len(rows.origins_of(holder)):
-                wanted = rows.is_written & self._has_values(rows, features, holder)
+                wanted = rows.is_written & has_values(rows, features, holder)
                 parts.append(self._part(rows, each, features, holder, wanted))
         return parts
 
@@ -145,27 +123,6 @@ class Plan:
             return False
         types = [spelling.type, *(rows.column(TYPE).texts() if rows.keeps_origins else ())]
         return any(name in self._declared(each) for each in set(types) - {None})
-
-    def _has_values(self, rows: Rows, features: dict[str, str], holder: Table | None) -> Array:
-        origins = rows.origins_of(holder)
-        is_read = np.zeros(rows.size, np.bool_)
-        is_read[: len(origins)] = origins >= 0
-        if (
-            rows.table.reader
-            and rows.keeps_origins
-            and features.keys().isdisjoint(rows.table.changed)
-        ):
-            found = is_read
-        else:
-            found = any_set(map(rows.column, features), rows.size)
-            if (
-                holder is not None and holder.reader and is_read.any()
-            ):  # one that held nothing stays
-                were = [holder.reader.read(rows.table, role) for role in features]
-                found[: len(origins)] |= (origins >= 0) & ~any_set(were, len(origins))
-        if "head" in features and rows.table.flags is not None:
-            found &= ~np.array(list(map(is_gone, rows.column("head").values())), np.bool_)
-        return found
 
     def _part(
         self,
@@ -270,7 +227,7 @@ class Plan:
         fields = {name: self._cells(column, feature, part, rows)}
         if spelling.itemized and name == spelling.roles[spelling.itemized]:
             declared = self._declared(spelling.type).keys() - {name, "sofa", "begin", "end"}
-            fields |= _items_of(column, declared)
+            fields |= items_of(column, declared)
         return fields
 
     def _feature(self, part: Part, name: str, column: AnyColumn, rows: Array | slice) -> Feature:
@@ -361,51 +318,6 @@ class Plan:
         part, start = self._parts[structure._table]
         return bool(part.rows.is_listed[start + structure._row])
 
-    def _add_headers(self, batch: Batch) -> None:
-        """The document annotation and the metadata, where the documents do not have them yet."""
-        documents, types = batch.documents, self.types
-        view, tokens = documents[0].source, documents[0].tables.get("token")
-        known: set[str] = set()
-        if isinstance(view, View):
-            known = view.metadata_keys
-        has_new_tokens = tokens is not None and len(tokens) > len(tokens.origins)
-        if not isinstance(view, View) or (has_new_tokens and not len(view.headers)):
-            values = {"language": [document.language or "x-unspecified" for document in documents]}
-            if types.document.endswith(".DocumentMetaData"):
-                values["documentTitle"] = [posixpath.basename(each.name) for each in documents]
-                values["documentId"] = [document.name for document in documents]
-                values["isLastSegment"] = ["false"] * len(documents)
-            lengths = np.diff(batch.offsets.units(batch.starts))
-            self._add_header(batch, types.document, [1] * len(documents), lengths, values)
-        pairs = [
-            [pair for pair in each.metadata.items() if pair[0] not in known] for each in documents
-        ]
-        if flat := [pair for own in pairs for pair in own]:
-            add_type(self.system, types.metadata, ANNOTATION)
-            values = {"key": [key for key, _ in flat], "value": [str(value) for _, value in flat]}
-            for name in values:
-                self._declare(types.metadata, name, Feature("uima.cas.String"))
-            self._add_header(
-                batch, types.metadata, list(map(len, pairs)), np.zeros(len(flat), np.int64), values
-            )
-
-    def _add_header(
-        self,
-        batch: Batch,
-        type_name: str,
-        counts: list[int],
-        end: Array,
-        values: dict[str, list[str]],
-    ) -> None:
-        fields: dict[str, Cells] = {
-            "sofa": np.full(len(end), batch.sofa),
-            "begin": np.zeros_like(end),
-            "end": end,
-        }
-        fields |= {name: Column.of_text(texts) for name, texts in values.items()}
-        ids = self._new_ids(np.array(counts))
-        self.blocks.append(Block(type_name, ids, fields, None, starts_of(counts).tolist()))
-
     def new_members(self, batch: Batch, number: int = 0) -> Array | range:
         first, end = (int(ids[number]) for ids in self.members[batch])
         if unlisted := self.unlisted[number]:
@@ -435,23 +347,3 @@ class Plan:
             name: self.changes.members(name, new.get(name, NO_ORIGINS)) for name in self.cas.sofas
         }
         return {name: members for name, members in found.items() if members is not None}
-
-
-def is_as_read(table: Table) -> bool:
-    is_changed = any(each.changed for each in (table, *table.attachments.values()))
-    has_removed = table.flags is not None and bool((table.flags == REMOVED).any())
-    return len(table) == len(table.origins) and not is_changed and not has_removed
-
-
-def _items_of(column: AnyColumn, declared: set[str]) -> dict[str, Cells]:
-    """`Case=Nom|Number=Sing` as the features `case` and `number`, where the type has them."""
-    assert isinstance(column, Column)
-    column = column.compacted()
-    parsed = []
-    for text in column.strings.values:
-        pairs = (item.partition("=") for item in text.split("|"))
-        parsed.append({key[:1].lower() + key[1:]: value for key, _, value in pairs if value})
-    return {
-        name: Column.of_text([*(own.get(name) for own in parsed), None]).take(column.codes)
-        for name in sorted(declared)
-    }

@@ -141,4 +141,6 @@ class Rows:
         if apart.any():
             places = np.arange(len(rows))
             self.ranks = np.full(self.size, -1)
-            self.ranks[rows[apart]] = (places - np.maximum.accumulate(places * ~apart))[apart]
+            self.ranks[rows[apart]] = (places - np.maximum.accumulate(np.where(apart, 0, places)))[
+                apart
+            ]

@@ -64,11 +64,9 @@ class _Writer:
         for name in layer.features:
             column, key = layer.any_column(name), _key(name)
             is_plain = isinstance(column, Column) and column.kind is not float
-            for row, value in zip(rows, column.values()):
-                if (
-                    value is not None
-                    and (value := value if is_plain else self._value(value)) is not None
-                ):
+            values = column.values() if is_plain else map(self._value, column.values())
+            for row, value in zip(rows, values):
+                if value is not None:
                     row[key] = value
         return rows
 
@@ -140,11 +138,9 @@ def _restore(document: Document, content: dict[str, Any]) -> None:
             return list(map(resolved, value))
         if not isinstance(value, dict):
             return value
-        return (
-            others[value["structure"]]
-            if "structure" in value
-            else layers[value["layer"]][value["index"]]
-        )
+        if "structure" in value:
+            return others[value["structure"]]
+        return layers[value["layer"]][value["index"]]
 
     for name, rows in content["layers"].items():
         for key in dict.fromkeys(key for row in rows for key in row if key not in _PLACE):
