@@ -1,9 +1,10 @@
-"""Test scores, beside NLTK's TnT and CRFsuite. Parts: tags, raw, prose, toolbox, spans."""
+"""Test scores, beside NLTK's TnT and CRFsuite. Parts: tags, raw, prose, unseen, toolbox, spans."""
 
 import subprocess
 import sys
 import time
 
+import build_models as built
 import numpy as np
 import pycrfsuite
 from common import CASLINE, CORPORA, WORK, ewt, measure, prepare, run_parts, table
@@ -12,6 +13,7 @@ from udtools import udeval
 
 from casline.annotators.learning.examples import tag_labels
 from casline.annotators.training.recipes import adapt, from_tag_dictionary, train
+from casline.annotators.training.teaching import Lesson, sentences_of
 from casline.evaluation.experiments import baum_welch, sentence_count, subset, token_count
 from casline.evaluation.raw import raw_scores
 from casline.evaluation.tagging import collect, summarize
@@ -186,6 +188,21 @@ def prose():
     table(["Text", "Measure", "%"], *rows)
 
 
+def unseen():
+    """Against the teacher's tags, on sentences that the bundled model did not learn from."""
+    english, rows = Pipeline.load("english"), []
+    lesson = Lesson.of(built.teacher(ewt("train")), "pos", "value", built.TEACHERS / "cache")
+    for name in ("novels", "parliament"):
+        text, first = Document.read(CORPORA / f"untagged/en/{name}.txt"), built.LONG_TEXTS_SHARE
+        held = [s for s in sentences_of([text], english) if first <= built.lot(s) < first + 0.012]
+        labelled = lesson.label(held, lambda _: None)
+        tags = english(Document.from_words([[word for word, _ in own] for own in labelled]))
+        wanted = [label[0] for own in labelled for _, label in own]
+        right = np.mean([a == b for a, b in zip(tags.tokens.values("pos"), wanted)])
+        rows.append([name, len(wanted), 100 * float(right)])
+    table(["Model-labelled text", "Tokens", "XPOS"], *rows)
+
+
 def toolbox():
     training, dev = read_corpus(ewt("train")), read_corpus(ewt("dev"))
     model, rows = train(training), []
@@ -271,4 +288,4 @@ def spans():
     )
 
 
-run_parts(tags, raw, prose, toolbox, spans)
+run_parts(tags, raw, prose, unseen, toolbox, spans)

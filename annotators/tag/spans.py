@@ -1,5 +1,6 @@
 """The annotators that find spans, such as names and chunks, by tagging tokens with BIO labels."""
 
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from ..learning.words import Sequences
 from ..segment.gaps import overlapping
 from .registry import load_tagger
 from .tagger import Tagger
+
+_PERSON = "PER"
 
 
 class Found(NamedTuple):
@@ -38,14 +41,28 @@ def find_spans(tagger: Tagger, document: Document, with_confidence: bool = False
     return Found(np.array(spans, np.int64).reshape(-1, 2), values, confidences)
 
 
+def _of_one_kind(names: list[str], kinds: list[str | None]) -> list[str | None]:
+    """Each name gets its commonest kind. Half of a person's name, by itself, is that person."""
+    votes: dict[str, Counter[str | None]] = defaultdict(Counter)
+    for name, kind in zip(names, kinds):
+        votes[" ".join(name.split())][kind] += 1
+    chosen = {name: counts.most_common(1)[0][0] for name, counts in votes.items()}
+    for name in [name for name, kind in chosen.items() if kind == _PERSON]:
+        words = name.split()
+        chosen[words[0]] = chosen[words[-1]] = _PERSON
+    return [chosen[" ".join(name.split())] for name in names]
+
+
 class NameTagger(Annotator):
     """Finds names, or the spans of any layer that a model learned. Spans that exist are kept."""
 
     model: str | None = Field(default=None, description="A model file. By default the pipeline's.")
     layer: str = Field(default="name", description="The layer that the model learned.")
+    one_kind: bool = Field(
+        default=False, description="Whether a name keeps one kind throughout a document."
+    )
     requires = ("token", "sentence")
     provides = ("name",)
-    joinable = True
 
     @property
     def tagger(self) -> Tagger:
@@ -68,6 +85,8 @@ class NameTagger(Annotator):
     def process(self, document: Document) -> None:
         if len(document.tokens):
             spans, values, _ = find_spans(self._tagger, document)
+            if self.one_kind:
+                values = _of_one_kind([document.text[a:b] for a, b in spans.tolist()], values)
             free = ~overlapping(document.select(self.layer), spans)
             kept = [value for value, is_free in zip(values, free) if is_free]
             document.add(self.layer, spans[free], **{self._feature: kept})
@@ -78,3 +97,4 @@ class Chunker(NameTagger):
 
     layer: str = Field(default="chunk", description="The layer that the model learned.")
     provides = ("chunk",)
+    joinable = True

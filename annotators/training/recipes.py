@@ -138,6 +138,8 @@ def train(data: Any, **options: Any) -> Model:
     if layer == "pos":
         examples = tag_corpus(_with_taught(tagged, model, recipe))
         _add_tagger(model, recipe.tagger, examples, training)
+        if recipe.teacher:
+            model.parts["pos"]["emphasis"] = _emphasis(examples, tagged)
         _add_lemmas(model, tagged, recipe)
         return model
     with_pos = bool(tagged) and all(d.tokens.is_filled("pos") for d in documents if len(d.tokens))
@@ -148,6 +150,8 @@ def train(data: Any, **options: Any) -> Model:
     examples = span_corpus(_with_taught(documents, model, recipe), layer, feature, with_pos)
     tagger = tagger_class(recipe.tagger).train(examples, training)
     model.parts[layer] = save_tagger(recipe.tagger, tagger) | {"feature": feature}
+    if recipe.teacher:
+        model.parts[layer]["emphasis"] = _emphasis(examples, documents)
     model.annotators.append({"chunker" if layer == "chunk" else "name_tagger": {"layer": layer}})
     return model
 
@@ -170,6 +174,10 @@ def _with_taught(gold: list[Document], student: Model, recipe: Recipe) -> list[D
     lesson = Lesson.of(recipe.teacher, *recipe.target, recipe.teacher_cache)
     taught = lesson.teach(as_texts(recipe.untagged), student, gold, recipe.teacher_tick)
     return [*gold * GOLD_WEIGHT, taught]
+
+
+def _emphasis(examples: Examples, gold: Sequence[Document]) -> float:
+    return round(float(examples.weights.sum()) / sum(len(each.tokens) for each in gold), 1)
 
 
 def _add_tagger(model: Model, name: str, examples: Examples, training: Training) -> None:

@@ -8,4 +8,4 @@ annotators:
   - hmm_tagger: {parameter_file: hmm-english}
   - lemmatizer
   - stemmer
-  - name_tagger: {model: english-names}
+  - name_tagger: {model: english-names, one_kind: true}

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from casline import Document, Pipeline
-from casline.annotators.training import train
+from casline.annotators.training import adapt, train
 from casline.pipeline import Annotator, CaslineError
 from tests.support.documents import read
 from tests.support.running import casline, write
@@ -43,6 +43,16 @@ def test_the_student_learns_words_that_only_the_teacher_saw(contrary):
 
 def test_gold_outweighs_the_teacher(contrary):
     assert taught("dog", contrary, tagger="unigram")("dog").tokens[0].pos == "NN"
+
+
+def test_a_small_corpus_still_moves_a_taught_model(contrary):
+    text = "\n\n".join(f"yak {number}" for number in range(30))
+    model = train(GOLD, untagged=Document(text), teacher=contrary, teacher_cache=Path("cache"))
+    adapted = Pipeline.load(model=adapt(model, [[("yak", "NN")]] * 2))
+    assert (Pipeline.load(model=model)("yak").tokens[0].pos, adapted("yak").tokens[0].pos) == (
+        "DT",
+        "NN",
+    )
 
 
 def test_an_interrupted_lesson_goes_on_where_it_stopped(contrary, monkeypatch):

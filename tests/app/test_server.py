@@ -112,6 +112,26 @@ def test_a_training_request_may_be_larger_than_any_other(server):
     assert ((5, 9), "JJ") in server.suggestions(DOGS, project=22)
 
 
+def test_labels_may_be_arrays(server):
+    text, array = "Take red wine daily.", "uima.cas.StringArray"
+    labelled = segmented(text, ("x:Drug", 5, 13, "KINDS")).replace(
+        b"KINDS/>", b"><kinds>a b</kinds><kinds>c</kinds></x:Drug>"
+    )
+    training = request("x.Drug", "kinds", 23, array, documents=[sent(labelled)])
+    assert server.send("/inception/train", training)[0] == 204
+    asking = request("x.Drug", "kinds", 23, array, document=sent(segmented(text)))
+    answer = json.loads(server.send("/inception/predict", asking)[1])["document"]
+    [drug] = Xmi(answer.encode()).all("Drug")
+    assert (drug.span, drug["kinds"]) == ((5, 13), ["a b", "c"])
+
+
+def test_a_relation_layer_is_plainly_declined(server):
+    layer = "de.tudarmstadt.ukp.dkpro.core.api.syntax.type.dependency.Dependency"
+    asking = request(layer, "DependencyType", document=sent(DOGS))
+    status, body = server.send("/inception/predict", asking)
+    assert status == 400 and b"relation" in body
+
+
 def test_what_was_learned_survives_a_restart(server, here):
     with serving("state") as first:
         first.teach(corrected("JJ"))

@@ -63,13 +63,13 @@ def sent(xmi, user="ann"):
     return {"xmi": xmi.decode(), "documentId": 1, "userId": user}
 
 
-def request(layer, feature, project=1, **rest):
+def request(layer, feature, project=1, range_name="uima.cas.String", **rest):
     known = dkpro_types().types
     types = {
         name: (t.supertype, {k: f.range for k, f in t.features.items()})
         for name, t in known.items()
     }
-    parent, features = types.get(layer, ("uima.tcas.Annotation", {feature: "uima.cas.String"}))
+    parent, features = types.get(layer, ("uima.tcas.Annotation", {feature: range_name}))
     marks = {
         "inception_internal_predicted": "uima.cas.Boolean",
         f"{feature}_score": "uima.cas.Double",

@@ -72,6 +72,8 @@ class Counts:
     """Word, class, side (0 before, 1 after), and the class on that side."""
     bigrams: Tally = field(default_factory=lambda: Tally.empty(2))
     trigrams: Tally = field(default_factory=lambda: Tally.empty(3))
+    emphasis: float = 1
+    """How many times a teacher has multiplied the counts, and so what a new token must count."""
 
     @staticmethod
     def for_corpus(corpus: Examples, own_words: int) -> "Counts":
@@ -98,6 +100,7 @@ class Counts:
 
     def with_corpus(self, corpus: Examples, weight: float = 1) -> "Counts":
         """A corpus's labels keep their numbers if these counts had none."""
+        weight *= self.emphasis
         new, sequences, known = self.extended(), corpus.sequences, corpus.gold >= 0
         strings, codes = sequences.words.strings.values, sequences.words.codes[known]
         label = numbered(new.labels, corpus.labels)[corpus.gold[known]].tolist()
@@ -147,12 +150,14 @@ class Counts:
             tally: Tally = getattr(self, name)
             part[name] = tally.columns.astype(np.int32)
             part[f"{name}_counts"] = tally.counts.astype(np.float32)
-        return part | {"words": self.words}
+        return part | {"words": self.words, "emphasis": self.emphasis}
 
     @staticmethod
     def load(part: Part, labels: list[Label]) -> "Counts":
         classes, states = list(map(tuple, part["classes"])), list(map(tuple, part["states"]))
-        tallies = [
-            Tally(part[n].astype(np.int64), part[f"{n}_counts"].astype(float)) for n in _TALLIES
-        ]
-        return Counts(part["own_words"], labels, classes, states, part["words"], *tallies)
+        counts = Counts(part["own_words"], labels, classes, states, part["words"])
+        for name in _TALLIES:
+            tally = Tally(part[name].astype(np.int64), part[f"{name}_counts"].astype(float))
+            setattr(counts, name, tally)
+        counts.emphasis = part.get("emphasis", 1)
+        return counts
