@@ -169,10 +169,20 @@ class Pipeline:
 
         A document that fails ends the stream, or is handed to `on_error` and left out.
         """
-        made = map(_document, [documents] if isinstance(documents, str) else documents)
+        refused: dict[Document, CaslineError] = {}
+
+        def sized(item: object) -> tuple[Document, int]:
+            try:
+                document = _document(item)
+            except CaslineError as error:
+                refused[document := Document("")] = error
+            return document, len(document.text)
+
         counted = itertools.count(1)
-        for batch in batches(((document, len(document.text)) for document in made), count=256):
-            failures = self.attempt(batch)
+        items = [documents] if isinstance(documents, str) else documents
+        for batch in batches(map(sized, items), count=256):
+            failures = self.attempt([each for each in batch if each not in refused]) | refused
+            refused.clear()
             for document, number in zip(batch, counted):
                 if document not in failures:
                     yield document

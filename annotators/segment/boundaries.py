@@ -18,7 +18,7 @@ _TERMINAL, _ELLIPSIS, _WIDE, _CLOSER, _ABBREVIATION = (1 << bit for bit in range
 _TITLE, _NON_FINAL, _STARTER, _LOWER, _UPPER = (1 << bit for bit in range(5, 10))
 _DIGIT, _CONTINUES, _NUMBERED, _PERIOD, _OPENER = (1 << bit for bit in range(10, 15))
 _SPEECH, _OPENS_ROUND, _CLOSES_ROUND, _OPENS_NOTE = (1 << bit for bit in range(15, 19))
-_CLOSES_NOTE, _COLON, _INITIAL = (1 << bit for bit in range(19, 22))
+_CLOSES_NOTE, _COLON, _INITIAL, _STAR = (1 << bit for bit in range(19, 23))
 _LONGEST_ASIDE, _LONGEST_NOTE, _LONGEST_NAME = 14, 4, 3
 NEVER, UNLIKELY, LIKELY, CERTAIN = range(4)
 _ENDING = ".!?…؟۔।॥።՞։‼⁇⁈⁉"
@@ -75,11 +75,16 @@ def _close_with_notes(flags: Array, gaps: Array) -> None:
     """A footnote's mark after a period, such as `[1]`, belongs to that sentence as a quote does."""
     for row in range(1, len(flags)):
         follows_end = flags[row - 1] & (_TERMINAL | _ABBREVIATION | _CLOSER)
-        if flags[row] & _OPENS_NOTE and follows_end and gaps[row - 1] == TOUCHING:
+        if not follows_end or gaps[row - 1] != TOUCHING:
+            continue
+        if flags[row] & _STAR:
+            flags[row] = _CLOSER
+        elif flags[row] & (_OPENS_NOTE | _OPENS_ROUND):
             for last in range(row + 1, min(row + _LONGEST_NOTE + 1, len(flags))):
                 if gaps[last - 1] == PARAGRAPH:
                     break
-                if flags[last] & _CLOSES_NOTE:
+                is_number = last == row + 2 and flags[row + 1] & _DIGIT
+                if flags[last] & _CLOSES_NOTE or (flags[last] & _CLOSES_ROUND and is_number):
                     flags[row : last + 1] = _CLOSER
                     break
 
@@ -207,6 +212,7 @@ class Boundaries:
             ("[", _OPENS_NOTE),
             ("]", _CLOSES_NOTE),
             (":", _COLON),
+            ("*", _STAR),
             ("I", _INITIAL),
         ):
             for word in words:

@@ -67,24 +67,24 @@ def _apply(
 ) -> None:
     top = 0
     while top < len(starts) - 1:
-        bottom, widest, items = top, 0, 0
+        bottom, widest, bullets, is_in_list = top, 0, 0, False
         while bottom == top or gaps[starts[bottom] - 1] != PARAGRAPH:
             first, stop = starts[bottom], starts[bottom + 1]
             widest = max(widest, end[stop - 1] - begin[first])
-            items += 1 if _marker_length(kinds, gaps, first, stop) else 0
+            bullets += 1 if kinds[first] == _BULLET else 0
             bottom += 1
         for line in range(top, bottom):
             first, stop = starts[line], starts[line + 1]
             marker, last = _marker_length(kinds, gaps, first, stop), kinds[first - 1]
-            # One dash or number alone may have been wrapped to the start of its line.
-            is_item = marker and (line == top or items > 1 or last in (_STOP, _PERIOD))
+            filled = end[first] - begin[starts[max(line - 1, 0)]]
+            is_short = filled < _SHORT * widest or (widest < _WRAPPED_WIDTH and filled < widest)
+            # Without one of these signs, a dash or a number was only wrapped to its line's start.
+            is_set_off = line == top or is_in_list or is_short or last in (_STOP, _PERIOD)
+            is_item = marker > 0 and (is_set_off or (kinds[first] == _BULLET and bullets > 1))
             if is_item:
                 is_marker[first : first + marker] = True
-            if line == top:
-                continue
-            filled = end[first] - begin[starts[line - 1]]
-            is_short = filled < _SHORT * widest or (widest < _WRAPPED_WIDTH and filled < widest)
+                is_in_list = True
             opens = kinds[first] == _CAPITAL or kinds[first] == _COUNTER
-            if is_item or (opens and last != _GOES_ON and is_short):
+            if line > top and (is_item or (opens and last != _GOES_ON and is_short)):
                 gaps[first - 1] = PARAGRAPH
         top = bottom

@@ -73,7 +73,10 @@ def feature_for(column: AnyColumn, name: str) -> Feature:
 
 
 def _scalar_range(kind: type, integers: list[Any]) -> str:
-    return _RANGES[kind] if all(int(each) in _INTEGERS for each in integers) else "uima.cas.Long"
+    if all(int(each) in _INTEGERS for each in integers):
+        return _RANGES[kind]
+    fits_long = all(-(2**63) <= int(each) < 2**63 for each in integers)
+    return "uima.cas.Long" if fits_long else _RANGES[str]
 
 
 def check_fit(system: TypeSystem, place: str, declared: Feature, needed: Feature) -> None:

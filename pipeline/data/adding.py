@@ -77,12 +77,10 @@ def _removed_twins(
 ) -> Array | None:
     """For each new row, a removed one with its span and value, or -1. None if there are none."""
     if table.removed_spans is None:
-        flags = table.flags
-        gone = (
-            NO_ORIGINS
-            if flags is None or not table.has_offsets
-            else np.flatnonzero(flags == REMOVED)
-        )
+        gone = NO_ORIGINS
+        if table.flags is not None and table.has_offsets:
+            gone = np.flatnonzero(table.flags == REMOVED)
+            gone = gone[~np.isin(gone, list(table.discarded))]
         values = table.column("value").take(gone).texts() if len(gone) else []
         keys = zip(table.begin[gone].tolist(), table.end[gone].tolist(), values)
         table.removed_spans = dict(zip(keys, gone.tolist()))

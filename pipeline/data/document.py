@@ -204,6 +204,7 @@ class Document:
         if not isinstance(what, str):
             for each in [what] if isinstance(what, Structure) else list(what):
                 each._table.flag(np.array([each._row]), REMOVED)
+                each._table.discarded.add(each._row)
             return
         if self.source:
             self.source.replaced.add(what)

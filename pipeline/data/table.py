@@ -56,6 +56,8 @@ class Table:
         self.attachments: dict[str, Attachment] = {}
         self.words: Column | None = None
         self.removed_spans: dict[tuple[int, int, Any], int] | None = None
+        self.discarded: set[int] = set()
+        """Rows that were removed one by one, and not with a layer that is to be redone."""
         self._flags: Array | None = None
         self._order: Order | None = None
 

@@ -10,6 +10,7 @@ from ..cas.output import Output
 from ..data.document import Document
 from ..data.layer import Layer
 from ..data.roles import is_feature_of, is_shown
+from ..data.table import TYPE
 from ..files.decoding import decode, lines
 from ..typesystem.maps import TypeMap
 from ..typesystem.types import TypeSystem
@@ -133,6 +134,8 @@ def unread_features(layer: Layer) -> list[str]:
         spelled = {*held.spelling.roles.values(), held.spelling.dependent}
         names = [] if held.spelling.itemized else held.feature_names()
         found += [f"{held.name.rpartition('.')[2]}:{name}" for name in names if name not in spelled]
+        types = set(held.column(TYPE).texts()) - {None, held.name, *held.spelling.subtypes.values()}
+        found += [f"the subtypes of {held.name.rpartition('.')[2]}"] if types else []
     return found
 
 

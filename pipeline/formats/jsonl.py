@@ -11,17 +11,21 @@ from typing import Any
 import numpy as np
 
 from ..cas.output import Output, Piece, in_pieces
+from ..data.adding import add_rows
 from ..data.annotation import Annotation, Structure, is_gone
-from ..data.column import Column, as_text
+from ..data.column import SCALARS, Column, as_text, kind_of
 from ..data.document import Document
-from ..data.layer import Layer
+from ..data.layer import Layer, offsets_of
 from ..data.table import HIDDEN, TYPE, Table
 from ..errors import CaslineError
+from ..files.xml import is_type_name
+from ..typesystem.maps import NO_NAMESPACE
 from .base import Format, TextRow, each, unread_features
 from .text import text_document
 from .text_rows import json_lines
 
 _ROWS_AT_ONCE = 20_000
+_ARRAYS = {str: "String", int: "Long", float: "Double", bool: "Boolean"}
 _PLACE = ("begin", "end", "text")
 _dumps = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -85,7 +89,7 @@ class _Writer:
         if isinstance(value, Structure):
             return None if is_gone(value) else self._reference(value)
         if isinstance(value, float) and not math.isfinite(value):
-            return as_text(value)
+            return {"number": as_text(value)}
         return value.item() if isinstance(value, np.generic) else value
 
     def _reference(self, structure: Structure) -> dict[str, Any]:
@@ -128,16 +132,19 @@ def document_of(row: TextRow, name: str) -> Document:
 def _restore(document: Document, content: dict[str, Any]) -> None:
     document.language = content.get("language") and str(content["language"])
     layers = {
-        name: document.add(name, [(row["begin"], row["end"]) for row in rows])
+        name: _add(document, name, [(row["begin"], row["end"]) for row in rows])
         for name, rows in content["layers"].items()
     }
     others = [_add_outside_the_layers(document, row) for row in content.get("structures", ())]
 
     def resolved(value: Any) -> Any:
         if isinstance(value, list):
-            return list(map(resolved, value))
+            items = map(resolved, value)
+            return [_array(document, item) if isinstance(item, list) else item for item in items]
         if not isinstance(value, dict):
             return value
+        if "number" in value:
+            return float(value["number"])
         if "structure" in value:
             return others[value["structure"]]
         return layers[value["layer"]][value["index"]]
@@ -158,11 +165,26 @@ def _feature(key: str) -> str:
     return next((name for name in _PLACE if key == _key(name)), key)
 
 
+def _array(document: Document, items: list[Any]) -> Structure:
+    """One within another is a structure of its own."""
+    are_scalars = bool(items) and all(isinstance(item, SCALARS) for item in items)
+    name = _ARRAYS[kind_of(items)] if are_scalars else "FS"
+    return add_rows(document, f"uima.cas.{name}Array", None, {"elements": [items]})[0]
+
+
+def _add(document: Document, name: str, spans: list[Any] | None) -> Layer:
+    """A file may have types that a user could not add: UIMA's own, or some with no namespace."""
+    if not is_type_name(name.removeprefix(NO_NAMESPACE)):
+        raise ValueError(f"'{name}' cannot name a layer")
+    offsets = None if spans is None else offsets_of(spans, name, len(document.text))
+    return add_rows(document, name, offsets, {})
+
+
 def _add_outside_the_layers(document: Document, row: dict[str, Any]) -> Structure:
     if "begin" not in row:
-        return document.create(row[TYPE])
+        return _add(document, row[TYPE], None)[0]
     edges = [min(max(row[edge], 0), len(document.text)) for edge in ("begin", "end")]
-    added = document.add(row[TYPE], [sorted(edges)])
+    added = _add(document, row[TYPE], [sorted(edges)])
     added.tables[0].flag(added.rows, HIDDEN)
     return added[0]
 

@@ -124,6 +124,8 @@ def test_a_huge_chunk_is_tokenized(english, unit):
         "The town grew fast.[1]| Its port opened.[2][3]| It closed.²| We left.",
         "Rosa spp. were absent (Rom. 8:28), said Peter I. Novak (5th Dist. 1999).",
         '"Is it far?" Mary Lee asked.| "Yes!"| Tom said: "No."',
+        "We agree.*| So it is safe.(4)| They do not.",
+        "He was taken to the hospital on the evening of March\n3.| He was given fluids, but his pulse had soon fallen to\n40.| He lived.",
         "It shut early.|Nobody came to java.lang.String.",
     ],
 )

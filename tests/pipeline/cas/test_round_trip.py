@@ -103,6 +103,21 @@ def _same_value(before, after, place):
     return [repr(float(v)) for v in old.split()] == [repr(float(v)) for v in new.split()]
 
 
+def test_json_lines_of_real_files_are_read_back(real_files, here):
+    for number, path in enumerate(real_files):
+        document = Document.read(path)
+        document.write(f"{number}.jsonl")
+        spans = [
+            {
+                name: layer.texts()
+                for name, layer in each.layers.items()
+                if layer.tables[0].has_offsets
+            }
+            for each in (document, Document.read(f"{number}.jsonl"))
+        ]
+        assert spans[0] == spans[1], path
+
+
 def test_both_json_layouts_equal_the_xmi(data):
     folder = data / "xmi/cassis/emoji-sequences"
     content = json.loads((folder / "data.json").read_text())

@@ -174,3 +174,11 @@ def test_a_type_may_have_ten_thousand_features(here):
     document.write("a.xmi")
     [wide] = Document.read("a.xmi").select("x.Wide")
     assert wide.f9999 == "v"
+
+
+@pytest.mark.parametrize("name", ["a.xmi", "a.json", "a.jsonl"])
+def test_an_infinite_number_stays_a_number(here, name):
+    document = Document("ab")
+    document.add("org.x.A", [(0, 1), (1, 2)], size=[float("inf"), 1.5])
+    document.write(name)
+    assert Document.read(name).select("org.x.A").values("size") == [float("inf"), 1.5]

@@ -169,6 +169,18 @@ def test_pipe_can_go_on_past_a_failure():
     assert [document.text for document in stream] == ["dog"] and failed == ["cat"]
 
 
+def test_pipe_can_go_on_past_a_missing_text(english):
+    errors = []
+    stream = english.pipe(["a", None, "c"], lambda _, error: errors.append(str(error)))
+    assert [document.text for document in stream] == ["a", "c"] and "document 2" in errors[0]
+
+
+def test_a_token_in_the_place_of_a_removed_one_is_blank(english):
+    document = english("Dogs bark.")
+    document.remove(document.tokens[0])
+    assert document.add("token", [(0, 4)])[0].lemma is None
+
+
 def test_an_annotator_that_raises_in_evaluate_is_named(here):
     source = "from casline.pipeline import Annotator\nclass Broken(Annotator):\n"
     source += "    def process(self, document):\n        1 / 0\n"
