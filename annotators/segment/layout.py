@@ -17,8 +17,10 @@ _MARKS = {
     **{".": _PERIOD, "(": _OPENER, ")": _CLOSER, ",": _GOES_ON},
 }
 _COUNTING = re.compile(r"\d{1,2}(\.\d{1,2})*|[A-Za-z]|[ivx]{2,4}|[IVX]{2,4}")
-_SHORT, _WRAPPED_WIDTH = 0.6, 45
+_SHORT = 0.6
 """A line was ended on purpose if the next word would fit within this share of the widest line."""
+_WRAPPED_WIDTH = 45
+"""In a narrower paragraph, it is enough that the word would fit at all."""
 
 
 class Layout:

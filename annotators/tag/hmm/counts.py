@@ -33,10 +33,12 @@ class Tally(NamedTuple):
         """Tuples with a negative number, which stands for the unknown, are left out."""
         table = np.array(list(columns), np.int64)
         known = (table >= 0).all(axis=0) & (weights > 0)
-        table = table[:, known]
-        sizes = table.max(axis=1, initial=0) + 1
-        keys, places = np.unique(np.ravel_multi_index(tuple(table), sizes), return_inverse=True)
-        return Tally(np.array(np.unravel_index(keys, sizes)), np.bincount(places, weights[known]))
+        if not known.all():
+            table, weights = table[:, known], weights[known]
+        keys = np.ravel_multi_index(tuple(table), table.max(axis=1, initial=0) + 1)
+        order = np.argsort(keys, kind="stable")  # which is quick, since most are nearly sorted
+        is_first = np.diff(keys[order], prepend=-1) > 0
+        return Tally(table[:, order[is_first]], np.bincount(is_first.cumsum() - 1, weights[order]))
 
     @staticmethod
     def empty(width: int) -> "Tally":
