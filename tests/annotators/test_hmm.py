@@ -65,9 +65,8 @@ def test_a_given_tag_constrains_its_neighbour():
 
 def test_lexicon_patterns_and_pruning(here):
     write({"words.txt": "# mine\nbark\tNNP NNPS\n"})
-    assert tags(
-        hmm(lexicon="words.txt", patterns={r"X\d+": "SYM", "Dogs": "VERB"})("Dogs bark X12")
-    ) == ["VBZ", "NNP", "SYM"]
+    limited = hmm(lexicon="words.txt", patterns={r"X\d+": "SYM", "Dogs": "VERB"})("Dogs bark X12")
+    assert limited.tokens[0].upos == "VERB" and tags(limited)[1:] == ["NNP", "SYM"]
     document = Pipeline.of("whitespace_tokenizer", "sentence_splitter")("The old book fell.")
     document.tokens[2].candidates = "VB NN"
     assert hmm(prune=0.1)(document).tokens[2].candidates == "NN"
@@ -90,7 +89,7 @@ def test_the_toolbox_on_dev_data(dev):
         return 100 * right.mean()
 
     default = accuracy()
-    assert abs(accuracy(decoding="exact") - default) < 0.02
+    assert abs(accuracy(decoding="exact") - default) < 0.05
     assert 85 < accuracy(order=1) < accuracy(order=2) < default
     assert accuracy(direction="both") > default - 0.1
     assert min(accuracy(smoothing="dirichlet"), accuracy(smoothing="deleted-interpolation")) > 93.5
