@@ -50,7 +50,7 @@ class Teaching:
     ] = None
     teacher_cache: Annotated[
         Path | None,
-        Option(metavar="FOLDER", help="Keeps its labels, to resume. Default: ~/.cache/casline."),
+        Option(metavar="FOLDER", help="Keeps its labels. Default: ~/.cache/casline/teachers."),
     ] = None
 
 

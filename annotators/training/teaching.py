@@ -1,6 +1,5 @@
 """A slow model labels plain text, so that a fast one can learn from more than the gold corpus."""
 
-import itertools
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -107,8 +106,7 @@ class Lesson:
         labels = tag_labels(document)
         if self.layer != "pos":
             labels = [(label,) for label in bio_labels(document, self.layer, self.feature)]
-        edges = itertools.accumulate(map(len, sentences), initial=0)
-        return [labels[start:end] for start, end in itertools.pairwise(edges)]
+        return [labels[rows.start : rows.stop] for rows in sentence_rows(document)]
 
 
 def _as_in(gold: Sequence[Document], labels: list[Label | None]) -> list[Label | None]:

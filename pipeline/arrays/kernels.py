@@ -100,9 +100,10 @@ def starts_of(lengths: Array | Sequence[int]) -> Array:
     return starts
 
 
-def windows(size: int) -> list[slice]:
+def windows(size: int, length: int | None = None) -> list[slice]:
     """Runs of rows, so that what is derived from a long text is never in memory all at once."""
-    return [slice(start, min(start + WINDOW, size)) for start in range(0, size, WINDOW)]
+    length = length or WINDOW
+    return [slice(start, min(start + length, size)) for start in range(0, size, length)]
 
 
 def owners(starts: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays.kernels import Array, starts_of
+from ..arrays.kernels import Array, starts_of, windows
 from ..data.column import Column
 from ..typesystem.types import ARRAYS, LISTS, TOP
 
@@ -51,8 +51,7 @@ class Block:
 
     def windows(self) -> Iterator["Block"]:
         """In pieces, so that the markup of a long text is never in memory all at once."""
-        for start in range(0, len(self.ids), _WINDOW_ROWS):
-            rows = slice(start, start + _WINDOW_ROWS)
+        for rows in windows(len(self.ids), _WINDOW_ROWS):
             fields = {name: cells_at(cells, rows) for name, cells in self.fields.items()}
             subtypes = None if self.subtypes is None else self.subtypes.take(rows)
             yield Block(self.type, self.ids[rows], fields, subtypes)

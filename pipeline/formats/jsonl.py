@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays.kernels import windows
 from ..cas.output import Output, Piece, in_pieces
 from ..data.adding import add_rows
 from ..data.annotation import Annotation, Structure, is_gone
@@ -50,9 +51,9 @@ class _Writer:
         yield f'", "metadata": {_dumps(document.metadata)}, "layers": {{'
         for number, (name, layer) in enumerate(self.layers.items()):
             yield f"{', ' if number else ''}{_dumps(name)}: ["
-            for start in range(0, len(layer), _ROWS_AT_ONCE):
-                rows = self._rows(layer.take(slice(start, start + _ROWS_AT_ONCE)))
-                yield (", " if start else "") + _dumps(rows)[1:-1]
+            for window in windows(len(layer), _ROWS_AT_ONCE):
+                rows = self._rows(layer.take(window))
+                yield (", " if window.start else "") + _dumps(rows)[1:-1]
             yield "]"
         # The list grows while it is read, as one structure leads to another.
         others = [self._structure(structure) for structure in self._waiting]
