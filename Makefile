@@ -29,4 +29,4 @@ lint: install
 	$(BIN)/mypy
 
 models: install
-	$(BIN)/python benchmarks/build_models.py "$(CASLINE_TEST_DATA)"
+	$(BIN)/python tools/build_models.py "$(CASLINE_TEST_DATA)"
