@@ -35,15 +35,6 @@ def plane_table(characters: str) -> Array:
     return table
 
 
-def language_of(tag: str | None) -> str | None:
-    """`en` for `en-US` or `EN_us`; None where no language is declared."""
-    code = re.split("[-_]", (tag or "").strip().lower())[0]
-    return None if code in ("", "x", "und") else _ALIASES.get(code, code)
-
-
-_ALIASES = {"eng": "en", "english": "en", "deu": "de", "fra": "fr", "spa": "es", "nb": "no"}
-
-
 @kernel
 def looked_up(table: Array, points: Array) -> Array:
     """In a `plane_table`. NumPy would first copy the points into indexes twice their size."""

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -59,6 +60,15 @@ def inline(function: F) -> F:
     return cast(F, numba.njit(inline="always", error_model="numpy")(function))
 
 
+@partial(_compiled, fastmath=True, _nrt=False)
+def dot(first: Array, second: Array) -> Any:
+    """For kernels. The sum may be taken in any order, and so in vector registers."""
+    total = np.float32(0)
+    for at in range(len(first)):
+        total += first[at] * second[at]
+    return total
+
+
 class _FirstRunNotice(event.Listener):  # type: ignore[misc]
     said = False
 
@@ -84,7 +94,7 @@ class Growing:
     def extend(self, more: Array) -> None:
         size, total = len(self.array), len(self.array) + len(more)
         if total > len(self._room):
-            self._room = np.empty(total + total // 2, self._room.dtype)
+            self._room = np.empty((total + total // 2, *more.shape[1:]), self._room.dtype)
             self._room[:size] = self.array
         self._room[size:total] = more
         self.array = self._room[:total]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
@@ -24,6 +24,10 @@ Cells = Array | Column | Lists
 """An array is of whole numbers or of ids, with -1 for none."""
 
 
+@overload
+def cells_at(cells: Array | Column, rows: Array | slice) -> Array | Column: ...
+@overload
+def cells_at(cells: Cells, rows: Array | slice) -> Cells: ...
 def cells_at(cells: Cells, rows: Array | slice) -> Cells:
     if isinstance(cells, Lists):
         numbers = range(len(cells.rows))[rows] if isinstance(rows, slice) else rows.tolist()

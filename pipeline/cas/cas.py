@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays.characters import language_of
 from ..arrays.kernels import Array
+from ..config.languages import language_of
 from ..data.annotation import structure_at
 from ..data.document import INITIAL_VIEW, Document
 from ..data.selection import attachment

@@ -19,6 +19,8 @@ class Output:
     """What must be in the `TypeSystem.xml` beside it."""
     notes: list[str] = field(default_factory=list)
     """On what the format could not hold."""
+    companion: bytes = b""
+    """The second file, for a format that has two."""
 
     @property
     def data(self) -> bytes:

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..arrays.index import Index
 from ..arrays.kernels import Array, Growing
 from ..arrays.strings import Strings
 
@@ -220,6 +221,18 @@ def concatenate(columns: Sequence[AnyColumn]) -> AnyColumn:
     for column in scalars:
         whole.extend(column)
     return Column(whole.codes, whole.strings)
+
+
+def combinations(*columns: Column) -> tuple[Array, Array]:
+    """For each row, the number of its tuple of codes; and the first row with each tuple."""
+    keys, size = np.zeros(len(columns[0]), np.int64), 1
+    for column in columns:
+        radix = len(column.strings.values) + 1
+        if size * radix >= 1 << 62:
+            keys, size = Index().add(keys)[0], len(keys)
+        if radix > 1:
+            keys, size = keys * radix + column.codes + 1, size * radix
+    return Index().add(keys)
 
 
 def overlaid(base: AnyColumn, rows: Array, values: AnyColumn) -> AnyColumn:

@@ -21,6 +21,7 @@ from .layer import Layer, offsets_of
 from .roles import LAYERS, ZONES
 from .selection import check_name, of_type
 from .table import REMOVED, TYPE, Table
+from .tabular import columns_of
 
 PathLike = str | os.PathLike[str]
 INITIAL_VIEW = "_InitialView"
@@ -66,6 +67,8 @@ class Document:
         self.declared: TypeSystem | None = None
         """The type system that came with its file."""
         self.source: Source | None = None
+        self.original: Any = None
+        """The marked-up file that it was read from, for a writer that adds to that."""
         self.file_checksum = ""
         """Of the file that `read` made it from."""
         self.expected: frozenset[str] = frozenset()
@@ -169,10 +172,10 @@ class Document:
     @property
     def layers(self) -> dict[str, Layer]:
         """Each annotation once: by its role if it has one, and else by its type."""
-        headers: set[str] = set()
+        headers = {self.schema.types.document}
         if self.source:
             self.source.load("uima.cas.TOP")
-            headers = self.source.header_types()
+            headers |= self.source.header_types()
         found = {name: Layer(self, [table], table.order()) for name, table in self.tables.items()}
         return {name: layer for name, layer in found.items() if len(layer) and name not in headers}
 
@@ -234,11 +237,7 @@ class Document:
 
     def to_dataframe(self, layer: str = "token") -> Any:
         """A pandas data frame: `document`, `begin`, `end`, `text`, the features, the metadata."""
-        found = self.select(layer)
-        columns = {"document": [self.name] * len(found)} | found.as_columns()
-        for key, value in self.metadata.items():
-            columns[f"{key}_metadata" if key in columns else key] = [value] * len(found)
-        return require("pandas", "pandas").DataFrame(columns)
+        return require("pandas", "pandas").DataFrame(columns_of(self, layer))
 
     def close(self) -> None:
         """Ends its use. Its parts refer to each other, so its memory would else be freed late."""

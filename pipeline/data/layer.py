@@ -47,6 +47,11 @@ class Layer:
         merged, begin, end = ordered(*(np.concatenate([o[n] for o in orders]) for n in (1, 2)))
         return Layer(document, tables, Order(rows[merged], begin, end), which[merged])
 
+    @staticmethod
+    def of_one(annotation: Annotation) -> "Layer":
+        table, rows = annotation._table, np.array([annotation._row])
+        return Layer(annotation._document, [table], Order(rows, table.begin[rows], table.end[rows]))
+
     def __len__(self) -> int:
         return len(self.begin)
 
@@ -88,6 +93,10 @@ class Layer:
     @property
     def features(self) -> list[str]:
         return list(dict.fromkeys(name for table in self.tables for name in table.feature_names()))
+
+    @property
+    def scalar_features(self) -> list[str]:
+        return [name for name in self.features if isinstance(self.any_column(name), Column)]
 
     def any_column(self, name: str) -> AnyColumn:
         """A feature of every row, whatever it holds."""

@@ -1,5 +1,6 @@
 """Zip and tar files as folders."""
 
+import io
 import lzma
 import math
 import re
@@ -9,14 +10,27 @@ import zlib
 from typing import IO, Any
 
 from ..errors import CaslineError
-from .items import MAX_FILE_BYTES, read_limited, too_large
 
 SUFFIX = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?)$", re.I)
+MAX_FILE_BYTES = 512 << 20
 MAX_NESTING = 3
 MAX_RATIO = 300
 UNPACK_ALLOWANCE = 1 << 30
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError)
 _UNSUPPORTED = (RuntimeError, NotImplementedError, ValueError)
+
+
+def too_large() -> CaslineError:
+    return CaslineError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MB, unpacked. Split it.")
+
+
+def read_limited(stream: IO[bytes] | io.BufferedIOBase) -> bytes:
+    pieces, size = [], 0
+    while piece := stream.read(1 << 24):
+        pieces.append(piece)
+        if (size := size + len(piece)) > MAX_FILE_BYTES:
+            raise too_large()
+    return b"".join(pieces)
 
 
 def safe_path(name: str) -> str:

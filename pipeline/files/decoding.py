@@ -51,8 +51,12 @@ def guess_notes(encoding: str, named: str | None) -> list[str]:
 def decode(data: bytes, named: str | None = None) -> tuple[str, list[str]]:
     """The text, with its line ends as they are and no byte order mark; and notes on reading it."""
     encoding = encoding_of(data, named)
+    return decode_as(data, encoding), guess_notes(encoding, named)
+
+
+def decode_as(data: bytes, encoding: str) -> str:
     try:
-        return data.decode(encoding).removeprefix("\ufeff"), guess_notes(encoding, named)
+        return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeError as error:
         raise CaslineError(f"not {encoding}: {error}. Give the right --encoding.") from None
 

@@ -32,6 +32,8 @@ class Staged:
     It cannot seek, so zipfile does not go back to mend each header.
     """
 
+    closed = False
+
     def __init__(self, path: Path, stream: IO[bytes]) -> None:
         self.path = path
         self._stream, self._size, self._digest = stream, 0, new_digest()

@@ -9,7 +9,10 @@ from ..data.document import Document
 from ..errors import CaslineError, NotADocumentError, suggest
 from ..files.decoding import JAVA_SERIALIZATION
 from ..plugins import installed
-from .base import Format, Input, Likeness, losses
+from .base import Format, Input, Likeness, WriteOptions, check_tokens, losses
+
+_ASKED_FIRST = ("xmi", "pdf", "slash")
+"""The bytes of two are not to be decoded as text, and lines of word/TAG can pass for columns."""
 
 
 @cache
@@ -31,8 +34,24 @@ def suffix_of(name: str) -> str:
 
 
 def format_of_name(name: str) -> Format | None:
-    suffix = suffix_of(name)
-    return next((f for f in installed_formats().values() if suffix in f.suffixes), None)
+    by_suffix, suffix = _by_suffix(), suffix_of(name)
+    longer = suffix_of(name[: len(name) - len(suffix)]) + suffix  # as in .tei.xml
+    return by_suffix.get(longer) or by_suffix.get(suffix)
+
+
+@cache
+def _by_suffix() -> dict[str, Format]:
+    return {suffix: f for f in reversed(installed_formats().values()) for suffix in f.suffixes}
+
+
+def writer_named(name: str | Format, options: WriteOptions) -> Format:
+    format = format_named(name, writing=True) if isinstance(name, str) else name
+    for option in [key for key, value in vars(options).items() if value]:
+        if option not in format.options:
+            heeding = [f.name for f in installed_formats().values() if option in f.options]
+            flag = option.replace("_", "-")
+            raise CaslineError(f"--{flag} is for --to {' or '.join(heeding)}, not {format.name}.")
+    return format.configured(options) if format.configured else format
 
 
 def format_of(source: Input) -> Format:
@@ -45,7 +64,8 @@ def format_of(source: Input) -> Format:
     if source.options.format:
         return format_named(source.options.format, writing=False)
     named, text = format_of_name(source.name), installed_formats()["text"]
-    if named and named.read and named.trusts_suffix:
+    is_any_xml = suffix_of(source.name) == ".xml"
+    if named and named.read and named.trusts_suffix and not is_any_xml:
         return named
     is_tagged = named is not None and named.read is not None and named is not text
     enough = Likeness.POSSIBLE if is_tagged or source.options.tagged else Likeness.PLAIN
@@ -63,8 +83,8 @@ def format_of(source: Input) -> Format:
 
 def _recognized(source: Input, enough: Likeness) -> Format | None:
     best, highest = None, Likeness.NONE
-    # XMI comes first, since it declares an encoding of its own.
-    for format in sorted(installed_formats().values(), key=lambda f: f.name, reverse=True):
+    for name in dict.fromkeys([*_ASKED_FIRST, *installed_formats()]):
+        format = installed_formats()[name]
         likeness = format.recognize(source)
         if likeness == Likeness.CERTAIN:
             return format
@@ -87,13 +107,8 @@ def write(documents: Sequence[Document], format: Format) -> list[Output]:
     assert format.write
     if format.holds is None:
         return format.write(documents)
-    for document in documents:
-        if "token" in format.holds and not len(document.tokens) and document.text.strip():
-            raise CaslineError(
-                f"has no tokens, so its {format.name} would be empty. Annotate it with casline "
-                "run or, if it is annotated, name its format with --from or its types with "
-                "--read-types."
-            )
+    for document in documents if "token" in format.holds else ():
+        check_tokens(document, format.name)
     outputs = format.write(documents)
     for document, output in zip(documents, outputs):
         output.notes += losses(document, format.name, format.holds)

@@ -1,6 +1,6 @@
 """What a format is. A package registers its own in the entry point group `casline.formats`."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -11,7 +11,8 @@ from ..data.document import Document
 from ..data.layer import Layer
 from ..data.roles import is_feature_of, is_shown
 from ..data.table import TYPE
-from ..files.decoding import decode, lines
+from ..errors import CaslineError
+from ..files.decoding import decode_as, encoding_of, guess_notes, lines
 from ..typesystem.maps import TypeMap
 from ..typesystem.types import TypeSystem
 
@@ -34,10 +35,21 @@ class ReadOptions:
     """With `users`: which versions of an INCEpTION export's documents to read."""
     tagged: bool = False
     """Whether the files should hold tags, so that none is plain text."""
+    profile: Any = None
+    """For marked-up text, in place of the one that its root calls for."""
+    whole: Collection[str] = ()
+    """The formats whose files of several documents are read as one."""
 
     @property
     def is_filtered(self) -> bool:
         return bool(self.users or self.states)
+
+
+@dataclass(frozen=True)
+class WriteOptions:
+    layer: str | None = None
+    fields: tuple[str, ...] = ()
+    with_sentence: bool = False
 
 
 @dataclass
@@ -47,12 +59,22 @@ class Input:
     options: ReadOptions = field(default_factory=ReadOptions)
     declared: TypeSystem | None = None
     notes: list[str] = field(default_factory=list)
+    companion: bytes | None = None
+    """The file that belongs with it, for a format that has two."""
+
+    @cached_property
+    def encoding(self) -> str:
+        return encoding_of(self.data, self.options.encoding)
 
     @cached_property
     def text(self) -> str:
-        text, notes = decode(self.data, self.options.encoding)
-        self.notes += notes
-        return text
+        self.notes += guess_notes(self.encoding, self.options.encoding)
+        return decode_as(self.data, self.encoding)
+
+    @property
+    def starts_with_tag(self) -> bool:
+        start = self.data[:400].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+        return start.startswith(b"<")
 
     @cached_property
     def first_lines(self) -> list[str]:
@@ -75,6 +97,14 @@ class TextRow(NamedTuple):
     """The whole object, if it is one that `--to jsonl` wrote."""
 
 
+class Part(NamedTuple):
+    """One of the documents in a file of several, as a file of the same format."""
+
+    id: str | None
+    text: str
+    lines_above: int = 0
+
+
 class Likeness(IntEnum):
     """How sure a format is that some bytes are its own."""
 
@@ -83,6 +113,18 @@ class Likeness(IntEnum):
     """Enough where the file is known to hold tags."""
     PLAIN = 2
     CERTAIN = 3
+
+
+def _unlike(_: Input) -> Likeness:
+    return Likeness.NONE
+
+
+def _never(_: object) -> bool:
+    return False
+
+
+def _no_parts(_: Input) -> Iterator[Part]:
+    return iter(())
 
 
 @dataclass(frozen=True)
@@ -95,12 +137,25 @@ class Format:
     write: Callable[[Sequence[Document]], list[Output]] | None = None
     holds: Collection[str] | None = None
     """The layers and token features that it can write; None for all."""
-    recognize: Callable[[Input], Likeness] = lambda _: Likeness.NONE
+    recognize: Callable[[Input], Likeness] = _unlike
     trusts_suffix: bool = True
     """False if people give its suffixes to files of other formats too."""
     split: Callable[[IO[bytes], ReadOptions], Iterator[TextRow]] | None = None
     """In place of `read`, for a file of many texts that may be too large to hold."""
     aliases: tuple[str, ...] = ()
+    has_parts: Callable[[Input], bool] = _never
+    """Whether a file that starts like this may hold several documents."""
+    parts: Callable[[Input], Iterator[Part]] = _no_parts
+    """None of them, if it holds only one."""
+    companion: str = ""
+    """The suffix of a second file that each document has."""
+    options: tuple[str, ...] = ()
+    """The fields of `WriteOptions` that it heeds."""
+    configured: "Callable[[WriteOptions], Format] | None" = None
+    is_ready: Callable[[Document], bool] = _never
+    """Whether a document has all that is asked of it, and so need not be annotated."""
+    join: Callable[[Callable[[], Iterable[bytes]], Any, bool], None] | None = None
+    """For a table: writes all that `write` made to one stream, which is or is not a file."""
 
     @property
     def is_readable(self) -> bool:
@@ -110,6 +165,14 @@ class Format:
     def kind(self) -> str:
         """For the guard, which lets no format replace another."""
         return f"documents as {self.name}"
+
+
+def check_tokens(document: Document, format: str) -> None:
+    if not len(document.tokens) and document.text.strip():
+        raise CaslineError(
+            f"has no tokens, so its {format} would be empty. Annotate it with casline run or, if "
+            "it is annotated, name its format with --from or its types with --read-types."
+        )
 
 
 def losses(document: Document, format: str, held: Collection[str]) -> list[str]:

@@ -4,7 +4,8 @@ import base64
 import hashlib
 import html
 import json
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,18 @@ from ..cas.output import Output
 from ..data.document import Document
 from .base import Format, as_output, each
 from .jsonl import write_object
+from .markup import recognize_markup
+from .markup.html import read_html
 
 TEMPLATES = Path(__file__).parent.parent / "templates"
 
 
 def figure(value: float | None, places: int = 2) -> str:
     return "-" if value is None else f"{value:.{places}f}"
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
 @cache
@@ -34,6 +41,10 @@ def _environment(folder: Path) -> Any:
 
 def render_template(path: Path, **values: Any) -> str:
     return str(_environment(path.parent).get_template(path.name).render(values))
+
+
+def stream_template(path: Path, **values: Any) -> Iterator[str]:
+    yield from _environment(path.parent).get_template(path.name).generate(values)
 
 
 def viewer_page(template: Path, *scripts: Path, **values: Any) -> str:
@@ -57,4 +68,11 @@ def notebook_frame(document: Document) -> str:
     return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
 
-HTML = Format("html", "one page to look at", (".html",), write=each(_write))
+HTML = Format(
+    "html",
+    "in: a web page; out: a page that shows the annotations",
+    (".html", ".htm", ".xhtml"),
+    read_html,
+    each(_write),
+    recognize=partial(recognize_markup, "html"),
+)

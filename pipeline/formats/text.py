@@ -20,7 +20,7 @@ def _read(source: Input) -> Document:
 TEXT = Format(
     "text",
     "plain text",
-    (".txt", ".text", ".md", ""),
+    (".txt", ".text", ""),
     _read,
     each(lambda document: as_output(document.text)),
     holds=(),

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from ..errors import CaslineError, NotADocumentError, suggest
 from ..files.decoding import encoding_of, guess_notes
-from .base import Format, ReadOptions, TextRow
+from .base import ReadOptions, TextRow
 from .text import MAX_CHARACTERS
 
 _SAMPLE_BYTES = 1 << 14
@@ -58,7 +58,7 @@ def _key(fields: dict[str, Any], wanted: str) -> str | None:
     return next((key for key in fields if key.strip().lower() == wanted.lower()), None)
 
 
-def _text_row(line: int, fields: dict[str, Any], options: ReadOptions, notes: list[str]) -> TextRow:
+def text_row(line: int, fields: dict[str, Any], options: ReadOptions, notes: list[str]) -> TextRow:
     wanted = options.text_field or "text"
     key = _key(fields, wanted)
     if key is None:
@@ -70,9 +70,13 @@ def _text_row(line: int, fields: dict[str, Any], options: ReadOptions, notes: li
             line, error=f"no field '{options.id_field}'. {suggest(options.id_field, fields)}"
         )
     if not isinstance(text, str):
-        return TextRow(line, error=f"'{key}' is {json.dumps(text)[:20]}, not text. Correct it.")
+        return TextRow(
+            line, error=f"'{key}' is {json.dumps(text, default=str)[:20]}, not text. Correct it."
+        )
     values = {
-        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        name: value
+        if isinstance(value, str)
+        else json.dumps(value, ensure_ascii=False, default=str)
         for name, value in fields.items()
     }
     if any(not each.isascii() and _UNDECODED.search(each) for each in (text, *values.values())):
@@ -101,7 +105,7 @@ def json_lines(stream: IO[bytes], options: ReadOptions) -> Iterator[TextRow]:
             metadata = {key: str(value) for key, value in fields["metadata"].items()}
             yield TextRow(number, fields["text"], str(fields["id"]), metadata, annotated=fields)
         elif isinstance(fields, dict):
-            yield _text_row(number, fields, options, lines.notes)
+            yield text_row(number, fields, options, lines.notes)
         else:
             yield TextRow(number, error='not an object. Write it as {"text": "..."}.')
 
@@ -183,9 +187,4 @@ def table_rows(stream: IO[bytes], options: ReadOptions) -> Iterator[TextRow]:
         elif any(cell.strip() for cell in row) and row != header:
             pairs = zip(names, row)
             fields = {name: cell for name, cell in pairs if cell or not name.startswith("column ")}
-            yield _text_row(number, fields, options, lines.notes)
-
-
-CSV = Format(
-    "csv", "CSV or TSV with a column of texts", (".csv",), split=table_rows, aliases=("tsv",)
-)
+            yield text_row(number, fields, options, lines.notes)

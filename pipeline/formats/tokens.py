@@ -12,11 +12,14 @@ from ..data.annotation import Annotation
 from ..data.column import Column
 from ..data.document import Document
 from ..data.layer import Layer
+from ..data.roles import ROLES, is_feature_of
+from ..errors import CaslineError, suggest
 
 UNIVERSAL_TAGS = frozenset(
     {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"}
     | {"PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"}
 )
+BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[^\S\r\n]*[\r\n]")
 _BIO_LABEL = re.compile(r"[Oo]|[BI]|[BIESLUbieslu][-_]\S+")
 _COMMON_TAG = re.compile(r"(NN|VB|JJ|RB|PRP|VV|VA|APPR|ADJ)[A-Z$]*|DT|IN|CC|ART|NE|UH|SENT|\$?[.,]")
 """Of the Penn, Brown and STTS tagsets."""
@@ -60,9 +63,62 @@ def multiword_tokens(document: Document) -> Iterator[tuple[Annotation, range]]:
     return ((multiword, rows) for multiword, rows in pairs if len(rows) > 1)
 
 
+def shares(surface: str, forms: Sequence[str]) -> list[tuple[int, int]]:
+    """INCEpTION refuses tokens that overlap, so the words of `du` get `d` and `u`.
+
+    Where there are more words than letters, the last ones share a letter.
+    """
+    spans, start = [], 0
+    for number, form in enumerate(forms, 1):
+        left = len(forms) - number
+        end = max(min(start + len(form), len(surface) - left), start + 1) if left else len(surface)
+        spans.append((start, end))
+        start = min(end, len(surface) - 1)
+    return spans
+
+
 def sentence_rows(document: Document) -> Iterator[range]:
     starts = document.sentence_starts().tolist()
     return map(range, starts, starts[1:])
+
+
+def paragraphs_of(document: Document) -> Iterator[tuple[int, int, bool]]:
+    """All the text in blocks, and whether each is a heading. No block ends inside a sentence."""
+    text, sentences = document.text, document.sentences
+    layers = [document.select("paragraph"), document.select("heading")]
+    edges = [np.array([found.end() for found in BLANK_LINE.finditer(text)], np.int64)]
+    cuts = np.unique(
+        np.concatenate(edges + [each for own in layers for each in (own.begin, own.end)])
+    )
+    reach = np.append(np.maximum.accumulate(sentences.end), 0)
+    cuts = cuts[reach[np.searchsorted(sentences.begin, cuts) - 1] <= cuts]
+    headings = set(layers[1].begin.tolist())
+    for begin, end in itertools.pairwise([0, *cuts.tolist(), len(text)]):
+        piece = text[begin:end]
+        if piece.strip():
+            start = end - len(piece.lstrip())
+            yield start, begin + len(piece.rstrip()), start in headings
+
+
+def token_fields(document: Document, fields: Sequence[str]) -> list[str]:
+    """Those that the user named, which must be the word or features that tokens can have."""
+    known = {"word", *document.tokens.features, *(n for n in ROLES if is_feature_of("token", n))}
+    chosen = ["pos" if field == "xpos" else field for field in fields]
+    for field in chosen:
+        if field not in known and len(document.tokens):
+            raise CaslineError(f"--fields: tokens have no '{field}'. {suggest(field, known)}")
+    return chosen
+
+
+def relation_ends(layer: Layer) -> tuple[str, str] | None:
+    """The features that lead from and to, if it has just two that each hold one annotation."""
+    ends = []
+    for name in layer.features:
+        column = layer.any_column(name)
+        values = [] if isinstance(column, Column) else list(filter(None, column.values()))
+        ends += [name] if values and all(isinstance(each, Annotation) for each in values) else []
+    ends.sort(key=lambda name: name.lower() in ("dependent", "target", "to", "arg2"))
+    return (ends[0], ends[1]) if len(ends) == 2 else None
 
 
 def cells(document: Document, role: str, spaces: str = "_") -> list[str]:

@@ -25,7 +25,11 @@ def looks_like_cas(data: bytes) -> bool:
 
 
 def _recognize_xml(source: Input) -> Likeness:
-    return Likeness.CERTAIN if looks_like_cas(source.data) else Likeness.NONE
+    """UIMA's descriptors are ours too, so that the reader can say that they are no documents."""
+    is_descriptor = (
+        source.starts_with_tag and b"uima.apache.org/resourceSpecifier" in source.data[:8000]
+    )
+    return Likeness.CERTAIN if is_descriptor or looks_like_cas(source.data) else Likeness.NONE
 
 
 def _recognize_json(source: Input) -> Likeness:

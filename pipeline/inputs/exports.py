@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from .. import formats
 from ..errors import CaslineError, suggest
+from ..files.archives import SUFFIX
 from ..formats.base import ReadOptions
-from .archives import SUFFIX
 from .type_systems import Reader
 
 CURATED, INITIAL = "CURATION_USER", "INITIAL_CAS"

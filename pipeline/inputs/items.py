@@ -3,35 +3,23 @@
 import gzip
 import io
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import IO, Any, cast
 
 from .. import formats
 from ..data.document import Document
 from ..errors import CaslineError, describe
+from ..files.archives import MAX_FILE_BYTES, read_limited, too_large
 from ..formats.base import Input, ReadOptions, TextRow
 from ..formats.jsonl import document_of
 from ..typesystem.maps import with_types
 from ..typesystem.xml_form import parse_type_system
 
-MAX_FILE_BYTES = 512 << 20
+_START_BYTES, _NOT_ASCII = 16_384, bytes(range(128, 256))
 GZIP = b"\x1f\x8b"
 _type_system = lru_cache(8)(parse_type_system)
 """The files of a corpus then share what is derived from it."""
-
-
-def too_large() -> CaslineError:
-    return CaslineError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MB, unpacked. Split it.")
-
-
-def read_limited(stream: IO[bytes] | io.BufferedIOBase) -> bytes:
-    pieces, size = [], 0
-    while piece := stream.read(1 << 24):
-        pieces.append(piece)
-        if (size := size + len(piece)) > MAX_FILE_BYTES:
-            raise too_large()
-    return b"".join(pieces)
 
 
 @dataclass(slots=True)
@@ -51,6 +39,9 @@ class Item:
     row: TextRow | None = None
     declared: bytes = b""
     """The type system that came with it, as XML."""
+    companion: bytes | None = None
+    format: str | None = None
+    """For a part of a file, whose name does not tell."""
     named: bool = False
     """Whether the user named this very file, so that it must not be passed over."""
     is_version: bool = False
@@ -96,7 +87,20 @@ class Item:
 
     def input(self, options: ReadOptions) -> Input:
         declared = _type_system(self.declared) if self.declared else None
-        return Input(self.load(), self.name, options, declared)
+        if self.format:
+            options = replace(options, format=self.format)
+        return Input(self.load(), self.name, options, declared, companion=self.companion)
+
+    def start(self, options: ReadOptions) -> Input:
+        """The first lines, to tell from them what the file is."""
+        with self.open() as stream:
+            data = stream.read(_START_BYTES)
+            if data.startswith(GZIP):
+                stream.seek(0)
+                data = gzip.GzipFile(fileobj=stream).read(_START_BYTES)
+        # Only its ASCII matters, so the encoding need not be found.
+        ascii = data.replace(b"\0", b"").translate(None, _NOT_ASCII)
+        return Input(ascii, self.name, replace(options, encoding="ascii"))
 
     def read(self, options: ReadOptions) -> Document:
         if self.row and not self.error:

@@ -10,6 +10,7 @@ from ..data.document import Document, PathLike
 from ..errors import CaslineError, located, suggest
 from ..files.journal import checksum
 from ..formats.base import ReadOptions
+from ..formats.markup.profile import load_profile
 from ..typesystem.imports import load_type_system
 from ..typesystem.maps import TypeMap
 from .exports import STATES, state_named
@@ -17,7 +18,10 @@ from .scan import Scanner
 
 
 def read_options(
-    types: PathLike | None = None, type_system: PathLike | None = None, **options: Any
+    types: PathLike | None = None,
+    type_system: PathLike | None = None,
+    profile: PathLike | None = None,
+    **options: Any,
 ) -> ReadOptions:
     """Options from the names that users give: a type map's, and a type system's path."""
     resources = Resources()
@@ -35,11 +39,12 @@ def read_options(
             raise CaslineError(f"--state {state}: {suggest(state, STATES)}")
     declared = load_type_system(resources.find(type_system), resources) if type_system else None
     maps = (TypeMap.load(types, resources),) if types else ()
-    return ReadOptions(maps=maps, type_system=declared, **options)
+    steering = load_profile(os.fspath(profile)) if profile else None
+    return ReadOptions(maps=maps, type_system=declared, profile=steering, **options)
 
 
 def read_document(path: str, **options: Any) -> Document:
-    chosen = read_options(**options)
+    chosen = read_options(whole=tuple(formats.installed_formats()), **options)
     documents = read_documents([path], chosen)
     if len(documents) != 1:
         raise CaslineError(f"{path} holds {len(documents)} documents. Use Pipeline.run for them.")

@@ -29,6 +29,8 @@ class Root:
     """The identity of the output folder, which is never read."""
     named: bool = False
     pattern: str = ""
+    left_out: str = ""
+    """The identity of an output file."""
 
     @staticmethod
     def of(name: str, output: str) -> "Root":
@@ -73,7 +75,8 @@ class Root:
             try:
                 info = self.storage.info(path)
                 if not _is_folder_by(info):
-                    if info["type"] == "file" or self.named:
+                    is_output = self.left_out and identity(self.storage, path) == self.left_out
+                    if (info["type"] == "file" or self.named) and not is_output:
                         yield path, info["size"] or 0
                     continue
                 place = identity(self.storage, path)

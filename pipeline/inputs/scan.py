@@ -14,17 +14,17 @@ import xxhash
 
 from .. import formats
 from ..errors import CaslineError, NotADocumentError, describe
+from ..files.archives import SUFFIX, Archive, read_limited
 from ..files.storage import identity, is_local, open_storage
 from ..formats.base import Format, ReadOptions
-from ..formats.uima import REFUSED_IN_NAMES
 from ..typesystem.types import TypeSystem
-from .archives import SUFFIX, Archive, safe_path
 from .exports import Export, Filter, may_be_export
-from .items import GZIP, Item, read_limited
+from .items import GZIP, Item
+from .parts import Pairs, parts_of, row_name
 from .roots import UNREADABLE, Root, is_hidden
 from .type_systems import TypeSystems, is_type_system
 
-_TYPED_SUFFIXES = (".xmi", ".xml", ".xcas", ".json")
+_TYPED_SUFFIXES = (".xmi", ".xml", ".xcas", ".json", ".tsv")
 _SKIPS_NAMED = 5
 _ROWS_PER_STEP = 64
 TypesOf = Callable[[], TypeSystem | None]
@@ -42,6 +42,7 @@ class Scanner:
         paths = [f"{r.base}|{r.paths if r.named else r.pattern}" for r in self.roots]
         self.identity = xxhash.xxh3_128_hexdigest(repr(paths).encode())
         """Tells this set of inputs from another."""
+        self._pairs = Pairs(options)
         self._types: dict[int, TypeSystems] = {}
 
     @property
@@ -51,6 +52,13 @@ class Scanner:
             return "stdin"
         start = first.paths[0] if first.named else first.base
         return posixpath.basename(start).partition(".")[0] or "corpus"
+
+    def leave_out(self, output: str) -> None:
+        """For an output that is one file, and may lie among the inputs."""
+        for root in self.roots:
+            if root.named and identity(root.storage, root.paths[0]) == output:
+                raise CaslineError(f"{root.paths[0]} is both input and output. Choose another -o.")
+            root.left_out = output
 
     def protected(self) -> set[str]:
         """The inputs that lie inside the output folder, by their path in it."""
@@ -88,9 +96,10 @@ class Scanner:
         # One for each storage, so that files which are named one by one share their type system.
         types = self._types.setdefault(id(root.storage), TypeSystems(root.read))
         export = self._export_in(root)
-        for path, size in root.files():
-            name = root.name_of(path)
-            if export and name not in export.names:
+        for found, size in root.files():
+            path, companion = self._pairs.main_file(found, root.read, root.named)
+            name = root.name_of(path or "")
+            if path is None or (export and name not in export.names):
                 continue
             item = Item(export.names[name] if export else name, posixpath.join(root.typed, name))
             # Java and cassis cannot open a file whose name is not UTF-8.
@@ -98,6 +107,7 @@ class Scanner:
             item.url, item.path, item.named = root.url_of(path), path, root.named
             item.storage = None if is_local(root.storage) else root.storage
             item.size = item.share = max(size, 0)
+            item.companion = companion
             if size == UNREADABLE:
                 item.error = "cannot be read. Check its permissions, or where it links to."
             yield from self._expand(item, partial(types.near, path, root.base), export=export)
@@ -139,7 +149,12 @@ class Scanner:
         format = formats.format_of_name(item.name)
         if options.format:
             format = formats.format_named(options.format, writing=False)
-        if suffix == ".tsv" and not (options.format or options.tagged or options.columns):
+        is_open = not (options.format or options.tagged or options.columns)
+        if (
+            suffix == ".tsv"
+            and is_open
+            and not item.start(options).data.lstrip().startswith(b"#FORMAT")
+        ):
             try:
                 yield from self._rows(item, formats.format_named("csv", writing=False))
                 return
@@ -152,7 +167,7 @@ class Scanner:
             if suffix in _TYPED_SUFFIXES or options.format:
                 declared = None if options.type_system else types_of()
                 item.declared = declared.xml if declared else b""
-            yield item
+            yield from parts_of(item, options)
         else:
             self.skip(item.place, "an unknown format")
 
@@ -164,14 +179,16 @@ class Scanner:
             members = [member for member in archive.members if not is_hidden(member[0])]
             export = Export.of([path for path, _, _ in members], archive.find, self.options)
             types, total = TypeSystems(archive.find), sum(size for _, size, _ in members) or 1
+            pairs, names = Pairs(self.options), {path for path, *_ in members}
             for path, size, handle in members:
-                if export and path not in export.names:
+                if (export and path not in export.names) or pairs.is_second(path, names):
                     continue
                 name = posixpath.join(container.name, export.names[path] if export else path)
                 item = Item(name, f"{container.place}/{path}", container.url, size)
                 item.share = container.share * size / total
                 try:
                     item.data = archive.read(size, handle)
+                    item.companion = pairs.companion_of(path, archive.find)
                 except CaslineError as error:
                     item.error = str(error)
                 is_source = export is not None and "/" not in export.names[path]
@@ -186,9 +203,7 @@ class Scanner:
             stream = cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if packed else raw
             folder, reached = posixpath.splitext(table.name)[0], 0
             for count, row in enumerate(format.split(stream, self.options), 1):
-                id = safe_path((row.id or "").strip()).replace("/", "_")
-                name = REFUSED_IN_NAMES.sub("_", id)[:60] or str(count)
-                item = Item(f"{folder}/{name}", f"{table.place}:{row.line}", table.url)
+                item = Item(row_name(folder, row.id, count), f"{table.place}:{row.line}", table.url)
                 item.row, item.size, item.error = row, len(row.text), row.error
                 if count % _ROWS_PER_STEP == 1:
                     item.share = table.share * (raw.tell() - reached) / max(table.size, 1)

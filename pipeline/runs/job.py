@@ -3,6 +3,7 @@
 import dataclasses
 import time
 import uuid
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from .. import formats
 from ..engine import Pipeline
 from ..files.folder import STATE, OutputFolder
 from ..files.journal import Entry, Held
-from ..formats.base import Format, ReadOptions
+from ..formats.base import Format, ReadOptions, WriteOptions
 from ..inputs.items import Item
 
 
@@ -26,12 +27,13 @@ class Job:
 
     pipeline: Pipeline
     options: ReadOptions
-    to: str
+    to: str | Format
     output: str | None = None
     pack: str | None = None
     force: bool = False
     timeout: float = 600
     fingerprint: str = ""
+    writing: WriteOptions = field(default_factory=WriteOptions)
     stamp: str = field(default_factory=_stamp)
 
     @cached_property
@@ -47,13 +49,18 @@ class Job:
     def layers(self) -> list[str]:
         return sorted(self.pipeline.gives())
 
-    @property
+    @cached_property
     def format(self) -> Format:
-        return formats.format_named(self.to, writing=True)
+        return formats.writer_named(self.to, self.writing)
 
     @property
     def kind(self) -> str:
         return self.format.kind
+
+    def files_of(self, name: str) -> list[str]:
+        """A document's main file, and the companion that its format may have."""
+        stem, _, rest = name.rpartition(self.format.suffixes[0])
+        return [name, stem + self.format.companion + rest] if self.format.companion else [name]
 
     def aside(self, name: str) -> str:
         """Where an outdated output goes. Readers pass over hidden folders."""
@@ -66,7 +73,7 @@ class Job:
         # Once glibc has freed a block this large, it reuses memory instead of mapping it anew.
         np.empty(30 << 20, np.uint8)
         document = self.pipeline.warm_up()
-        if self.to == "xmi":
+        if self.to == "xmi" and document.text:
             formats.write([document], self.format)
 
 
@@ -89,6 +96,7 @@ class Outcome:
     written: int = 0
     unchanged: int = 0
     tokens: int = 0
+    languages: Counter[str] = field(default_factory=Counter)
     share: float = 0
     skipped: list[tuple[str, str]] = field(default_factory=list)
     failures: list[tuple[str, str]] = field(default_factory=list)

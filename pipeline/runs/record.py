@@ -34,6 +34,8 @@ class Record:
     skipped: int = 0
     """Files that are not documents."""
     tokens: int = 0
+    languages: dict[str, int] = field(default_factory=dict)
+    """How many documents of each this run annotated."""
     seconds: float = 0
     finished: bool = False
     failures: list[dict[str, str]] = field(default_factory=list)

@@ -5,10 +5,11 @@ import dataclasses
 import itertools
 import logging
 import posixpath
+import re
 import sqlite3
 import sys
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -18,10 +19,10 @@ from ..batch import batches
 from ..data.document import PathLike
 from ..engine import Pipeline
 from ..errors import CaslineError, suggest
+from ..files.archives import SUFFIX
 from ..files.folder import OutputError, OutputFolder
 from ..files.journal import Entry, checksum
-from ..formats.base import ReadOptions
-from ..inputs.archives import SUFFIX
+from ..formats.base import Format, ReadOptions, WriteOptions
 from ..inputs.items import Item
 from ..inputs.reading import paths_of, read_options
 from ..inputs.scan import Scanner
@@ -31,18 +32,20 @@ from .ledger import Ledger
 from .record import Record
 from .shards import SHARD_BYTES, SHARD_DOCUMENTS, SHARDS
 from .stale import Stale
+from .tables import Table
 from .type_files import TypeFile
 
 log = logging.getLogger("casline")
 _TINY_BYTES = 300_000
 _DISTINCT_NOTES = 200
+_PACKED = re.compile(r"\.(gz|pdf|docx|odt|epub)$", re.I)
 Progress = Callable[[Record, float, Callable[[], int]], None]
 """Gets the record so far, the bytes of input done, and a slow function that counts them all."""
 
 
 @dataclass(frozen=True)
 class RunOptions:
-    to: str = "xmi"
+    to: str | Format = "xmi"
     pack: str | None = None
     """gzip, zip or tar."""
     workers: int | None = None
@@ -51,6 +54,13 @@ class RunOptions:
     """Seconds for one document."""
     force: bool = False
     progress: Progress | None = None
+    layer: str | None = None
+    fields: Sequence[str] = ()
+    with_sentence: bool = False
+
+    @property
+    def writing(self) -> WriteOptions:
+        return WriteOptions(self.layer, tuple(self.fields), self.with_sentence)
 
 
 def run_corpus(
@@ -60,13 +70,41 @@ def run_corpus(
     **options: Any,
 ) -> Record:
     """The options are the fields of `RunOptions`, and the arguments of `read_options`."""
+    running, reading = _options(pipeline, options)
+    folder, format = (
+        paths_of(output)[0] if output else None,
+        formats.writer_named(running.to, running.writing),
+    )
+    reading = dataclasses.replace(reading, whole=(format.name,))
+    if not format.join:
+        return _Run(pipeline, paths_of(inputs), folder, running, reading).run()
+    if running.pack:
+        raise CaslineError(f"--to {format.name} writes one table. Drop --pack.")
+    with Table(format, running.layer, folder) as table:
+        in_parts = dataclasses.replace(running, pack="tar", force=True)
+        run = _Run(pipeline, paths_of(inputs), table.parts_folder, in_parts, reading)
+        table.admit(run.scanner, running.force)
+        record = run.run()
+        if record.written or record.unchanged:
+            table.write(run.shards)
+    return record
+
+
+def stream_corpus(
+    pipeline: Pipeline, inputs: PathLike | Iterable[PathLike], **options: Any
+) -> tuple[Iterator[bytes], Record]:
+    """Each document's output in order, and the record, which grows as they are taken."""
+    run = _Run(pipeline, paths_of(inputs), None, *_options(pipeline, options))
+    return run.printed(), run.record
+
+
+def _options(pipeline: Pipeline, options: dict[str, Any]) -> tuple[RunOptions, ReadOptions]:
     names = {field.name for field in dataclasses.fields(RunOptions)}
     running = RunOptions(**{key: options.pop(key) for key in names & options.keys()})
     reading = read_options(**options)
     if pipeline.types:
         reading = dataclasses.replace(reading, maps=(pipeline.types, *reading.maps))
-    folder = paths_of(output)[0] if output else None
-    return _Run(pipeline, paths_of(inputs), folder, running, reading).run()
+    return running, reading
 
 
 class _Run:
@@ -78,13 +116,13 @@ class _Run:
         options: RunOptions,
         reading: ReadOptions,
     ) -> None:
-        self.options, self.format = options, formats.format_named(options.to, writing=True)
+        self.options, self.format = options, formats.writer_named(options.to, options.writing)
         if options.pack not in (None, "gzip", *SHARDS):
             raise CaslineError(f"--pack {options.pack}: {suggest(options.pack, ('gzip', *SHARDS))}")
         if output and SUFFIX.search(output):
             raise CaslineError(f"-o names a folder, not {output}. For archives, add --pack zip.")
         named = formats.format_of_name(output) if output and formats.suffix_of(output) else None
-        if output and named and not Path(output).is_dir():
+        if output and named and not self.format.join and not Path(output).is_dir():
             raise CaslineError(f"-o names a folder, not {output}. For a format, use --to.")
         if options.pack and not output:
             raise CaslineError("--pack needs a folder to write to. Name one with -o.")
@@ -97,17 +135,25 @@ class _Run:
         self.job = Job(
             pipeline,
             reading,
-            self.format.name,
+            self.format.name if isinstance(options.to, str) else options.to,
             self.folder.url if self.folder else None,
             options.pack,
             options.force,
             options.timeout,
             checksum([repr((facts, declared, maps)).encode()]),
+            options.writing,
         )
         self.share = 0.0
+        self.shards: list[str] = []
         self.replaced_shards: list[Entry] = []
 
     def run(self) -> Record:
+        for data in self.printed():
+            sys.stdout.buffer.write(data)
+        return self.record
+
+    def printed(self) -> Iterator[bytes]:
+        """Does the run. Without a folder, it yields each document's output."""
         started, folder = time.monotonic(), self.folder
         with folder.reserved() if folder else contextlib.nullcontext():
             self.ledger = Ledger(folder.entries() if folder else ())
@@ -119,6 +165,7 @@ class _Run:
                     for outcome in outcomes:
                         self.record.seconds = time.monotonic() - started
                         self._count(outcome)
+                        yield from outcome.printed
                 if folder and (self.record.written or self.record.unchanged):
                     stale = Stale(self.job, folder, self.ledger, self.scanner)
                     for name, note in stale.retire(self.replaced_shards):
@@ -132,7 +179,6 @@ class _Run:
                 self.record.seconds = round(time.monotonic() - started, 3)
                 self.record.skipped = self.scanner.skipped
                 self._close()
-        return self.record
 
     def _close(self) -> None:
         try:
@@ -157,7 +203,7 @@ class _Run:
         items = [item for task in first for item in task.items]
         is_tiny = len(first) < 3 and sum(item.size for item in items) < _TINY_BYTES
         # Only our own annotators, on input of a known size, are trusted not to hang or crash.
-        trusted = self.job.pipeline.is_built_in and not any(i.place.endswith(".gz") for i in items)
+        trusted = self.job.pipeline.is_built_in and not any(_PACKED.search(i.place) for i in items)
         if is_tiny and trusted:
             yield from executors.in_process(self.job, tasks)
         else:
@@ -173,7 +219,9 @@ class _Run:
             if sharded:
                 task.origin = self.scanner.identity
                 task.shard = self.ledger.claim(self._shard_name(number), "")
-            for at, name in enumerate([task.shard] if task.shard else task.names):
+                self.shards.append(task.shard)
+            files = [(n, f) for n, own in enumerate(task.names) for f in self.job.files_of(own)]
+            for at, name in [(0, task.shard)] if task.shard else files:
                 if history := self.ledger.history(name):
                     task.history[name] = history
                 if protected and not protected.isdisjoint(
@@ -190,7 +238,10 @@ class _Run:
 
     def _name(self, item: Item) -> str:
         suffix = self.format.suffixes[0]
-        stem = item.name[: -len(suffix)] if item.name.lower().endswith(suffix) else item.name
+        # An input's own suffix is not repeated, and a.xml becomes a.tei.xml.
+        known = filter(None, (suffix, formats.suffix_of(f"a{suffix}"), self.format.companion))
+        own = next((each for each in known if item.name.lower().endswith(each)), "")
+        stem = item.name[: len(item.name) - len(own)]
         suffix += ".gz" if self.options.pack == "gzip" else ""
         name = self.ledger.claim(stem, suffix)
         if name != stem + suffix and not item.error:
@@ -210,14 +261,14 @@ class _Run:
         record.written += outcome.written
         record.unchanged += outcome.unchanged
         record.tokens += outcome.tokens
+        for language, count in outcome.languages.items():
+            record.languages[language] = record.languages.get(language, 0) + count
         for place, reason in outcome.skipped:
             self.scanner.skip(place, reason)
         for place, note in outcome.notes:
             self._note(place, note)
         for place, error in outcome.failures:
             record.failures.append({"input": place, "error": error})
-        for data in outcome.printed:
-            sys.stdout.buffer.write(data)
         self.ledger.meet(outcome.done, is_done=True)
         self.ledger.meet(outcome.failed, is_done=False)
         self.replaced_shards += outcome.replaced_shards
@@ -233,4 +284,8 @@ class _Run:
 
 def _settings(options: RunOptions, reading: ReadOptions) -> dict[str, Any]:
     plain = ("format", "encoding", "view", "columns", "text_field", "id_field", "users", "states")
-    return {"to": options.to, "pack": options.pack} | {k: getattr(reading, k) for k in plain}
+    settings = {"to": getattr(options.to, "name", options.to), "pack": options.pack} | {
+        k: getattr(reading, k) for k in plain
+    }
+    chosen = vars(options.writing) | {"profile": reading.profile and reading.profile.model_dump()}
+    return settings | {key: value for key, value in chosen.items() if value}

@@ -38,8 +38,16 @@ def write_document(
         file.check()
         _declare_beside(Path(path), output.types.flattened(), force)
         pieces = keep_types(file.folder, output.types, set())
+    if chosen.companion:
+        file.check()
+        GuardedFile(Path(plain).with_suffix(chosen.companion), chosen.kind, force).write(
+            output.companion
+        )
     with file.writing(" ".join(pieces)) as staged:
-        output.write_to(staged, compressed=path != plain)
+        if chosen.join:
+            chosen.join(lambda: [output.data], staged, True)
+        else:
+            output.write_to(staged, compressed=path != plain)
     for note in [*document.notes, *output.notes]:
         log.warning(f"{path}: {note}")
 

@@ -1,17 +1,19 @@
 """Doing a task: read, annotate, write, record."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from .. import formats
 from ..batch import batches
 from ..cas.output import Output
+from ..config.languages import language_of
 from ..data.document import Document
 from ..errors import CaslineError, NotADocumentError, describe
+from ..files.archives import Archive
 from ..files.folder import OutputError, OutputFolder, Staged
 from ..files.guard import FORCE, objection
 from ..files.journal import Entry, Held, checksum
-from ..inputs.archives import Archive
 from .job import Job, Outcome, Task
 from .shards import write_shard
 from .type_files import keep_types
@@ -31,6 +33,7 @@ class _Target:
     previous: Entry | None
     """Its entry, if it is ours and unedited."""
     staged: Staged | None = None
+    is_companion: bool = False
 
 
 def perform(job: Job, task: Task, heartbeat: Heartbeat) -> Outcome:
@@ -55,7 +58,8 @@ class _Performance:
                 f"a worker cannot see {folder.path}. Use storage that all of them share."
             )
         shard = self.task.shard
-        groups = [(shard, numbers)] if shard else [(self.task.names[n], [n]) for n in numbers]
+        files = [(name, [n]) for n in numbers for name in self.job.files_of(self.task.names[n])]
+        groups = [(shard, numbers)] if shard else files
         targets = [target for group in groups if (target := self._target(folder, *group))]
         if shard and targets:
             self._stage_shard(folder, targets[0])
@@ -94,14 +98,15 @@ class _Performance:
         made = [entry for entry in history if entry.fingerprint == fingerprint]
         intact = [entry for entry in made if entry in ours]
         edited = found and made and not ours
+        is_companion = name not in (self.task.shard, self.task.names[numbers[0]])
         if intact or (edited and not self.job.force):
             if edited:
                 self.outcome.notes.append((name, "was edited since it was written, and is kept"))
-            self.outcome.unchanged += len(readable)
+            self.outcome.unchanged += 0 if is_companion else len(readable)
             self.outcome.types |= dict.fromkeys((intact or made)[0].types.split(), first.place)
             return None
         entry = Entry(name, "", fingerprint, content, origin, "", self.job.kind, self.job.layers)
-        return _Target(entry, readable, found, ours[0] if ours else None)
+        return _Target(entry, readable, found, ours[0] if ours else None, None, is_companion)
 
     def _content(self, number: int) -> list[bytes]:
         """All of an input that its output depends on."""
@@ -115,7 +120,7 @@ class _Performance:
             return []
         self.held[number] = Held(item.url, item.name, checksum([data]))
         name = f"\0{item.name}\0".encode(errors="replace")
-        return [data, name, item.declared]
+        return [data, name, item.declared, item.companion or b""]
 
     def _outputs(self, numbers: list[int]) -> Iterator[tuple[int, Output]]:
         sized = ((number, self.task.items[number].size) for number in numbers)
@@ -133,7 +138,9 @@ class _Performance:
             except Exception as error:  # one document's fault must not stop the others
                 self._fail(number, error)
         try:
-            failures = job.pipeline.attempt(list(documents.values()))
+            failures = job.pipeline.attempt(
+                [d for d in documents.values() if not job.format.is_ready(d)]
+            )
             for number in [number for number in documents if documents[number] in failures]:
                 self._fail(number, failures[documents.pop(number)])
             outputs = formats.write(list(documents.values()), job.format)
@@ -145,6 +152,8 @@ class _Performance:
             return []
         for (number, document), output in zip(documents.items(), outputs):
             self.outcome.tokens += len(document.tokens)
+            if language := language_of(document.language):
+                self.outcome.languages[language] += 1
             notes = [*document.notes, *output.notes]
             self.outcome.notes += [(items[number].place, note) for note in notes]
         return list(zip(documents, documents.values(), outputs))
@@ -156,16 +165,19 @@ class _Performance:
         return names
 
     def _stage_files(self, folder: OutputFolder, targets: list[_Target]) -> None:
-        waiting = {target.numbers[0]: target for target in targets}
+        waiting = defaultdict(list)
+        for target in targets:
+            waiting[target.numbers[0]].append(target)
         for number, output in self._outputs(list(waiting)):
-            target = waiting[number]
-            with folder.staging_for(target.entry.name) as target.staged:
-                output.write_to(target.staged, self.job.pack == "gzip")
-            target.entry = target.entry._replace(
-                checksum=target.staged.checksum,
-                types=" ".join(self._keep_types(folder, number, output)),
-                documents=[self.held[number]],
-            )
+            for target in waiting[number]:
+                own = Output([output.companion]) if target.is_companion else output
+                with folder.staging_for(target.entry.name) as target.staged:
+                    own.write_to(target.staged, self.job.pack == "gzip")
+                target.entry = target.entry._replace(
+                    checksum=target.staged.checksum,
+                    types=" ".join(self._keep_types(folder, number, own)),
+                    documents=[self.held[number]],
+                )
 
     def _stage_shard(self, folder: OutputFolder, target: _Target) -> None:
         types: set[str] = set()
@@ -176,7 +188,8 @@ class _Performance:
             for number, output in self._outputs(target.numbers):
                 types.update(self._keep_types(folder, number, output))
                 done.append(number)
-                yield self.task.names[number], output.data
+                files = self.job.files_of(self.task.names[number])
+                yield from zip(files, (output.data, output.companion))
             if done and self.failed and target.previous:
                 types.update(target.previous.types.split())
                 for number, data in self._earlier_outputs(folder, target.entry.name):
@@ -229,7 +242,7 @@ class _Performance:
                 self.outcome.replaced_shards.append(previous)
             try:
                 folder.publish(target.staged, name)
-                self.outcome.written += len(target.numbers)
+                self.outcome.written += 0 if target.is_companion else len(target.numbers)
             except OutputError:
                 raise
             except CaslineError as error:

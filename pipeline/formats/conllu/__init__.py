@@ -3,12 +3,15 @@
 import re
 
 from ..base import Format, Input, Likeness, each
-from .reader import read_conllu
-from .spelling import EDGE_LAYERS, TOKEN_COLUMNS
+from .plus import read_plus, recognize_plus, write_plus
+from .reader import parse_conllu
+from .spelling import HELD
 from .writer import write_conllu
 
 
 def _recognize(source: Input) -> Likeness:
+    if source.text.startswith("#FORMAT"):  # WebAnno TSV, whose rows can look alike
+        return Likeness.NONE
     first = next((line for line in source.first_lines if line.strip() and line[0] != "#"), "")
     fields = first.strip().split("\t")
     is_conllu = len(fields) == 10 and re.fullmatch(r"1|1-\d+|0\.1", fields[0])
@@ -19,11 +22,18 @@ CONLLU = Format(
     "conllu",
     "CoNLL-U, as Universal Dependencies defines it",
     (".conllu",),
-    read_conllu,
+    lambda source: parse_conllu(source.text, source.name),
     each(write_conllu),
-    holds={
-        *("token", "sentence", "paragraph", "multiword", "empty_node", *EDGE_LAYERS),
-        *(*TOKEN_COLUMNS, "head", "form", "sentence:id", "paragraph:id", "comments", "token:order"),
-    },
+    holds=HELD,
     recognize=_recognize,
+)
+CONLLU_PLUS = Format(
+    "conllup",
+    "CoNLL-U Plus, with any further columns",
+    (".conllup", ".cupt"),
+    read_plus,
+    each(write_plus),
+    recognize=recognize_plus,
+    trusts_suffix=False,
+    aliases=("cupt",),
 )

@@ -6,9 +6,8 @@ import numpy as np
 
 from ...arrays.kernels import Array
 from ...data.document import Document
+from ..tokens import BLANK_LINE
 from .spelling import NEW_PARAGRAPH, SENTENCE_ID, TEXT, on_one_line, usual_comments
-
-_BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[^\S\r\n]*[\r\n]")
 
 
 class Sentences:
@@ -47,7 +46,7 @@ class Sentences:
             own_text = f"{TEXT} = {on_one_line(text[begin:end])}"
             opens = first in paragraph_ids
             if id is None and not opens:
-                opens = number == 1 or bool(_BLANK_LINE.search(text, reached, begin))
+                opens = number == 1 or bool(BLANK_LINE.search(text, reached, begin))
             reached = end
             if stored is None and not opens:
                 found.append(f"{own_id}\n{own_text}\n")

@@ -14,7 +14,7 @@ from ...data.document import Document
 from ...data.table import Table
 from ...errors import CaslineError
 from ...files.decoding import lines
-from ..base import Input
+from ..tokens import shares
 from .spelling import (
     DEPS,
     EDGE_LAYERS,
@@ -142,7 +142,7 @@ class _Reader:
             spaces = dict(item.partition("=")[::2] for item in surface[MISC].split("|"))
             self._close_gap(_unescaped(spaces.get("SpacesBefore", "")))
             begin = self._append(surface[FORM])
-            spans = _shares(surface[FORM], [word[FORM] for word in words[at:stop]])
+            spans = shares(surface[FORM], [word[FORM] for word in words[at:stop]])
             for word, (start, end) in zip(words[at:stop], spans):
                 features = _features(word, TOKEN_COLUMNS)
                 if word[FORM] != surface[FORM][start:end]:
@@ -256,22 +256,8 @@ def _unescaped(spaces: str) -> str:
     return _ESCAPE.sub(character, spaces) if spaces else ""
 
 
-def _shares(surface: str, forms: list[str]) -> list[tuple[int, int]]:
-    """INCEpTION refuses tokens that overlap, so the words of `du` get `d` and `u`.
-
-    Where there are more words than letters, the last ones share a letter.
-    """
-    spans, start = [], 0
-    for number, form in enumerate(forms, 1):
-        left = len(forms) - number
-        end = max(min(start + len(form), len(surface) - left), start + 1) if left else len(surface)
-        spans.append((start, end))
-        start = min(end, len(surface) - 1)
-    return spans
-
-
-def read_conllu(source: Input) -> Document:
+def parse_conllu(text: str, name: str) -> Document:
     reader = _Reader()
-    for sentence in _sentences(source.text):
+    for sentence in _sentences(text):
         reader.add(sentence)
-    return reader.document(source.name)
+    return reader.document(name)

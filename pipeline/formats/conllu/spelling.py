@@ -11,6 +11,10 @@ OTHER_COLUMNS = {"value": FORM, **TOKEN_COLUMNS, "head_id": HEAD}
 """Of multiword tokens and empty nodes."""
 EDGE_LAYERS = ("enhanced", "empty_edge")
 """DKPro's enhanced dependencies join tokens, so those of an empty node are a layer of ours."""
+HELD = {
+    *("token", "sentence", "paragraph", "multiword", "inner_word", "empty_node", *EDGE_LAYERS),
+    *(*TOKEN_COLUMNS, "head", "form", "sentence:id", "paragraph:id", "comments", "token:order"),
+}
 NO_SPACE = "SpaceAfter=No"
 NEW_PARAGRAPH, SENTENCE_ID, TEXT = "# newpar", "# sent_id", "# text"
 """In a sentence's `comments`, these stand for the lines whose values the layers hold."""

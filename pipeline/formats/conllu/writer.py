@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays.kernels import Array, owners, windows
+from ...arrays.kernels import Array, owners, starts_of, windows
 from ...arrays.strings import Strings
+from ...cas.blocks import cells_at
 from ...cas.output import Output, Piece
 from ...cas.render import Field, Markup, render
-from ...data.column import Column
+from ...data.annotation import Annotation
+from ...data.column import Column, overlaid
 from ...data.document import Document
-from ..tokens import multiword_tokens
+from ..tokens import multiword_tokens, token_rows
 from .comments import Sentences
 from .spelling import (
     EDGE_LAYERS,
@@ -33,16 +35,12 @@ def write_conllu(document: Document) -> Output:
 
     def pieces() -> Iterator[Piece]:
         for rows in windows(writer.size):
-            window = [(text, _window(cells, rows)) for text, cells in fields]
+            window = [(text, cells_at(cells, rows)) for text, cells in fields]
             yield render(window, "", _cell)[0]
 
     broken = int(writer.is_broken.sum())
     note = f"{broken} sentence(s) were cut otherwise than their trees, and are written without"
     return Output(pieces(), notes=[note] if broken else [])
-
-
-def _window(cells: Array | Column, rows: slice) -> Array | Column:
-    return cells.take(rows) if isinstance(cells, Column) else cells[rows]
 
 
 def _cell(value: str) -> str:
@@ -53,12 +51,29 @@ def _marker(text: str, where: Array) -> Field:
     return text, Column(where.astype(np.int8) - 1, _NOTHING)
 
 
+def _inner_words(document: Document) -> dict[int, list[Annotation]]:
+    """By the token that they are the words of."""
+    found, inner = defaultdict(list), document.select("inner_word")
+    for word, rows in zip(inner, token_rows(document.tokens, inner)):
+        if len(rows) == 1:
+            found[rows[0]].append(word)
+    return found
+
+
+def words_per_token(document: Document) -> Array:
+    counts, inner = np.ones(len(document.tokens), np.int64), _inner_words(document)
+    counts[list(inner)] = list(map(len, inner.values()))
+    return counts
+
+
 class _Writer:
     def __init__(self, document: Document) -> None:
         self.document, self.tokens = document, document.tokens
         self.size, self.starts = len(self.tokens), document.sentence_starts()
         self.sentence_of = owners(self.starts)
-        self.ids = np.arange(self.size) - self.starts[self.sentence_of] + 1
+        self.inner_words = _inner_words(document)
+        places = starts_of(words_per_token(document))
+        self.ids = places[:-1] - places[self.starts][self.sentence_of] + 1
         self.is_broken = np.zeros(len(self.starts) - 1, np.bool_)
         """The sentences that do not hold their tree."""
         self.before: dict[int, str] = defaultdict(str)
@@ -78,11 +93,12 @@ class _Writer:
         touches = np.append(tokens.begin[1:] <= tokens.end[:-1], False)[: self.size]
         if "multiword" in self.document.tables:
             self._add_multiwords(touches)
+        words = self._add_inner_words(touches, heads) if self.inner_words else self.document.words
         fields: list[Field] = [
             ("", self._lines(self.starts[:-1], self.sentences.comments())),
             *self._other_lines(self.before),
             ("", self.ids),
-            ("\t", self.document.words),
+            ("\t", words),
         ]
         columns: list[Array | Column] = [*map(tokens.column, ("lemma", "upos", "pos", "morph"))]
         columns += [heads, deprel, deps]
@@ -205,12 +221,30 @@ class _Writer:
             if self.sentence_of[rows[0]] == self.sentence_of[rows[-1]]:
                 id = f"{self.ids[rows[0]]}-{self.ids[rows[-1]]}"
                 implied = {"value": multiword.text, "misc": NO_SPACE if touches[rows[-1]] else None}
-                self.before[rows[0]] += _line(id, multiword, **implied)
+                self.before[rows[0]] += _line(id, multiword, ("_", "_"), **implied)
                 touches[rows.start : rows.stop] = False
 
+    def _add_inner_words(self, touches: Array, heads: Array) -> Column:
+        """The token's line is its first word's. Returns the words that the tokens' lines show."""
+        for row, (first, *others) in self.inner_words.items():
+            id, spacing = int(self.ids[row]), NO_SPACE if touches[row] else None
+            span = f"{id}-{id + len(others)}"
+            self.before[row] += _line(span, defaultdict(str), value=first.text, misc=spacing)
+            for number, word in enumerate(others, id + 1):
+                tree = (str(heads[row] or id), "dep") if heads[row] >= 0 else ("_", "_")
+                self.after[row] += _line(str(number), word, tree)
+            touches[row] = False
+        firsts = Column.of_text([words[0]["value"] for words in self.inner_words.values()])
+        shown = overlaid(self.document.words, np.array(list(self.inner_words)), firsts)
+        assert isinstance(shown, Column)
+        return shown
 
-def _line(id: str, annotation: Any, **otherwise: str | None) -> str:
-    fields = [id, *["_"] * 9]
+
+def _line(
+    id: str, annotation: Any, tree: tuple[str, str] = ("_", "_"), **otherwise: str | None
+) -> str:
+    fields = [id, *["_"] * 5, *tree, "_", "_"]
     for name, at in OTHER_COLUMNS.items():
-        fields[at] = _cell(str(annotation[name] or otherwise.get(name) or ""))
+        if value := annotation[name] or otherwise.get(name):
+            fields[at] = _cell(str(value))
     return "\t".join(fields) + "\n"

@@ -1,29 +1,24 @@
 """One token a line: TreeTagger's `word, tag, lemma`, and the columns of the CoNLL shared tasks."""
 
+import itertools
 import re
 from collections import Counter
+from dataclasses import replace
+from functools import partial
 
-import numpy as np
-
-from ...cas.output import Output
 from ...data.document import Document
 from ...errors import CaslineError
 from ...files.decoding import lines
-from ..base import Format, Input, Likeness, as_output, each
+from ..base import Format, Input, Likeness, WriteOptions, each
 from ..tokens import (
     add_spans,
-    bio_labels,
-    bio_spans,
-    cells,
     from_words,
     is_bio_label,
     is_plainly_tagged,
-    sentence_rows,
 )
 from .roles import (
     FEATURES,
     SKIPPED,
-    SPANS,
     AmbiguousError,
     find_header,
     heading_role,
@@ -31,6 +26,8 @@ from .roles import (
     named_roles,
 )
 from .rows import Row, read_rows, separator_of
+from .shared_tasks import has_parts, parts, shared_task_roles
+from .writer import write_columns
 
 _DECLARED_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
 _SENTENCE_TAGS = {"SENT", "$.", "."}
@@ -48,9 +45,11 @@ def _is_prose(start: list[str]) -> bool:
 
 def _recognize(source: Input) -> Likeness:
     start = [line for line in source.first_lines[:60] if line[:1] not in "#<"]
-    if _is_prose(start):
+    if _is_prose(start) and not has_parts(source):
         return Likeness.NONE
     rows, width, _ = read_rows(source.first_lines[:60] if start else source.first_lines)
+    if shared_task_roles(rows) or has_parts(source):
+        return Likeness.PLAIN
     filled = [row for row in rows if row.fields]
     fitting = [row.fields[:width] for row in filled if row.width == width]
     if not 2 <= width <= _MOST_COLUMNS or 10 * len(fitting) <= 7 * len(filled):
@@ -63,9 +62,9 @@ def _recognize(source: Input) -> Likeness:
 
 
 def _read(source: Input) -> Document:
-    if source.text.startswith("#FORMAT=WebAnno"):
-        raise CaslineError("WebAnno TSV is not read. Export the document as UIMA CAS XMI.")
     rows, width, has_markup = read_rows(lines(source.text))
+    if fixed := None if source.options.columns else shared_task_roles(rows):
+        return _read_shared_task(source, rows, fixed)
     headings, rows = _split_off_header(source, rows, width)
     filled = [row for row in rows if row.fields]
     for row in filled:
@@ -85,7 +84,23 @@ def _read(source: Input) -> Document:
             add_spans(document, role, _bio_labels(column, filled))
     if has_markup:
         notes.append("lines of markup, such as <text ...>, were passed over")
+    _add_documents(document, rows)
     document.notes += notes
+    return document
+
+
+def _read_shared_task(source: Input, rows: list[Row], roles: list[str]) -> Document:
+    filled = [row for row in rows if row.fields]
+    for row in filled:
+        if len(row.fields) < len(roles) or not row.fields[roles.index("word")]:
+            raise CaslineError(f"line {row.line}: too few columns. Correct the line.")
+    named = {role: [row.fields[at] for row in filled] for at, role in enumerate(roles)}
+    features = {role: _values(named[role]) for role in FEATURES if role in named}
+    pairs = zip(features["lemma"], named["word"])
+    features["lemma"] = [None if lemma == "-" != word else lemma for lemma, word in pairs]
+    document = from_words(source.name, named["word"], _sentence_lengths(rows, named), **features)
+    _add_documents(document, rows)
+    document.notes.append("only its words, tags and lemmas are read")
     return document
 
 
@@ -180,36 +195,32 @@ def _sentence_lengths(rows: list[Row], named: dict[str, list[str]]) -> list[int]
     return lengths
 
 
-def _write(document: Document) -> Output:
-    features = document.tokens.features
-    roles = ["word", "pos" if "pos" in features else "upos"]
-    if "lemma" in features:
-        roles.append("lemma")
-    columns, notes = [cells(document, role, " ") for role in roles], []
-    for name in SPANS:
-        if len(document.select(name)):
-            columns.append(bio_labels(document, name))
-            if not _holds_every_span(document, name, columns[-1]):
-                notes.append(f"columns cannot hold a {name} inside another, or inside a token")
-    rows = ["\t".join(row) + "\n" for row in zip(*columns)]
-    sentences = ("".join(rows[span.start : span.stop]) for span in sentence_rows(document))
-    return as_output("".join(f"{sentence}\n" for sentence in sentences), notes)
+def _add_documents(document: Document, rows: list[Row]) -> None:
+    """Each is a zone, where a file of several is read whole."""
+    counts = itertools.accumulate(bool(row.fields) for row in rows)
+    starts = {count for count, row in zip(counts, rows) if row.starts_document}
+    tokens = document.tokens
+    edges = sorted({0, *starts, len(tokens)})
+    if edges[2:]:
+        spans = [(tokens.begin[a], tokens.end[b - 1]) for a, b in itertools.pairwise(edges)]
+        document.add("zone", spans, divType="document")
 
 
-def _holds_every_span(document: Document, name: str, labels: list[str]) -> bool:
-    tokens, spans, found = document.tokens, document.select(name), bio_spans(labels, np.zeros(0))
-    written = {(tokens.begin[first], tokens.end[last]) for first, last, _ in found}
-    return len(found) == len(spans) and written.issuperset(zip(spans.begin, spans.end))
+def _configured(options: WriteOptions) -> Format:
+    return replace(COLUMNS, write=each(partial(write_columns, options=options)))
 
 
 COLUMNS = Format(
     "columns",
     "TreeTagger and CoNLL columns",
-    (".tt", ".tsv", ".vrt", ".conll", ".conllup", ".iob", ".iob2", ".bio"),
+    (".tt", ".tsv", ".conll", ".iob", ".iob2", ".bio", ".gold_conll", ".v4_gold_conll"),
     _read,
-    each(_write),
-    holds={"sentence", "token", "pos", "lemma", "form", *SPANS, "name:value", "chunk:value"},
+    each(partial(write_columns, options=WriteOptions())),
     recognize=_recognize,
     trusts_suffix=False,
-    aliases=("treetagger",),
+    has_parts=has_parts,
+    parts=parts,
+    configured=_configured,
+    options=("layer", "fields"),
+    aliases=("treetagger", "conll", "bio"),
 )

@@ -25,7 +25,8 @@ _HEADINGS = {
     UNKNOWN: "tag tags label labels bio iob class",
 }
 _ROLE_OF_HEADING = {name: role for role, names in _HEADINGS.items() for name in names.split()}
-_HEADER_ROWS = 10
+_HEADER_ROWS, _SAMPLE_ROWS = 10, 2_000
+_INFLECTED = 0.12
 _COARSE_TAGS = UNIVERSAL_TAGS | {"CONJ", "PRT", "."}
 _MORPH = re.compile(r"[\w\[\]]+=[^|]+(\|[\w\[\]]+=[^|]+)*")
 _NO_VALUE = ("_", "-", "", "<unknown>")
@@ -95,6 +96,30 @@ def infer_roles(columns: list[list[str]], headings: list[str] | None) -> list[st
             is_extra = headings and not heading_role(headings[at]) and role in headed
             roles[at] = SKIPPED if is_extra else role
     return _settled(roles, columns)
+
+
+def likeliest_roles(columns: list[list[str]]) -> list[str]:
+    """Where nothing is lost by a wrong guess, since every other column is kept under its number."""
+    words, sample = columns[0][:_SAMPLE_ROWS], [column[:_SAMPLE_ROWS] for column in columns]
+    roles = ["word", *(f"column{number}" for number in range(2, len(columns) + 1))]
+    lemmas: dict[int, int] = {}
+    for at, column in enumerate(sample[1:], 1):
+        values = [value for value in column if value not in _NO_VALUE]
+        role = "pos"
+        if values and UNIVERSAL_TAGS.issuperset(values):
+            role = "upos"
+        elif values and all(map(_MORPH.fullmatch, (v.replace(" ", "|") for v in values))):
+            role = "morph"
+        elif _is_lemma(words, column):
+            lemmas[at] = sum(word != value for word, value in zip(words, column))
+            continue
+        if values and role not in roles and not all(map(str.isdecimal, values)):
+            roles[at] = role
+    # A column of normalized words is like the lemmas, but changes few words.
+    changing = [at for at, changed in lemmas.items() if changed > _INFLECTED * len(words)]
+    for at in (changing or list(lemmas))[:1]:
+        roles[at] = "lemma"
+    return roles
 
 
 def _is_counter(column: list[str]) -> bool:

@@ -18,6 +18,7 @@ class Row(NamedTuple):
     line: int
     fields: list[str]
     """Empty at the end of a sentence."""
+    starts_document: bool = False
 
     @property
     def width(self) -> int:
@@ -41,8 +42,8 @@ def read_rows(lines: list[str]) -> Rows:
             has_markup |= line not in ("<s>", "</s>")
             if line in _SENTENCE_ENDS:
                 rows.append(Row(number, []))
-        elif line.startswith("-DOCSTART-"):
-            rows.append(Row(number, []))
+        elif line.startswith(("-DOCSTART-", "#begin document", "#end document")):
+            rows.append(Row(number, [], starts_document=not line.startswith("#end")))
         else:
             fields = _fields(whole, separator)
             rows.append(Row(number, fields if any(fields) else []))

@@ -1,0 +1,114 @@
+"""CoNLL-U Plus, whose first line names its columns. It is read and written by way of CoNLL-U."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...cas.output import Output
+from ...data.document import Document
+from ...errors import CaslineError
+from ...files.decoding import lines
+from ..base import Input, Likeness, as_output, check_tokens, losses
+from ..regions import feature_name
+from ..tokens import add_spans, bio_labels, cells, is_bio_label
+from .reader import parse_conllu
+from .spelling import HELD
+from .writer import words_per_token, write_conllu
+
+_KEY = "global.columns"
+_HEADER = re.compile(r"\s*#\s*global\.columns\s*=(.*)")
+_USUAL = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
+_NAMES = ("NER", "NE", "NAMEDENTITY", "CONLL:NER")
+
+
+def _names(source: Input) -> list[str]:
+    found = _HEADER.match(source.text)
+    return found[1].split() if found else []
+
+
+def recognize_plus(source: Input) -> Likeness:
+    is_plus = {"ID", "FORM"} <= set(map(str.upper, _names(source)))
+    return Likeness.CERTAIN if is_plus else Likeness.NONE
+
+
+def _feature(column: str) -> str:
+    name = feature_name(column.lower().removeprefix("casline:"))
+    return f"{name}_attribute" if name in ("head", "form") else name
+
+
+def read_plus(source: Input) -> Document:
+    if not recognize_plus(source):
+        raise CaslineError("line 1: expected '# global.columns = ID FORM ...'. Try --from columns.")
+    names, usual = _names(source), []
+    upper = [name.upper() for name in names]
+    others: dict[str, list[str]] = {name: [] for name in upper if name not in _USUAL}
+    for number, line in enumerate(lines(source.text), 1):
+        if line.startswith("#") or not line.strip():
+            usual.append("" if _HEADER.match(line) else line)
+            continue
+        fields = line.strip(" \t").split("\t" if "\t" in line else None)
+        if len(fields) != len(names):
+            raise CaslineError(
+                f"line {number}: {len(fields)} column(s) under {len(names)} names. Correct it."
+            )
+        row = dict(zip(upper, fields))
+        usual.append("\t".join(row.get(name, "_") for name in _USUAL))
+        for name, column in others.items() if row["ID"].isdecimal() else ():
+            column.append(row[name])
+    document = parse_conllu("\n".join(usual), source.name)
+    document.metadata[_KEY] = " ".join(names)
+    for name, column in others.items():
+        if name in _NAMES and all(map(is_bio_label, column)):
+            add_spans(document, "name", column)
+        elif column:
+            document.tokens.put(_feature(name), [None if each == "_" else each for each in column])
+    return document
+
+
+def write_plus(document: Document) -> Output:
+    check_tokens(document, "conllup")
+    tokens, names = document.tokens, document.metadata.get(_KEY, "").split() or list(_USUAL)
+    covered = {*HELD, *map(_feature, names)}
+    scalars = tokens.scalar_features
+    names += [f"CASLINE:{name.upper()}" for name in scalars if name not in covered]
+    names += [name.upper() for name in _USUAL if _is_needed(document, name, names)]
+    has_names = any(name.upper() in _NAMES for name in names)
+    names += ["NER"] if len(document.select("name")) and not has_names else []
+    others = {name: _column(document, name) for name in map(str.upper, names) if name not in _USUAL}
+    plain = write_conllu(document)
+    counts = words_per_token(document)
+    others = {
+        name: np.repeat(np.array(own, object), counts).tolist() for name, own in others.items()
+    }
+    rows = _rearranged(plain.data.decode(), [name.upper() for name in names], others)
+    held = {*HELD, "name", "name:value", *scalars, *(f"token:{name}" for name in scalars)}
+    held |= {"metadata"} if document.metadata.keys() == {_KEY} else set()
+    text = "\n".join([f"# {_KEY} = {' '.join(names)}", *rows])
+    return as_output(text, plain.notes + losses(document, "conllup", held))
+
+
+def _is_needed(document: Document, name: str, names: list[str]) -> bool:
+    """A usual column that the file lacked, and that a step has filled since."""
+    role = {"XPOS": "pos", "FEATS": "morph"}.get(name, name.lower())
+    return name not in map(str.upper, names) and role in document.tokens.features and name != "FORM"
+
+
+def _column(document: Document, name: str) -> list[str]:
+    features = {feature.lower(): feature for feature in document.tokens.features}
+    if _feature(name) in features:
+        return cells(document, features[_feature(name)], " ")
+    return bio_labels(document, "name") if name in _NAMES else ["_"] * len(document.tokens)
+
+
+def _rearranged(conllu: str, names: list[str], others: dict[str, list[str]]) -> Iterator[str]:
+    word = -1
+    for line in conllu.split("\n"):
+        if not line or line.startswith("#"):
+            yield line
+            continue
+        row = dict(zip(_USUAL, line.split("\t")))
+        if row["ID"].isdecimal():
+            word += 1
+            row |= {name: column[word] for name, column in others.items()}
+        yield "\t".join(row.get(name, "_") for name in names)

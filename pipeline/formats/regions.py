@@ -1,0 +1,45 @@
+"""Spans with attributes of any name, as markup has them, as a layer with features."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from ..data.column import Column
+from ..data.document import Document
+from ..data.roles import is_feature_of
+
+MAX_FEATURES = 200
+Region = tuple[int, int, str | None, dict[str, str]]
+"""Offsets, the element's name if it is to be kept, and its attributes."""
+
+_SUFFIX = "_attribute"
+_TAKEN = ("begin", "end", "sofa", "text", "xmlns", "order", "parent", "syntacticFunction")
+
+
+def feature_name(attribute: str) -> str:
+    name = re.sub(r"(?a)\W", "_", attribute.removeprefix("xml:"))
+    if not name[:1].isalpha():
+        return f"a{name}"
+    return name + _SUFFIX if name in _TAKEN else name
+
+
+def attribute_name(feature: str) -> str:
+    return feature.removesuffix(_SUFFIX)
+
+
+def add_regions(
+    document: Document, layer: str, regions: Sequence[Region], roles: Collection[str] = ()
+) -> None:
+    """An element's name is the feature `name`. Only `roles` may be features that steps share."""
+    counts = Counter(key for *_, attributes in regions for key in attributes)
+    keys = [key for key, _ in counts.most_common() if not key.startswith("xmlns")]
+    if keys[MAX_FEATURES:]:
+        document.notes.append(f"only the {MAX_FEATURES} commonest attributes were kept")
+    names = [name for _, _, name, _ in regions]
+    features = {"name": Column.of_text(names)} if any(names) else {}
+    for key in keys[:MAX_FEATURES]:
+        name = feature_name(key)
+        while name in features or (is_feature_of(layer, name) and key not in roles):
+            name += _SUFFIX
+        features[name] = Column.of_text([attributes.get(key) for *_, attributes in regions])
+    document.add(layer, [region[:2] for region in regions], **features)

@@ -1,0 +1,138 @@
+"""A document to a vertical file."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...cas.output import Output
+from ...data.document import Document
+from ...data.layer import Layer
+from ...data.roles import is_shown
+from ...files.xml import escape
+from ..base import as_output, check_tokens, losses
+from ..regions import attribute_name, feature_name
+from ..tokens import cells, multiword_tokens, paragraphs_of, token_fields
+
+_FIRST_FIELDS = ("word", "pos", "lemma", "upos", "morph")
+_TAGS = {"paragraph": "p", "heading": "head", "sentence": "s", "name": "name", "region": ""}
+_RANKS = {"p": 1, "head": 1, "s": 2, "name": 4}
+"""Of regions with the same tokens, the lower is outside."""
+
+
+class _Region(NamedTuple):
+    first: int
+    stop: int
+    name: str
+    attributes: dict[str, str]
+
+
+def write_vertical(document: Document, fields: Sequence[str] = ()) -> Output:
+    check_tokens(document, "vrt")
+    tokens = document.tokens
+    present = [name for name in tokens.features if is_shown(name) and name != "head"]
+    usual = [name for name in _FIRST_FIELDS if name == "word" or name in present]
+    chosen = token_fields(document, fields) or list(dict.fromkeys(usual + present))
+    columns = [_escaped(cells(document, name, " ")) for name in chosen]
+    metadata = {"id": document.name} | document.metadata
+    metadata |= {"lang": document.language} if document.language else {}
+    regions = [_Region(0, len(tokens), "text", metadata), *_regions(document)]
+    lines = [
+        f"<!-- #vrt positional-attributes: {' '.join(map(attribute_name, chosen))} -->",
+        f"<!-- #vrt structural-attributes: {_declared(regions)} g:0 -->",
+        *_lines(list(map("\t".join, zip(*columns))), _glued(document), regions),
+    ]
+    held = {"token", "metadata", "form", *_TAGS, *(tokens.features if fields else chosen)}
+    for layer in ("token", *_TAGS):
+        held |= {f"{layer}:{name}" for name in _scalar_features(document.select(layer))}
+    return as_output("\n".join(lines) + "\n", losses(document, "vrt", held))
+
+
+def _escaped(values: list[str]) -> list[str]:
+    spelled = {
+        v: v.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;") for v in set(values)
+    }
+    return [spelled[value] for value in values]
+
+
+def _scalar_features(layer: Layer) -> list[str]:
+    return list(filter(is_shown, layer.scalar_features))
+
+
+def _regions(document: Document) -> Iterator[_Region]:
+    tokens = document.tokens
+    for layer, tag in _TAGS.items():
+        spans = document.select(layer)
+        features = {name: spans.column(name).texts() for name in _scalar_features(spans)}
+        names = [tag] * len(spans)
+        if layer == "region":
+            names = features.pop("name", names)
+        if layer == "name" and "value" in features:
+            features["type"] = features.pop("value")
+        first = np.searchsorted(tokens.end, spans.begin, "right").tolist()
+        stop = np.searchsorted(tokens.begin, spans.end).tolist()
+        for row, name in enumerate(names):
+            attributes = {
+                attribute_name(k): v[row] for k, v in features.items() if v[row] is not None
+            }
+            yield _Region(first[row], max(stop[row], first[row]), name or "region", attributes)
+    if not any(len(document.select(layer)) for layer in ("paragraph", "heading", "region")):
+        for begin, end, _ in paragraphs_of(document):
+            first, stop = np.searchsorted(tokens.begin, [begin, end]).tolist()
+            yield from [_Region(first, stop, "p", {})] if first < stop else ()
+
+
+def _declared(regions: list[_Region]) -> str:
+    """As `cwb-encode -S` takes them."""
+    names: dict[str, dict[str, None]] = defaultdict(dict)
+    depths, around = defaultdict[str, int](int), defaultdict[str, list[int]](list)
+    for region in sorted(regions, key=lambda region: (region.first, -region.stop)):
+        names[region.name] |= dict.fromkeys(map(_attribute, region.attributes))
+        stops = around[region.name]
+        while stops and stops[-1] <= region.first:
+            stops.pop()
+        depths[region.name] = max(depths[region.name], len(stops))
+        stops.append(region.stop)
+    return " ".join("+".join([f"{name}:{depths[name]}", *own]) for name, own in names.items())
+
+
+def _attribute(key: str) -> str:
+    return attribute_name(feature_name(key))
+
+
+def _glued(document: Document) -> list[bool]:
+    """Whether no space follows each token. The words of `zum` are not its pieces."""
+    tokens = document.tokens
+    is_glued = np.append(tokens.begin[1:] == tokens.end[:-1], False)
+    has_form = tokens.column("form").is_set()
+    for _, rows in multiword_tokens(document):
+        is_glued[rows.start : rows.stop - 1] &= not has_form[rows.start : rows.stop].any()
+    return list(is_glued.tolist())
+
+
+def _lines(rows: list[str], is_glued: list[bool], regions: list[_Region]) -> Iterator[str]:
+    def rank(region: _Region) -> tuple[int, int, int]:
+        is_large = region.name not in _RANKS and (region.first, region.stop) in blocks
+        depth = 0 if is_large or region.name == "text" else _RANKS.get(region.name, 3)
+        return region.first, -region.stop, depth
+
+    blocks = {(region.first, region.stop) for region in regions if _RANKS.get(region.name) == 1}
+    opening, closing = defaultdict(list), defaultdict(list)
+    for region in sorted(regions, key=rank):
+        attributes = "".join(
+            f' {_attribute(k)}="{escape(v)}"' for k, v in region.attributes.items()
+        )
+        if region.first == region.stop and region is not regions[0]:
+            closing[region.stop].append(f"<{region.name}{attributes}/>")
+        else:
+            opening[region.first].append(f"<{region.name}{attributes}>")
+            closing[region.stop].append(f"</{region.name}>")
+    yield opening[0].pop(0)
+    for number, row in enumerate(rows):
+        yield from reversed(closing.get(number, ()))
+        yield from opening.get(number, ())
+        yield row
+        if is_glued[number]:
+            yield "<g/>"
+    yield from reversed(closing[len(rows)])

@@ -1,0 +1,21 @@
+"""WebAnno TSV 3, the tabular format of INCEpTION."""
+
+from ..base import Format, Input, Likeness, each
+from .reader import read_webanno
+from .writer import write_webanno
+
+
+def _recognize(source: Input) -> Likeness:
+    is_webanno = source.text[:100].lstrip().startswith("#FORMAT=WebAnno")
+    return Likeness.CERTAIN if is_webanno else Likeness.NONE
+
+
+WEBANNO = Format(
+    "webanno",
+    "WebAnno TSV 3",
+    (".webanno.tsv",),
+    read_webanno,
+    each(write_webanno),
+    recognize=_recognize,
+    aliases=("tsv3",),
+)
