@@ -123,7 +123,7 @@ class Entrant:
 
 def enter(name: str, model: Model, test: Sequence[Document], layer: str | None = None) -> Entrant:
     """Speed is the tagger's alone, with its kernels loaded and its caches empty."""
-    steps = [s for s in model.annotators if s not in ("lemmatizer", "stemmer")]
+    steps = [s for s in model.annotators if s not in ("morph_tagger", "lemmatizer", "stemmer")]
     pipeline = Pipeline.load(model=dataclasses.replace(model, annotators=steps))
     pipeline.warm_up()
     results = collect(pipeline, test, layer)

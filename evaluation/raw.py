@@ -7,7 +7,7 @@ from ..pipeline import Document, Pipeline
 from .alignment import align, segments
 from .statistics import Counts
 
-_MEASURES = {"upos": "upos", "xpos": "pos", "lemmas": "lemma"}
+_MEASURES = {"upos": "upos", "xpos": "pos", "feats": "morph", "lemmas": "lemma"}
 
 
 def raw_scores(pipeline: Pipeline, gold: Sequence[Document]) -> dict[str, Counts]:
@@ -15,7 +15,8 @@ def raw_scores(pipeline: Pipeline, gold: Sequence[Document]) -> dict[str, Counts
     right: Counter[str] = Counter()
     expected: Counter[str] = Counter()
     found: Counter[str] = Counter()
-    for truth, guess in zip(gold, pipeline.pipe(Document(each.text) for each in gold)):
+    texts = (Document(each.text, language=pipeline.language) for each in gold)
+    for truth, guess in zip(gold, pipeline.pipe(texts)):
         theirs, ours = segments(truth), segments(guess)
         pairs = align(theirs.words, ours.words)
         sizes = {

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from .arrays.characters import language_of
-from .config.resources import Resources
+from .config.languages import default_language, language_of, name_of
+from .config.resources import Resources, built_in
 from .config.settings import Mapping, Strict, parse_yaml
 from .data.document import Document
 from .errors import CaslineError
@@ -66,8 +66,10 @@ class Context:
     def model(self, part: str, name: str | None = None) -> Model:
         """Like `find_model`, for an annotator that cannot work without one."""
         model = self.find_model(part, name)
-        if model is None and not self.chosen_models and language_of(self.language) in (None, "en"):
-            model = self.find_model(part, "english-names" if part == "name" else "english")
+        if model is None and not self.chosen_models:
+            language = name_of(language_of(self.language) or default_language()).lower()
+            bundled = f"{language}-names" if part == "name" else language
+            model = self.find_model(part, bundled) if bundled in built_in("models") else None
         if model is None:
             raise CaslineError(
                 f"needs a model that holds '{part}'. Make one with casline train, "
@@ -97,9 +99,17 @@ class Annotator(Strict):
     """For built-in annotators that look no further than a zone, and so can take many documents as
     the zones of one. Anyone else's sees each document by itself."""
 
+    may_repeat: ClassVar[bool] = False
+    """For built-in annotators that add what the document may have already, as anyone else's may."""
+
     # Annotators own caches, which are keyed by identity.
     __hash__ = object.__hash__
     __eq__ = object.__eq__
+
+    @property
+    def is_joinable(self) -> bool:
+        """`joinable`, for an annotator whose parameters change it."""
+        return self.joinable
 
     def load(self, context: Context) -> None:
         """Reads models and files, once. Raise `CaslineError` for what the user must mend."""

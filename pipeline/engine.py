@@ -12,17 +12,18 @@ from typing import TYPE_CHECKING, Any
 import xxhash
 
 from .annotator import Annotator, Context
-from .arrays.characters import language_of
 from .arrays.strings import drop_vocabularies
 from .batch import Joined, batches
+from .config.languages import described, language_of
 from .config.resources import BUILT_IN, Resources
 from .data.document import Document, PathLike
 from .data.roles import ROLES, SEGMENTS, is_feature_of
 from .errors import CaslineError, suggest
-from .loading.descriptor import Descriptor, Step, read_descriptor, steps_of
+from .loading.choosing import choices
+from .loading.descriptor import Descriptor, Step, steps_of
 from .loading.discovery import source_digest
-from .loading.models import ModelChoice, load_model, of_one_language, steps_of_models
-from .loading.uima_descriptor import read_uima_descriptor
+from .loading.identify import likeliest_language
+from .loading.models import WAYS_ON, ModelChoice, load_model, steps_of_models
 from .model import Model
 from .plugins import installed
 from .stage import Stage, holds
@@ -34,12 +35,8 @@ if TYPE_CHECKING:
 
 StepChoice = str | dict[str, Any] | Annotator
 OnError = Callable[[Document, CaslineError], None]
-_USUAL_ROLES = ("pos", "upos", "lemma", "stem")
+_USUAL_ROLES = ("pos", "upos", "morph", "lemma", "stem", "multiword", "inner_word")
 """What a built-in pipeline or a model gives, without the user asking for each."""
-_NOT_DESCRIPTORS = {
-    ".model": "Name a model with --model.",
-    ".py": "List its annotator in a YAML file as 'module:Class', and name that file.",
-}
 
 
 @dataclass(frozen=True)
@@ -60,7 +57,7 @@ class Pipeline:
         drop_vocabularies()  # or the new steps would work through all that earlier ones have met
         models = [load_model(choice, resources) for choice in overrides.models]
         context = Context(resources, default_model=descriptor.model)
-        context.chosen_models = models = of_one_language(models, overrides.language)
+        context.chosen_models = models
         own_language = models[0].language if models else descriptor.language
         self.language = context.language = overrides.language or own_language
         self.stages = [Stage.of(s, resources) for s in descriptor.steps or steps_of_models(models)]
@@ -92,19 +89,22 @@ class Pipeline:
         type_system: PathLike | None = None,
         replace: Iterable[str] = (),
     ) -> "Pipeline":
-        """A built-in pipeline, a YAML or UIMA descriptor, or the pipeline of a trained model."""
+        """A built-in pipeline, a YAML or UIMA descriptor, or the pipeline of a trained model.
+
+        With none of these, or with models of several languages, each document's language chooses.
+        """
+        from .routing import Router  # which is built on pipelines
+
         resources = Resources()
         models = (model,) if isinstance(model, str | os.PathLike | Model) else tuple(model)
-        if models and name in (None, "english"):
-            descriptor = Descriptor([])
-        else:
-            path = resources.find(name or "english", kind="pipelines")
-            if advice := _NOT_DESCRIPTORS.get(path.suffix.lower()):
-                raise CaslineError(f"{name} is no descriptor. {advice}")
-            read = read_uima_descriptor if path.suffix.lower() == ".xml" else read_descriptor
-            descriptor = read(path, resources)
-        descriptor = _with_types(descriptor, resources, types, type_system)
-        return Pipeline(descriptor, resources, Overrides(models, language, tuple(replace)))
+        routes = {}
+        for code, (descriptor, own) in choices(name, models, language, resources).items():
+            descriptor = with_chosen_types(descriptor, resources, types, type_system)
+            routes[code] = descriptor, Overrides(own, language, tuple(replace))
+        if len(routes) > 1:
+            return Router(routes, resources)
+        [(descriptor, overrides)] = routes.values()
+        return Pipeline(descriptor, resources, overrides)
 
     @staticmethod
     def of(
@@ -118,7 +118,7 @@ class Pipeline:
         """A pipeline of names, `{name: parameters}` entries and annotator objects."""
         resources = Resources()
         descriptor = Descriptor(steps_of(list(steps), "pipeline"), language, given=tuple(given))
-        descriptor = _with_types(descriptor, resources, types, type_system)
+        descriptor = with_chosen_types(descriptor, resources, types, type_system)
         return Pipeline(descriptor, resources, Overrides((model,) if model else ()))
 
     def extended(self, *steps: StepChoice, type_system: PathLike | None = None) -> "Pipeline":
@@ -128,7 +128,7 @@ class Pipeline:
             self.descriptor, steps=self.steps + steps_of(list(steps), "pipeline")
         )
         return Pipeline(
-            _with_types(longer, resources, None, type_system), resources, self.overrides
+            with_chosen_types(longer, resources, None, type_system), resources, self.overrides
         )
 
     def with_probabilities(self) -> "Pipeline":
@@ -153,6 +153,17 @@ class Pipeline:
     @property
     def is_built_in(self) -> bool:
         return all(stage.is_built_in for stage in self.stages)
+
+    @property
+    def languages(self) -> list[str]:
+        return sorted(self.model_languages)
+
+    def for_language(self, language: str | None) -> "Pipeline":
+        """The pipeline that this one hands a language's documents to, which is usually itself."""
+        return self
+
+    def for_document(self, document: Document) -> "Pipeline":
+        return self
 
     def gives(self) -> set[str]:
         return {role for annotator in self.annotators for role in annotator.gives()}
@@ -267,8 +278,11 @@ class Pipeline:
         return digest.hexdigest()
 
     def settings(self) -> dict[str, Any]:
+        return self._settings(self.stages)
+
+    def _settings(self, stages: list[Stage]) -> dict[str, Any]:
         return {
-            "annotators": [{s.step.name: s.annotator.model_dump(mode="json")} for s in self.stages],
+            "annotators": [{s.step.name: s.annotator.model_dump(mode="json")} for s in stages],
             "language": self.language,
             "language_is_forced": bool(self.overrides.language),
             "probabilities": self.overrides.probabilities,
@@ -320,15 +334,16 @@ class Pipeline:
         return True
 
     def _settle_language(self, document: Document) -> None:
-        declared = language_of(document.language)
+        declared, own = language_of(document.language), self.model_languages
+        if own and not self.overrides.language:
+            found = declared or likeliest_language(document.text, language_of(self.language))
+            if found and found not in own:
+                raise CaslineError(
+                    f"the document's language is {described(found)}, but the model is for "
+                    f"{described(min(own))}. {WAYS_ON}"
+                )
         if self.overrides.language or not declared:
             document.language = self.language or document.language
-        elif self.model_languages and declared not in self.model_languages:
-            raise CaslineError(
-                f"the document's language is '{document.language}', but the model is for "
-                f"'{min(self.model_languages)}'. Choose a model for it with --model, "
-                "or override the document's language with --language."
-            )
 
     def _clear(self, document: Document) -> list[str]:
         """Removes what is to be replaced. Returns notes on what else that affects."""
@@ -353,7 +368,7 @@ def _with_probabilities(stages: list[Stage]) -> list[Stage]:
     return [Stage(stage.step, stage.annotator.with_probabilities()) for stage in stages]
 
 
-def _with_types(
+def with_chosen_types(
     descriptor: Descriptor,
     resources: Resources,
     types: PathLike | None,
@@ -371,8 +386,8 @@ def _remedy(role: str, later: list[Stage]) -> str:
     for stage in later:
         if role in stage.annotator.gives():
             return f"Move {stage.step.name} above it."
-    names = [
-        name for name, point in installed("annotators").items() if role in point.load().provides
-    ]
-    adding = f"Add {names[0]} above it. " if names else ""
+    offers = {name: point.load().provides for name, point in installed("annotators").items()}
+    fitting = [name for name, roles in offers.items() if role in roles]
+    narrowest = min(fitting, key=lambda name: len(offers[name]), default=None)
+    adding = f"Add {narrowest} above it. " if narrowest else ""
     return f"{adding}If the input already has it, say 'given: [{role}]'."

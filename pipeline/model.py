@@ -1,4 +1,4 @@
-"""The model file: a zip of `model.json` and NumPy arrays, with one part for each thing learned."""
+"""The model file: a zip of `model.json` and arrays, with one part for each thing learned."""
 
 import io
 import json
@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import xxhash
 
-from .arrays.characters import language_of
+from .arrays.kernels import Array
+from .config.languages import language_of
 from .config.resources import Resources
 from .data.document import PathLike
 from .errors import CaslineError, located
@@ -20,11 +22,11 @@ from .files.guard import GuardedFile
 from .plugins import installed
 
 T = TypeVar("T")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 8 << 30
 Part = dict[str, Any]
 """Arrays and JSON values by name."""
-SUPPORTING_PARTS = ("tokenizer", "sentences", "pos", "lemmas")
+SUPPORTING_PARTS = ("tokenizer", "multiwords", "sentences", "pos", "morph", "lemmas")
 """A model of spans has these too."""
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError)
 
@@ -73,12 +75,14 @@ class Model:
     def to_bytes(self) -> bytes:
         members: dict[str, bytes] = {}
         values: dict[str, Part] = {part: {} for part in self.parts}
-        for part, content in self.parts.items():
-            for key, value in content.items():
+        arrays = []
+        for part, content in sorted(self.parts.items()):
+            for key, value in sorted(content.items()):
                 if isinstance(value, np.ndarray):
-                    array = io.BytesIO()
-                    np.save(array, value, allow_pickle=False)
-                    members[f"{part}/{key}.npy"] = array.getvalue()
+                    planes = _as_planes(value)
+                    member = xxhash.xxh3_128_hexdigest(planes)  # so that equal ones are kept once
+                    members[member] = planes
+                    arrays.append([part, key, value.dtype.str, value.shape, member])
                 else:
                     values[part][key] = value
         header = {
@@ -87,6 +91,7 @@ class Model:
             "annotators": self.annotators,
             "credits": self.credits,
             "parts": values,
+            "arrays": arrays,
         }
         members["model.json"] = json.dumps(header, ensure_ascii=False, sort_keys=True).encode()
         packed = io.BytesIO()
@@ -94,6 +99,18 @@ class Model:
             for name in sorted(members):  # a bare ZipInfo has a fixed date
                 archive.writestr(zipfile.ZipInfo(name), members[name], zipfile.ZIP_DEFLATED)
         return packed.getvalue()
+
+
+def _as_planes(array: Array) -> bytes:
+    """All the first bytes, then all the second ones, which packs to half the size."""
+    return np.frombuffer(array.tobytes(), np.uint8).reshape(-1, array.itemsize).T.tobytes()
+
+
+def _from_planes(data: bytes, kind: np.dtype[Any]) -> Array:
+    if kind.kind not in "biuf":
+        raise ValueError(f"an array of {kind}")
+    planes = np.frombuffer(data, np.uint8).reshape(kind.itemsize, -1)
+    return np.stack(list(planes), axis=1).view(kind)
 
 
 def model_file(
@@ -128,8 +145,10 @@ def _unpack(data: bytes) -> Model:
                 f"({FORMAT_VERSION}). Upgrade casline."
             )
         parts = header["parts"]
+        for part, key, kind, shape, member in header.get("arrays", ()):
+            parts[part][key] = _from_planes(archive.read(member), np.dtype(kind)).reshape(shape)
         for name in archive.namelist():
-            if name.endswith(".npy"):
+            if name.endswith(".npy"):  # version 1
                 part, key = name.removesuffix(".npy").split("/", 1)
                 parts[part][key] = np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
         return Model(header["language"], header["annotators"], header["credits"], parts)

@@ -30,7 +30,7 @@ class Stage:
 
     @property
     def is_joinable(self) -> bool:
-        return self.is_built_in and self.annotator.joinable and not self.step.views
+        return self.is_built_in and self.annotator.is_joinable and not self.step.views
 
     def load(self, context: Context) -> None:
         step = self.step
@@ -54,7 +54,8 @@ class Stage:
                     f"{self.step.name} expects '{role}' annotations in the input, and there are "
                     "none. Use a pipeline that makes them, or name their types with --read-types."
                 )
-        is_new = None if self.is_built_in else added_from_now(document)
+        may_repeat = annotator.may_repeat and any(holds(document, r) for r in annotator.gives())
+        is_new = added_from_now(document) if may_repeat or not self.is_built_in else None
         try:
             annotator.process(document)
         except Exception as error:  # the user's annotator may raise anything

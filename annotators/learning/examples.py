@@ -11,10 +11,14 @@ from ...pipeline import CaslineError, Document
 from ...pipeline.arrays.kernels import Array, owners, starts_of
 from ...pipeline.data.column import Column
 from ...pipeline.formats.tokens import bio_labels, from_words, multiword_tokens
-from .words import Sequences, as_tagged
+from .words import Sequences, as_tagged, tag_pairs
 
 Label = tuple[str, ...]
-"""A fine tag and a universal tag, either of which may be empty; or one BIO label."""
+"""A fine tag and a universal tag, either of which may be empty; or one BIO label, or one bundle of
+morphological features."""
+Row = tuple[str, Label | None, str | None]
+"""A word, its label and its context label."""
+NO_FEATURES, UNKNOWN_FEATURES = "_", "?"
 
 
 @dataclass
@@ -28,7 +32,7 @@ class Examples:
 
     @staticmethod
     def of(
-        sentences: Iterable[Sequence[tuple[str, Label | None, str | None]]],
+        sentences: Iterable[Sequence[Row]],
         weights: Sequence[float] | None = None,
     ) -> "Examples":
         """From each sentence's words, labels and context labels."""
@@ -65,21 +69,49 @@ def tag_labels(document: Document) -> list[Label | None]:
 
 
 def tag_corpus(documents: Sequence[Document]) -> Examples:
-    sentences, weights = [], []
+    rows = [zip(d.words.texts(), tag_labels(d), [None] * len(d.tokens)) for d in documents]
+    return _checked(_with_fused(documents, rows), "part-of-speech tags")
+
+
+def morph_corpus(documents: Sequence[Document]) -> Examples:
+    """The label of a tagged token that has no features is `NO_FEATURES`."""
+    rows = []
     for document in documents:
-        rows = list(
-            zip(document.words.texts(), tag_labels(document), [None] * len(document.tokens))
-        )
+        bundles, tags = document.tokens.column("morph").texts(), tag_pairs(document).texts()
+        labels = [
+            (bundle or NO_FEATURES,) if tag and bundle != UNKNOWN_FEATURES else None
+            for bundle, tag in zip(bundles, tags)
+        ]
+        rows.append(zip(document.words.texts(), labels, tags))
+    return _checked(_with_fused(documents, rows), "morphological features")
+
+
+def _with_fused(documents: Sequence[Document], all_rows: Sequence[Iterable[Row]]) -> Examples:
+    """Text that others have cut has "du" where the treebank has "de le". Taggers must know both."""
+    sentences, weights = [], []
+    for document, rows in zip(documents, map(list, all_rows)):
         fused, edges = fused_tokens(document), document.sentence_starts().tolist()
         for start, end in itertools.pairwise(edges):
             versions = [rows[start:end]]
             if fused and not fused.keys().isdisjoint(range(start, end)):
-                # Text has "du" where the treebank has "de le". The tagger must know both.
                 surface = [(fused.get(at, rows[at][0]), *rows[at][1:]) for at in range(start, end)]
                 versions.append([row for row in surface if row[0]])
             sentences += versions
             weights += [1 / len(versions)] * len(versions)
-    return _checked(Examples.of(sentences, weights), "part-of-speech tags")
+    return Examples.of(sentences, weights)
+
+
+def label_parts(labels: Sequence[Label]) -> Array:
+    """A row for each label, with ones for itself and for what it shares, such as `Case=Dat`."""
+    numbers: dict[object, int] = {}
+    rows = []
+    for label in labels:
+        parts = [label, *(part for text in label for part in (text, *text.split("|")))]
+        rows.append([numbers.setdefault(part, len(numbers)) for part in parts])
+    has = np.zeros((len(labels), len(numbers)), np.float32)
+    for row, own in zip(has, rows):
+        row[own] = 1
+    return has
 
 
 def fused_tokens(document: Document) -> dict[int, str]:

@@ -12,6 +12,8 @@ from ...pipeline.arrays.index import Index, lookup
 from ...pipeline.arrays.kernels import Array, inline, kernel, starts_of
 from ...pipeline.model import Part
 
+_ODD = 0x2545F4914F6CDD1D
+
 
 @kernel
 def _scores(
@@ -67,6 +69,13 @@ def _epoch(
                     gradient = error[classes[at]] + penalties[feature] * weights[at]
                     squares[at] += gradient * gradient
                     weights[at] -= np.float32(rate) * gradient / np.sqrt(squares[at])
+
+
+def joined(first: Array, *others: Array | int) -> Array:
+    """One feature from several hashes. Model files hold the results, so this can never change."""
+    for other in others:
+        first = (first * _ODD + other) * _ODD
+    return first
 
 
 def softmax(scores: Array) -> Array:

@@ -23,6 +23,8 @@ _SUFFIXES, _CASED_SUFFIXES, _PREFIXES = 4, 10, 13
 """An affix's column is one of these plus its length."""
 _BOTH_ENDS, _RELATIVES, _OTHER_CASE, _LAST_PART = 18, 19, 34, 37
 _NO_ENDING = 3
+OWN_COLUMNS = [2, 3, 5, 6, 7, 8, 9, 15, 16, 17, *range(HINT, HINT + 3 * HINTS)]
+"""Shapes, affixes and hints: what does not depend on the words of a corpus."""
 
 
 @kernel
@@ -197,7 +199,9 @@ class Hints:
         rows = [[*labels[word], *[""] * HINTS][:HINTS] for word in words]
         codes = {label: n for n, label in enumerate(sorted({"", *(v for r in rows for v in r)}))}
         values = np.array([[codes[label] for label in row] for row in rows], np.uint16)
-        return Hints(hash_strings(words), values)
+        keys = hash_strings(words)
+        order = np.argsort(keys)  # in which they pack better
+        return Hints(keys[order], values[order])
 
     def save(self) -> Part:
         return {"hint_keys": self.keys, "hint_values": self.values}

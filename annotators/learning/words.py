@@ -11,7 +11,7 @@ import numpy as np
 from ...pipeline import Document
 from ...pipeline.arrays.kernels import Array, code_points, owners
 from ...pipeline.arrays.strings import Strings
-from ...pipeline.data.column import Column
+from ...pipeline.data.column import Column, combinations
 
 OTHER, LOWER, UPPER, DIGIT = 1, 2, 3, 4
 _PLAIN = str.maketrans("‘’‚‛ʼ´“”„‟«»‐‑", "'" * 6 + '"' * 6 + "--", "\u00ad")
@@ -29,6 +29,13 @@ def plain(word: str) -> str:
         return word
     word = unicodedata.normalize("NFC", word).translate(_PLAIN) or word
     return _TREEBANK.get(word) or _LINE_END.sub("", _BACKTICK.sub("'", word))
+
+
+def without_accents(word: str) -> str:
+    if word.isascii():
+        return word
+    kept = (each for each in unicodedata.normalize("NFD", word) if not "\u0300" <= each <= "\u036f")
+    return unicodedata.normalize("NFC", "".join(kept))
 
 
 def as_tagged(word: str) -> str:
@@ -58,6 +65,15 @@ def characters(points: Array) -> tuple[Array, Array]:
 def _initials(words: list[str]) -> tuple[Array]:
     """The kind of each word's first character."""
     return (characters(code_points("".join([word[:1] or " " for word in words])))[1],)
+
+
+def tag_pairs(document: Document) -> Column:
+    """Each token's fine and universal tags as one label, with a tab between them."""
+    pos, upos = document.tokens.column("pos"), document.tokens.column("upos")
+    numbers, firsts = combinations(pos, upos)
+    pairs = zip(pos.take(firsts).texts(), upos.take(firsts).texts())
+    labels = [f"{fine or broad}\t{broad or ''}" if fine or broad else None for fine, broad in pairs]
+    return Column.of_text(labels).take(numbers)
 
 
 @dataclass

@@ -8,7 +8,7 @@ import Stemmer as snowball
 from pydantic import Field
 
 from ...pipeline import Annotator, CaslineError, Context, Document
-from ...pipeline.arrays.characters import language_of
+from ...pipeline.config.languages import language_of
 from ...pipeline.data.column import Column
 from ...pipeline.errors import suggest
 from ..learning.words import plain
@@ -47,6 +47,7 @@ class Stemmer(Annotator):
             )
         self._name = "porter" if self.algorithm == "porter" else language_of(language)
         self._lock = threading.Lock()
+        context.shared[Stemmer] = self
         if self.algorithm == "lancaster":
             from nltk.stem import LancasterStemmer
 

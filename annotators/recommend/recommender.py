@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ...pipeline import Document, Layer, Model, Pipeline
-from ...pipeline.arrays.characters import language_of
+from ...pipeline import CaslineError, Document, Layer, Model, Pipeline
+from ...pipeline.config.languages import language_of
 from ...pipeline.data.column import Column
+from ...pipeline.loading.identify import likeliest_language
 from ...pipeline.typesystem.maps import built_in_maps
 from ..learning.words import Sequences, as_tagged
 from ..lemma.lemmatizer import Lemmatizer
@@ -29,6 +30,31 @@ class Suggestion(NamedTuple):
 
 
 class Recommender:
+    """Hands each document to the models of its language."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline, self._advisers = pipeline, cache(_Adviser)
+
+    def _adviser(self, document: Document) -> "_Adviser":
+        try:
+            return self._advisers(self._pipeline.for_document(document))
+        except CaslineError:  # a project's own annotations teach in any language
+            return self._advisers(self._pipeline.for_language(None))
+
+    def suggest(
+        self, document: Document, target: Target, learned: Learned | None
+    ) -> list[Suggestion]:
+        """On the document's own tokens, wherever people have not given a label."""
+        work = target.excerpt(document)
+        return self._adviser(work).suggest(work, target, learned) if len(work.tokens) else []
+
+    def learn(self, documents: Sequence[Document], target: Target) -> Model:
+        """From only the pipeline and these excerpts, so that no one sees another's labels."""
+        [(adviser, _)] = Counter(map(self._adviser, documents)).most_common(1)
+        return adviser.learn([each for each in documents if len(each.tokens)], target)
+
+
+class _Adviser:
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         steps = pipeline.annotators
@@ -42,32 +68,33 @@ class Recommender:
 
     def _fits(self, document: Document) -> bool:
         """Whether the pipeline's models are for this document's language."""
-        declared, pipeline = language_of(document.language), self._pipeline
-        return bool(pipeline.overrides.language) or declared in (None, *pipeline.model_languages)
+        pipeline = self._pipeline
+        found = language_of(document.language) or likeliest_language(
+            document.text, pipeline.language
+        )
+        return bool(pipeline.overrides.language) or found in (None, *pipeline.model_languages)
 
     def suggest(
         self, document: Document, target: Target, learned: Learned | None
     ) -> list[Suggestion]:
-        """On the document's own tokens, wherever people have not given a label."""
-        if not len(document.tokens):
-            return []
-        work, role, own = target.excerpt(document), target.role, learned.tagger if learned else None
+        role, own = target.role, learned.tagger if learned else None
         if role is None:
-            return self._spans(work, target, own, work.select("target"))
+            return self._spans(document, target, own, document.select("target"))
+        given = document.tokens.column(role).texts()
         if role == "lemma":
-            best = self._lemmas(work, learned.lemmas if learned else {})
+            best = self._lemmas(document, learned.lemmas if learned else {})
         elif own:
-            best = _tags(own, work, role)
+            best = _tags(own, document, role)
         elif role in ("pos", "upos") and self._pos and self._fits(document):
-            best = [ranked[0] if ranked else None for ranked in self._pos.lattice(work, role)]
+            best = [ranked[0] if ranked else None for ranked in self._pos.lattice(document, role)]
         else:
             return []
         tokens = document.tokens
-        rows = zip(tokens.begin.tolist(), tokens.end.tolist(), tokens.column(role).texts(), best)
+        rows = zip(tokens.begin.tolist(), tokens.end.tolist(), given, best)
         return [
             Suggestion(begin, end, *found)
-            for begin, end, given, found in rows
-            if found and not given
+            for begin, end, label, found in rows
+            if found and not label
         ]
 
     def _lemmas(
@@ -131,9 +158,7 @@ class Recommender:
         return kept
 
     def learn(self, documents: Sequence[Document], target: Target) -> Model:
-        """From only the pipeline and these excerpts, so that no one sees another's labels."""
-        documents, role = [document for document in documents if len(document.tokens)], target.role
-        if role == "lemma":
+        if target.role == "lemma":
             return Model(parts={"corrections": {"lemmas": self._corrected_lemmas(documents)}})
         base = self._pos.tagger if self._pos and all(map(self._fits, documents)) else None
         return learn_tagger(documents, target, base)

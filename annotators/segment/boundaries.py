@@ -8,6 +8,7 @@ import numpy as np
 from ...pipeline import Document
 from ...pipeline.arrays.index import SEED, hash_spans, mix
 from ...pipeline.arrays.kernels import Array, inline, kernel, packed, windows
+from ...pipeline.arrays.strings import Strings
 from ..learning.spelling import shapes
 from ..learning.words import characters, tagged_words
 from .gaps import PARAGRAPH, TOUCHING
@@ -25,7 +26,7 @@ _ENDING = ".!?…؟۔।॥።՞։‼⁇⁈⁉"
 _WIDE_ENDING = "。！？"
 _CLOSING = "\"')]}’”«»‹›‘“」』）"
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹†‡"
-WIDTH = 21
+WIDTH = 24
 _EDGE = 1
 _LOOKED_AT = 13
 """How many tokens to each side a feature may depend on."""
@@ -140,13 +141,13 @@ def _reconsider(flags: Array, gaps: Array, verdicts: Array) -> None:
 
 @kernel
 def _features(
-    rows: Array, word: Array, shape: Array, gaps: Array, verdicts: Array, endings: Array
+    rows: Array, spelling: tuple[Array, Array, Array], gaps: Array, verdicts: Array, endings: Array
 ) -> Array:
     """Model files hold these hashes. None looks past a paragraph's edge, or at line breaks.
 
     `endings` are the shapes that end the rows' paragraphs, and tell how carefully they are written.
     """
-    out = np.empty((len(rows), WIDTH), np.int64)
+    out, (word, shape, starts) = np.empty((len(rows), WIDTH), np.int64), spelling
     for number, row in enumerate(rows):
         back = ahead = 1
         while back < 12 and row - back >= 0 and verdicts[row - back] < LIKELY:
@@ -182,6 +183,9 @@ def _features(
             endings[number],
             mix(mix(pair, 1), endings[number]),
             mix(mix(pair, back // 4), ahead // 4 + 4 * (endings[number] == shape[row + ahead])),
+            mix(mix(shape[row], 1), starts[row + 1]),
+            mix(mix(mix(pair, starts[row + 1]), 1), second_shape),
+            mix(mix(mix(previous_shape, 1), shape[row]), 8 * starts[row + 1] + min(back, 7)),
         )
         for column in range(WIDTH):
             out[number, column] = mix(mix(mix(SEED, column), rule), values[column])
@@ -232,7 +236,7 @@ class Boundaries:
         if word and word[-1] in _ENDING:
             if not word.strip(_ENDING):
                 return flags | _TERMINAL | (_ELLIPSIS if word.endswith(("..", "…")) else 0)
-            if word[-1] == "." and first.isalpha():
+            if word[-1] == "." and first.isalnum():
                 return flags | _ABBREVIATION
         return flags
 
@@ -242,6 +246,10 @@ class Boundaries:
             for w in words
         ]
         return (np.array(flags, np.int32),)
+
+    def starters(self, words: Strings) -> Array:
+        """1 for each word that nearly always starts a sentence, else 0."""
+        return (words.arrays(self, self._word_flags)[0] & _STARTER > 0).astype(np.int64)
 
     def by_rule(self, document: Document, gaps: Array) -> Array:
         """For each token, how surely a sentence ends after it. The layout may raise `gaps`."""
@@ -261,14 +269,16 @@ def _spellings(words: list[str]) -> tuple[Array, Array]:
 
 
 def boundary_features(
-    document: Document, gaps: Array, verdicts: Array
+    document: Document, gaps: Array, verdicts: Array, boundaries: Boundaries
 ) -> Iterator[tuple[Array, Array]]:
     """For each window: the tokens that the rules leave open, and a row of features for each."""
     words, last_tokens = document.words, np.flatnonzero(gaps == PARAGRAPH)
     hashes, outlines = tagged_words(words.strings).arrays(_spellings, _spellings)
+    is_starter = boundaries.starters(words.strings)
     for own in windows(len(gaps)):
         rows = own.start + np.flatnonzero((verdicts[own] == UNLIKELY) | (verdicts[own] == LIKELY))
         endings = outlines[words.codes[last_tokens[np.searchsorted(last_tokens, rows)]]]
         seen = slice(max(own.start - _LOOKED_AT, 0), own.stop + _LOOKED_AT)
-        word, shape = hashes[words.codes[seen]], outlines[words.codes[seen]]
-        yield rows, _features(rows - seen.start, word, shape, gaps[seen], verdicts[seen], endings)
+        codes = words.codes[seen]
+        spelling = hashes[codes], outlines[codes], is_starter[codes]
+        yield rows, _features(rows - seen.start, spelling, gaps[seen], verdicts[seen], endings)

@@ -10,27 +10,24 @@ from ...pipeline import Document
 from ...pipeline.arrays.kernels import Array
 from ...pipeline.data.roles import ZONES
 from ...pipeline.model import Part
-from ..learning.examples import fused_tokens
 from ..learning.loglinear import LogLinear
 from .boundaries import Boundaries, boundary_features
 from .gaps import TOUCHING, edges, gaps_after
+from .habits import learn_habits
+from .learn_multiwords import learn_multiwords, written_tokens
 from .rules import CLOSERS, OPENERS, Rules, Splitter, fold
 
 _MIN_ENDS = 200
-_ELISION = re.compile(r"[^\W\d]{1,7}'")
-_CLITIC = re.compile(r"(?:['-][^\W\d]{1,5}){1,2}")
-_HYPHENATED = re.compile(r"[^\W\d]-[^\W\d]")
 
 
 def _surface(document: Document) -> Document:
-    """With the tokens that a tokenizer could find: `du` in place of `de` and `le`."""
-    tokens, fused = document.tokens, fused_tokens(document)
-    end = tokens.end.copy()
-    kept = np.ones(len(tokens), np.bool_)
-    for row, text in fused.items():
-        kept[row], end[row] = bool(text), tokens.begin[row] + len(text)
+    """With the tokens that stand in the text: `du` in place of `de` and `le`."""
+    tokens = document.tokens
+    spans = [
+        (tokens.begin[each.rows[0]], tokens.end[each.rows[-1]]) for each in written_tokens(document)
+    ]
     surface = document.copy({name: document.select(name) for name in ("sentence", *ZONES)}, ())
-    surface.add("token", np.stack([tokens.begin[kept], end[kept]], axis=1))
+    surface.add("token", spans)
     return surface
 
 
@@ -47,37 +44,58 @@ def _sentence_ends(document: Document) -> Array:
 
 def learn_segments(
     documents: Sequence[Document], base: Rules, real_words: Collection[str] = ()
-) -> tuple[Rules, Part | None]:
-    """Rules to put over `base`, and a classifier of sentence ends if the corpus can teach one."""
-    documents = [_surface(document) for document in documents if len(document.tokens)]
-    gaps = [_gaps(document) for document in documents]
+) -> dict[str, Part]:
+    """A model's parts: rules to put over `base`, and the classifiers that the corpus can teach."""
+    documents = [document for document in documents if len(document.tokens)]
     # A corpus that lists bare tokens does not show how they stood in the text.
-    spaced = [(d, own) for d, own in zip(documents, gaps) if (own == TOUCHING).any()]
-    learned = _word_rules(documents, base)
-    if not spaced:
-        return learned, None
-    chunks = Counter(chunk for document, own in spaced for chunk in _chunks(document, own))
-    if not base.suffixes:
-        learned = learned.over(_affix_rules(chunks))
-    exceptions = _exceptions(chunks, Splitter(learned.over(base)))
-    learned.exceptions = [each for each in exceptions if each.replace(" ", "") not in real_words]
-    boundaries = Boundaries(learned.over(base))
+    spaced = [document for document in documents if (_gaps(document) == TOUCHING).any()]
+    learned, parts = _word_rules(documents, base), {}
+    if _cuts_multiwords(spaced, Splitter(base)):
+        learned.clitics_are_words = True
+        written = spaced
+    else:
+        parts["multiwords"] = learn_multiwords(documents)
+        written = list(map(_surface, spaced))
+    chunks = Counter(chunk for document in written for chunk in _chunks(document))
+    if chunks:
+        learned = learn_habits(chunks, learned, base)
+        exceptions = _exceptions(chunks, Splitter(learned.over(base)))
+        learned.exceptions = [e for e in exceptions if e.replace(" ", "") not in real_words]
+    parts["tokenizer"] = learned.model_dump(exclude_defaults=True)
+    parts["sentences"] = _end_classifier(spaced, Boundaries(learned.over(base)))
+    return {name: part for name, part in parts.items() if part is not None}
+
+
+def _cuts_multiwords(documents: Sequence[Document], splitter: Splitter) -> bool:
+    """Whether the rules find most of the multiword tokens, as the English ones do."""
+    found = [
+        len(splitter.split(token.written)) == len(token.words)
+        for document in documents
+        if "multiword" in document.tables
+        for token in written_tokens(document)
+        if len(token.words) > 1
+    ]
+    return sum(found) > 0.8 * len(found)
+
+
+def _end_classifier(documents: Sequence[Document], boundaries: Boundaries) -> Part | None:
     features, labels = [], []
-    for document, own in spaced:
-        is_end = _sentence_ends(document)
-        for rows, found in boundary_features(document, own, boundaries.by_rule(document, own)):
+    for document in documents:
+        gaps, is_end = _gaps(document), _sentence_ends(document)
+        verdicts = boundaries.by_rule(document, gaps)
+        for rows, found in boundary_features(document, gaps, verdicts, boundaries):
             features.append(found)
             labels.append(is_end[rows])
     ends = np.concatenate([np.zeros(0, np.bool_), *labels])
     if ends.sum() < _MIN_ENDS or (~ends).sum() < _MIN_ENDS:
-        return learned, None
-    classifier = LogLinear.fit(np.vstack(features), ends, 2, epochs=10, min_count=2)
-    return learned, classifier.save("ends")
+        return None
+    return LogLinear.fit(np.vstack(features), ends, 2, epochs=10, min_count=2).save("ends")
 
 
-def _chunks(document: Document, gaps: Array) -> list[tuple[str, ...]]:
+def _chunks(document: Document) -> list[tuple[str, ...]]:
     """Runs of tokens that touch."""
-    texts, stops = document.tokens.texts(), (np.flatnonzero(gaps != TOUCHING) + 1).tolist()
+    texts = document.tokens.texts()
+    stops = (np.flatnonzero(_gaps(document) != TOUCHING) + 1).tolist()
     return [tuple(texts[start:stop]) for start, stop in zip([0, *stops], stops)]
 
 
@@ -89,7 +107,7 @@ def _word_rules(documents: Sequence[Document], base: Rules) -> Rules:
     total: Counter[str] = Counter()
     last: Counter[str] = Counter()
     for document in documents:
-        words, ends = document.tokens.texts(), _sentence_ends(document).tolist()
+        words, ends = document.words.texts(), _sentence_ends(document).tolist()
         total.update(words)
         last.update(word for word, is_end in zip(words, ends) if is_end)
         starting.update(word for word, after_end in zip(words, [True, *ends]) if after_end)
@@ -116,31 +134,6 @@ def _word_rules(documents: Sequence[Document], base: Rules) -> Rules:
             for word, count in starting.items()
             if not base.sentence_starters and word.istitle() and count >= max(3, 0.8 * total[word])
         ),
-    )
-
-
-def _affix_rules(chunks: Counter[tuple[str, ...]]) -> Rules:
-    """Elisions such as `l'`, clitics such as `-t-il`, and whether hyphens are tokens."""
-    prefixes: Counter[str] = Counter()
-    suffixes: Counter[str] = Counter()
-    hyphens = 0
-    for chunk, count in chunks.items():
-        words = list(map(fold, chunk))
-        hyphens -= count * sum(bool(_HYPHENATED.search(word)) for word in words)
-        for first, second, third in zip(words, words[1:], [*words[2:], ""]):
-            if _ELISION.fullmatch(first) and second[:1].isalnum():
-                prefixes[first] += count
-            if _CLITIC.fullmatch(second) and first[-1:].isalpha():
-                suffixes[second] += count
-            if second == "-" and first[-1:].isalpha() and third[:1].isalpha():
-                hyphens += count
-    for suffix, count in list(suffixes.items()):  # where "-t-elle" is a token, so is "-elle"
-        suffixes[suffix[suffix.rfind("-") :] if "-" in suffix[1:] else ""] += count
-    del suffixes[""]
-    return Rules(
-        prefixes=sorted(word for word, count in prefixes.items() if count >= 2),
-        suffixes=sorted(word for word, count in suffixes.items() if count >= 2),
-        split_hyphens=hyphens > 0,
     )
 
 

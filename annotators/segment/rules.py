@@ -11,6 +11,8 @@ from pydantic import Field, field_validator
 from ...pipeline import CaslineError, Context
 from ...pipeline.arrays.characters import BLANKS, INVISIBLE
 from ...pipeline.arrays.index import Index, hash_strings
+from ...pipeline.config.languages import name_of
+from ...pipeline.config.resources import built_in
 from ...pipeline.config.settings import Strict, parse_yaml, validate
 from ...pipeline.errors import located
 
@@ -25,6 +27,7 @@ _JOINS = regex.compile(
     r"[\p{M}\p{Grapheme_Extend}\u200d\U0001F1E6-\U0001F1FF\U0001F3FB-\U0001F3FF]"
 )
 _FOLDED = str.maketrans("İ’´", "I''")
+_ORDINAL = re.compile(r"(\d\d?|1\d\d|[IVX]{1,5})\.([,/-].*|\))?")
 _HYPHEN = re.compile("[-‐‑]")
 
 
@@ -34,6 +37,8 @@ class Rules(Strict):
     splitting: Literal["rules", "none", "uima"] | None = None
     patterns: list[str] = Field(default=[])
     split_hyphens: bool | None = None
+    ordinals: bool | None = None
+    clitics_are_words: bool | None = None
     hyphen_prefixes: list[str] = Field(default=[])
     prefixes: list[str] = Field(default=[])
     suffixes: list[str] = Field(default=[])
@@ -72,6 +77,11 @@ class Rules(Strict):
             other = getattr(base, name)
             merged[name] = own + other if isinstance(own, list) else other if own is None else own
         return Rules.model_construct(**merged)
+
+
+def rules_of_language(language: str | None) -> str:
+    name = name_of(language).lower() if language else ""
+    return name if name in built_in("rules") else "generic"
 
 
 def load_rules(
@@ -144,7 +154,7 @@ class Splitter:
             return False
         begin, end = spans[-1]
         if end - begin > 1:
-            return chunk[end - 2].isalpha()
+            return chunk[end - 2].isalpha() or bool(self.rules.ordinals)
         return len(spans) > 1 and fold(chunk[spans[-2][0] :]) in self.before_numbers
 
     def _scan(self, chunk: str, after: str) -> list[Span]:
@@ -177,12 +187,13 @@ class Splitter:
                     dotted, rest = chunk[begin : end + 1], chunk[end + 1 : end + 2] or after[1:]
                     is_initial = end - begin == 1 and dotted.isupper() and dotted != "I."
                     numbered = rest.isdigit() and fold(dotted) in self.before_numbers
-                    if dotted in self.abbreviations or is_initial or numbered:
+                    is_ordinal = self.rules.ordinals and _ORDINAL.fullmatch(chunk, begin)
+                    if dotted in self.abbreviations or is_initial or numbered or is_ordinal:
                         end += 1
                         spans[-1] = begin, end
             at = end
         begin, end = spans[-1]
-        if after == AT_END and end - begin > 1 and chunk[-1] == "." and chunk[-2].isalpha():
+        if after == AT_END and end - begin > 1 and chunk[-1] == "." and chunk[-2].isalnum():
             spans[-1:] = (begin, end - 1), (end - 1, end)  # the period ends the sentence too
         return spans
 

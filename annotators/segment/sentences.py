@@ -10,7 +10,7 @@ from ...pipeline.arrays.kernels import Array
 from ..learning.loglinear import LogLinear
 from .boundaries import CERTAIN, LIKELY, Boundaries, boundary_features
 from .gaps import LINE, edges, gaps_after, overlapping
-from .tokenizer import is_java_space, rules_for
+from .tokenizer import WhitespaceTokenizer, is_java_space, rules_for
 
 # The log odds that it takes to overrule the rules. A model of web text would cut prose too often.
 _ODDS_WITHOUT_MARK, _ODDS_AGAINST_MARK = 0.7, 1.0
@@ -31,7 +31,8 @@ class SentenceSplitter(Annotator):
     def load(self, context: Context) -> None:
         self._classifier = None
         if self.mode in ("auto", "rules"):
-            rules = context.shared.get("rules")
+            tokenizer = context.shared.get(WhitespaceTokenizer)
+            rules = tokenizer and tokenizer.loaded_rules
             self._boundaries = Boundaries(
                 rules if rules and not rules.splitting else rules_for(None, context)
             )
@@ -60,7 +61,7 @@ class SentenceSplitter(Annotator):
         if self._classifier is None:
             return verdicts >= LIKELY
         ends = verdicts == CERTAIN
-        for rows, features in boundary_features(document, gaps, verdicts):
+        for rows, features in boundary_features(document, gaps, verdicts, self._boundaries):
             scores = self._classifier.scores(features)
             needed = np.where(verdicts[rows] == LIKELY, -_ODDS_AGAINST_MARK, _ODDS_WITHOUT_MARK)
             ends[rows] = scores[:, 1] - scores[:, 0] > needed

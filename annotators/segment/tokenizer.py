@@ -2,19 +2,24 @@
 
 import itertools
 import unicodedata
+from functools import partial
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
 from ...pipeline import Annotator, Context, Document
-from ...pipeline.arrays.characters import SPACES, language_of, looked_up, plane_table
+from ...pipeline.arrays.characters import SPACES, looked_up, plane_table
 from ...pipeline.arrays.index import SEED, lookup, mix
 from ...pipeline.arrays.kernels import Array, kernel, packed, ranges, starts_of, windows
 from ...pipeline.arrays.strings import vocabulary
+from ...pipeline.config.languages import default_language, language_of
 from ...pipeline.config.settings import validate
+from ...pipeline.data.column import Column
 from .gaps import PARAGRAPH, edges, gaps_after
 from .hyphenation import rejoined
-from .rules import AT_END, BEFORE_NUMBER, Rules, Splitter, graphemes, load_rules
+from .multiwords import MultiwordSplitter, add_multiwords, with_clitics
+from .rules import AT_END, BEFORE_NUMBER, Rules, Splitter, graphemes, load_rules, rules_of_language
 
 _BLANK, _RUN, _SINGLE = 1, 2, 3
 _BY_SPACES = np.where(plane_table(SPACES), _BLANK, _RUN).astype(np.uint8)
@@ -99,8 +104,12 @@ def rules_for(name: str | None, context: Context) -> Rules:
     """The named rules, or the language's, with what the model has learned on top of them."""
     model = context.find_model("tokenizer")
     learned = model.parts.get("tokenizer", {}) if model else {}
-    english = language_of(context.language or (model.language if model else None)) in ("en", None)
-    name = name or learned.get("extends") or ("english" if english else "generic")
+    language = context.language or (model.language if model else None)
+    name = (
+        name
+        or learned.get("extends")
+        or rules_of_language(language_of(language) or default_language())
+    )
     rules = load_rules(name, context, context.folder)
     if model and learned and learned.get("extends") in (name, rules.extends):
         # The user's own rules come before the learned ones.
@@ -114,29 +123,64 @@ class WhitespaceTokenizer(Annotator):
 
     rules: str | None = Field(
         default=None,
-        description="english, generic, uima, none, or a YAML file. By default the model's.",
+        description="A language such as german, generic, uima, none, or a YAML file. "
+        "By default the model's.",
     )
+    multiwords: bool = Field(
+        default=True, description="Whether to split tokens such as `zum`, if the model knows any."
+    )
+
+    delimiters: str = Field(default="", description="Characters that count as white space.")
+    text_feature: Literal["text", "lowercase"] | None = Field(
+        default=None, description="Copies each token into the feature `text`, for ConceptMapper."
+    )
+
     provides = ("token",)
     joinable = True
 
     def load(self, context: Context) -> None:
         self._splitter = Splitter(rules_for(self.rules, context))
-        context.shared["rules"] = self._splitter.rules
+        context.shared[WhitespaceTokenizer] = self
         model = context.find_model("pos") if self._splitter.rules.splitting is None else None
         self._words: list[str] = model.parts.get("pos", {}).get("words", []) if model else []
         self._lowered: set[str] = set()
+        self._multiwords = None
+        model = context.find_model("multiwords") if self._finds_multiwords else None
+        if model and "multiwords" in model.parts:
+            self._multiwords = model.build("multiwords", MultiwordSplitter)
+
+    @property
+    def loaded_rules(self) -> Rules:
+        return self._splitter.rules
+
+    @property
+    def _finds_multiwords(self) -> bool:
+        return self.multiwords and self._splitter.rules.splitting in (None, "rules")
 
     def _is_word(self, word: str) -> bool:
         self._lowered = self._lowered or set(map(str.lower, self._words))
         return word.lower() in self._lowered
 
     def process(self, document: Document) -> None:
-        document.add("token", self._spans(document))
+        spans = self._spans(document)
+        if self._multiwords:
+            self._multiwords.add_tokens(document, spans)
+            return
+        document.add("token", spans)
+        if self.text_feature and len(spans):
+            words, strings = document.words, document.words.strings
+            if self.text_feature == "lowercase":
+                strings = strings.mapped(self, partial(map, str.lower))
+            document.tokens.fill("text", Column(words.codes, strings))
+        if self._finds_multiwords and self._splitter.rules.clitics_are_words:
+            add_multiwords(document, with_clitics(document, spans))
 
     def _spans(self, document: Document) -> Array:
         points, given = document.points, document.tokens
         as_java = self._splitter.rules.splitting == "uima"
         kinds = java_kinds(points) if as_java else looked_up(_BY_SPACES, points)
+        if self.delimiters:
+            kinds[np.isin(points, list(map(ord, self.delimiters)))] = _BLANK
         if len(given):
             kinds[ranges(given.begin, given.end - given.begin)] = _BLANK
         cuts = edges(document, "sentence", "token")

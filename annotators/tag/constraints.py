@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ...pipeline import CaslineError, Context, Document
-from ...pipeline.arrays.index import Index
 from ...pipeline.arrays.strings import Strings
-from ...pipeline.data.column import Column
+from ...pipeline.data.column import Column, combinations
 from ...pipeline.errors import suggest
 from ...pipeline.files.decoding import lines
 from ..learning.examples import Label
@@ -90,9 +89,7 @@ def allowed_labels(labels: Sequence[Label], limits: Mapping[str, Column]) -> All
     limits = {name: limit for name, limit in limits.items() if (limit.codes >= 0).any()}
     if not limits:
         return None
-    which = np.zeros(1, np.int64)
-    for limit in limits.values():
-        which, firsts = Index().add(which << 32 | limit.codes + 1)
+    which, firsts = combinations(*limits.values())
     fine, universal = (np.array([label[side] for label in labels]) for side in (0, -1))
     fine_names = {label[0] for label in labels}
     masks = np.ones((len(firsts), len(labels)), np.bool_)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from ...pipeline.arrays.kernels import Array, owners, starts_of
+from ...pipeline.arrays.kernels import Array, kernel, owners, starts_of
 from ...pipeline.config.settings import Strict
 from ...pipeline.model import Part
 from ..learning.chain import Chain
@@ -28,6 +28,17 @@ class Allowed(NamedTuple):
     masks: Array
 
 
+@kernel
+def _likeliest(starts: Array, labels: Array, probabilities: Array) -> Array:
+    chosen = np.empty(len(starts) - 1, np.int64)
+    for token in range(len(chosen)):
+        best = starts[token]
+        for at in range(best + 1, starts[token + 1]):
+            best = at if probabilities[at] > probabilities[best] else best
+        chosen[token] = labels[best]
+    return chosen
+
+
 class Candidates(NamedTuple):
     """Token t's labels and their probabilities lie at `starts[t]` up to `starts[t + 1]`."""
 
@@ -36,8 +47,7 @@ class Candidates(NamedTuple):
     probabilities: Array
 
     def best(self) -> Array:
-        order = np.lexsort((-self.probabilities, owners(self.starts)))
-        return np.asarray(self.labels[order[self.starts[:-1]]])
+        return _likeliest(*self)
 
     def share(self, group_of: Array, chosen: Array) -> Array:
         """For each token, the probability of all labels in the same group as its chosen one."""

@@ -2,9 +2,6 @@
 
 import dataclasses
 import logging
-import os
-import re
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,40 +10,39 @@ from typing import Any
 import numpy as np
 
 from ...pipeline import CaslineError, Context, Document, Model
-from ...pipeline.arrays.characters import language_of
 from ...pipeline.arrays.strings import Strings
+from ...pipeline.config.languages import language_of
 from ...pipeline.config.settings import validate
 from ...pipeline.config.tagmap import TagMap
 from ...pipeline.data.column import Column
 from ...pipeline.formats.tokens import UNIVERSAL_TAGS
-from ...pipeline.inputs.annotated import read_corpus
+from ...pipeline.model import Part
 from ...pipeline.typesystem.maps import built_in_maps
 from ..learning.examples import (
     Examples,
-    from_frame,
-    from_sentences,
-    fused_tokens,
+    morph_corpus,
     span_corpus,
     tag_corpus,
     tag_labels,
 )
 from ..learning.spelling import Hints
-from ..lemma.lemmas import learn_lemmas
+from ..lemma.learn import learn_lemmas
 from ..lemma.stemmer import snowball_knows
+from ..segment.fit import report_fit
 from ..segment.learn import learn_segments
-from ..segment.rules import load_rules
+from ..segment.rules import load_rules, rules_of_language
 from ..tag.constraints import allowed_labels, read_lexicon
 from ..tag.hmm.baum_welch import from_dictionary
 from ..tag.hmm.counts import numbered
 from ..tag.hmm.tagger import Hmm
+from ..tag.morphology import bundles_of_tags
 from ..tag.registry import load_tagger, save_tagger, tagger_class
 from ..tag.tagger import Training
-from .teaching import GOLD_WEIGHT, Lesson, Teacher, as_texts
+from .corpora import as_documents, as_texts, corpus_language, lemma_entries, within_tag_limit
+from .teaching import Lesson, Sources, Teacher
 from .typos import without_misleading_typos
 
 log = logging.getLogger("casline")
-_ENGLISH_WORDS = ("the", "and", "of", "to", "is")
-_TREEBANK_NAME = re.compile(r"([a-z]{2})(?:_\w+-ud-|\.conllu)")
 _RESERVED = ("tokenizer", "sentences", "lemmas", "token", "sentence")
 
 
@@ -57,6 +53,8 @@ class Recipe:
     tagger: str = "hmm"
     layer: str = "pos"
     """`pos`, or a span layer: `name`, `chunk`, or `some.Type:feature`."""
+    morph_tagger: str = "window"
+    """For morphological features, if the corpus has any; or `none`."""
     language: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     tag_map: str | None = None
@@ -91,18 +89,6 @@ class Recipe:
         return role, "value" if spelled else feature or "value"
 
 
-def as_documents(data: Any, layer: str) -> list[Document]:
-    """Paths, documents, a data frame, or lists of `(word, tag)`."""
-    if hasattr(data, "columns"):
-        return [from_frame(data)]
-    items: list[Any] = [data] if isinstance(data, str | os.PathLike | Document) else list(data)
-    if all(isinstance(item, Document) for item in items):
-        return items
-    if all(isinstance(item, str | os.PathLike) for item in items):
-        return read_corpus(items, layer=layer)
-    return [from_sentences(items)]
-
-
 def with_tags_mapped(documents: Sequence[Document], recipe: Recipe) -> list[Document]:
     maps = {"upos": recipe.upos_map, "pos": recipe.tag_map}  # both map the original tag
     loaded = {role: TagMap.load(name) for role, name in maps.items() if name}
@@ -128,30 +114,32 @@ def train(data: Any, **options: Any) -> Model:
     if (recipe.teacher is None) != (recipe.untagged is None):
         raise CaslineError("--teacher labels the texts of --untagged. Give both.")
     documents = with_tags_mapped(as_documents(data, layer), recipe)
-    language = recipe.language or corpus_language(documents)
+    lesson = recipe.teacher and Lesson.of(recipe.teacher, layer, feature, recipe.teacher_cache)
+    texts = as_texts(recipe.untagged or [])
+    language = recipe.language or corpus_language(documents or texts)
     if not language:
         log.warning("the corpus names no language, so the model gets no stemmer. Use --language.")
     model = _segmenter(documents, language_of(language), recipe.real_words)
     documents = without_misleading_typos(documents, recipe.real_words)
     model.credits = recipe.credits
-    tagged = [document for document in documents if any(tag_labels(document))]
+    tagged = within_tag_limit([each for each in documents if any(tag_labels(each))])
+
+    def taught(gold: list[Document]) -> list[Document]:
+        is_wanted = gold or not documents  # a corpus without labels is an error, not a lesson
+        return (
+            [lesson.teach(texts, model, gold, recipe.teacher_tick)] if lesson and is_wanted else []
+        )
+
     if layer == "pos":
-        examples = tag_corpus(_with_taught(tagged, model, recipe))
-        _add_tagger(model, recipe.tagger, examples, training)
-        if recipe.teacher:
-            model.parts["pos"]["emphasis"] = _emphasis(examples, tagged)
-        _add_lemmas(model, tagged, recipe)
+        _add_words(model, Sources(tagged, taught(tagged)), recipe)
         return model
     with_pos = bool(tagged) and all(d.tokens.is_filled("pos") for d in documents if len(d.tokens))
     if with_pos:  # a model of spans brings an HMM for the tags that it reads
-        own = Training(Hmm.Settings(), training.hints)
-        _add_tagger(model, "hmm", tag_corpus(tagged), own)
-        _add_lemmas(model, tagged, recipe)
-    examples = span_corpus(_with_taught(documents, model, recipe), layer, feature, with_pos)
-    tagger = tagger_class(recipe.tagger).train(examples, training)
-    model.parts[layer] = save_tagger(recipe.tagger, tagger) | {"feature": feature}
-    if recipe.teacher:
-        model.parts[layer]["emphasis"] = _emphasis(examples, documents)
+        plain = dataclasses.replace(recipe, tagger="hmm", morph_tagger="none", settings={})
+        _add_words(model, Sources(tagged, []), plain)
+    sources = Sources(documents, taught(documents))
+    examples = span_corpus(sources.weighted(), layer, feature, with_pos)
+    model.parts[layer] = _trained(recipe.tagger, examples, training, sources) | {"feature": feature}
     model.annotators.append({"chunker" if layer == "chunk" else "name_tagger": {"layer": layer}})
     return model
 
@@ -159,37 +147,45 @@ def train(data: Any, **options: Any) -> Model:
 def _segmenter(
     documents: Sequence[Document], language: str | None, real_words: Collection[str]
 ) -> Model:
-    base = "english" if language == "en" else "generic"
-    rules, ends = learn_segments(documents, load_rules(base, Context(), None), real_words)
-    parts = {"tokenizer": rules.model_dump(exclude_defaults=True) | {"extends": base}}
-    if ends:
-        parts["sentences"] = ends
-    return Model(language, ["whitespace_tokenizer", "sentence_splitter"], parts=parts)
+    base = rules_of_language(language)
+    parts = learn_segments(documents, load_rules(base, Context(), None), real_words)
+    parts["tokenizer"]["extends"] = base
+    model = Model(language, ["whitespace_tokenizer", "sentence_splitter"], parts=parts)
+    report_fit(model, documents)
+    return model
 
 
-def _with_taught(gold: list[Document], student: Model, recipe: Recipe) -> list[Document]:
-    """The gold documents are repeated, so that they outweigh the teacher's for any tagger."""
-    if recipe.teacher is None or not gold:
-        return gold
-    lesson = Lesson.of(recipe.teacher, *recipe.target, recipe.teacher_cache)
-    taught = lesson.teach(as_texts(recipe.untagged), student, gold, recipe.teacher_tick)
-    return [*gold * GOLD_WEIGHT, taught]
+def _trained(name: str, examples: Examples, training: Training, sources: Sources) -> Part:
+    part = save_tagger(name, tagger_class(name).train(examples, training))
+    return part | {"emphasis": sources.emphasis()} if sources.taught else part
 
 
-def _emphasis(examples: Examples, gold: Sequence[Document]) -> float:
-    return round(float(examples.weights.sum()) / sum(len(each.tokens) for each in gold), 1)
-
-
-def _add_tagger(model: Model, name: str, examples: Examples, training: Training) -> None:
-    model.parts["pos"] = save_tagger(name, tagger_class(name).train(examples, training))
-    model.annotators.append("hmm_tagger" if name == "hmm" else "tagger")
-
-
-def _add_lemmas(model: Model, documents: Sequence[Document], recipe: Recipe) -> None:
-    if lemmas := learn_lemmas(_lemma_rows(documents), recipe.outside_lemmas):
+def _add_words(model: Model, sources: Sources, recipe: Recipe) -> None:
+    """The steps that give each word its tags, features, lemma and stem."""
+    examples = tag_corpus(sources.weighted())
+    model.parts["pos"] = _trained(recipe.tagger, examples, recipe.training(), sources)
+    model.annotators.append("hmm_tagger" if recipe.tagger == "hmm" else "tagger")
+    has_features = recipe.morph_tagger != "none" and sources.having("morph").weighted()
+    if has_features:
+        model.parts["morph"] = _morphology(sources.having("morph"), recipe)
+        model.annotators.append("morph_tagger")
+    entries = [lemma_entries(documents, bool(has_features)) for documents in sources]
+    if lemmas := learn_lemmas(
+        entries[0], entries[1], recipe.training().hints, recipe.outside_lemmas
+    ):
         model.parts["lemmas"] = lemmas
         model.annotators.append("lemmatizer")
     model.annotators += _stemming(model.language)
+
+
+def _morphology(sources: Sources, recipe: Recipe) -> Part:
+    examples, name = morph_corpus(sources.weighted()), recipe.morph_tagger
+    fields = tagger_class(name).Settings.model_fields
+    is_alike = recipe.tagger in (name, "hmm")  # the HMM's settings include its network's
+    settings = {key: value for key, value in recipe.settings.items() if is_alike and key in fields}
+    own = dataclasses.replace(recipe, tagger=name, settings=settings)
+    part = _trained(name, examples, own.training(), sources)
+    return part | {"bundles": bundles_of_tags(examples)}
 
 
 def _stemming(language: str | None) -> list[str]:
@@ -264,37 +260,3 @@ def completed(base: Hmm, corpus: Examples) -> Examples:
     used, places = np.unique(gold[gold >= 0], return_inverse=True)
     gold[gold >= 0] = places
     return Examples(corpus.sequences, [labels[each] for each in used], gold, corpus.weights)
-
-
-def _lemma_rows(documents: Sequence[Document]) -> list[tuple[str, str, str, str]]:
-    rows = []
-    for document in documents:
-        words, fused = document.words.texts(), fused_tokens(document)
-        lemmas, morph = (document.tokens.column(role).texts() for role in ("lemma", "morph"))
-        for row, (label, lemma) in enumerate(zip(tag_labels(document), lemmas)):
-            # Treebanks give the first piece of a word that was typed apart the whole word's lemma.
-            is_piece = "Typo=Yes" in (morph[row] or "") and len(lemma or "") > len(words[row]) + 2
-            if label and lemma and not is_piece:
-                rows += [
-                    (word, label[0], label[1], lemma)
-                    for word in (words[row], fused.get(row))
-                    if word
-                ]
-    return rows
-
-
-def corpus_language(documents: Sequence[Document]) -> str | None:
-    """What the documents declare; or the start of a treebank's name; or English by its words."""
-    declared = Counter(language_of(document.language) for document in documents)
-    matches = (_TREEBANK_NAME.match(d.name.rpartition("/")[2]) for d in documents)
-    names = {
-        match[1] for match in matches if match and ("-ud-" in match[0] or snowball_knows(match[1]))
-    }
-    words = Counter(word.lower() for d in documents[:50] for word in d.words.texts()[:5000])
-    is_english = sum(words[word] for word in _ENGLISH_WORDS) > words.total() / 20
-    language = next((code for code, _ in declared.most_common() if code), None)
-    if language:
-        return language
-    if len(names) == 1:
-        return names.pop()
-    return "en" if is_english else None

@@ -5,16 +5,19 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
+
+import numpy as np
 
 from ...pipeline import CaslineError, Document, Model, Pipeline
 from ...pipeline.batch import batches
+from ...pipeline.data.column import Column
 from ...pipeline.data.roles import SEGMENTS
 from ...pipeline.files.journal import checksum
-from ...pipeline.formats.base import ReadOptions
 from ...pipeline.formats.tokens import add_spans, bio_labels, sentence_rows
-from ...pipeline.inputs.reading import paths_of, read_documents
-from ..learning.examples import Label, tag_labels
+from ..learning.examples import UNKNOWN_FEATURES, Label, tag_labels
+from ..lemma.edits import apply, edit_between
+from ..tag.hmm.counts import numbered
 
 Teacher = str | os.PathLike[str] | Model | Pipeline
 Labelled = list[tuple[str, Label | None]]
@@ -22,6 +25,27 @@ Labelled = list[tuple[str, Label | None]]
 GOLD_WEIGHT = 2
 """How many of the teacher's tokens one of the corpus's counts for."""
 _TOKENS_AT_ONCE = 8_000
+_CACHE_FORMAT = 2
+_USUAL_CORPUS = 200_000
+
+
+class Sources(NamedTuple):
+    gold: list[Document]
+    taught: list[Document]
+
+    def weighted(self) -> list[Document]:
+        """The gold documents are repeated, so that they outweigh the teacher's for any tagger."""
+        return self.gold * (GOLD_WEIGHT if self.taught else 1) + self.taught
+
+    def having(self, role: str) -> "Sources":
+        """A teacher adds no layer that the corpus lacks."""
+        gold, taught = ([d for d in own if d.tokens.column(role).is_set().any()] for own in self)
+        return Sources(gold, taught if gold or not self.gold else [])
+
+    def emphasis(self) -> float:
+        """How many times the teacher multiplies the corpus."""
+        gold, whole = (sum(len(d.tokens) for d in own) for own in (self.gold, self.weighted()))
+        return max(round(whole / (gold or _USUAL_CORPUS), 1), 1)
 
 
 @dataclass
@@ -41,7 +65,7 @@ class Lesson:
                 f"--teacher: it gives no '{layer}'. Name a model or a pipeline that does."
             )
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        name = checksum([f"{identity} {layer} {feature}".encode()])
+        name = checksum([f"{identity} {layer} {feature} {_CACHE_FORMAT}".encode()])
         folder = folder or home / "casline" / "teachers"
         return Lesson(pipeline, layer, feature, folder / f"{name}.jsonl")
 
@@ -60,13 +84,10 @@ class Lesson:
         taught = Document.from_words([[word for word, _ in own] for own in sentences])
         labels = [label for own in sentences for _, label in own]
         if self.layer == "pos":
-            tags = _as_in(gold, labels)
-            taught.tokens.put("pos", [tag and tag[0] for tag in tags])
-            taught.tokens.put("upos", [tag and (tag[1] or None) for tag in tags])
+            _add_analyses(taught, labels, gold)
             return taught
-        add_spans(
-            taught, self.layer, [label[0] if label else None for label in labels], self.feature
-        )
+        bio = [label[0] if label else None for label in labels]
+        add_spans(taught, self.layer, bio, self.feature)
         return Pipeline.load(model=student)(taught)  # for the tags that it learns spans from
 
     def label(
@@ -103,33 +124,61 @@ class Lesson:
 
     def _ask(self, sentences: list[list[str]]) -> list[list[Label | None]]:
         document = self.pipeline(Document.from_words(sentences))
-        labels = tag_labels(document)
-        if self.layer != "pos":
+        labels: list[Label | None]
+        if self.layer == "pos":
+            labels = _analyses(document)
+        else:
             labels = [(label,) for label in bio_labels(document, self.layer, self.feature)]
         return [labels[rows.start : rows.stop] for rows in sentence_rows(document)]
 
 
+def _analyses(document: Document) -> list[Label | None]:
+    """Each token's two tags, its features, and the edit that gives its lemma."""
+    morph, lemmas = (document.tokens.column(role).texts() for role in ("morph", "lemma"))
+    rows = zip(document.words.texts(), tag_labels(document), morph, lemmas)
+    return [
+        tags and (*tags, features or "", json.dumps(edit_between(word, lemma)) if lemma else "")
+        for word, tags, features, lemma in rows
+    ]
+
+
+def _add_analyses(taught: Document, analyses: list[Label | None], gold: Sequence[Document]) -> None:
+    distinct: list[Label | None] = []
+    numbers = numbered(distinct, analyses)
+    tags = _as_in(gold, [each and each[:2] for each in distinct])
+    if 2 * np.array([tag is None for tag in tags])[numbers].sum() > len(numbers):
+        raise CaslineError(
+            "--teacher: most of its tags are not the corpus's. Name one with the same tagset."
+        )
+    known = {bundle for each in gold for bundle in each.tokens.column("morph").distinct()}
+    bundles = [each[2] if each else "" for each in distinct]
+    if gold:
+        bundles = [each if each in known or not each else UNKNOWN_FEATURES for each in bundles]
+    values: dict[str, Sequence[str | None]] = {
+        "pos": [tag[0] if tag else None for tag in tags],
+        "upos": [tag[1] if tag else None for tag in tags],
+        "morph": bundles,
+    }
+    for role, own in values.items():
+        if any(own):
+            taught.tokens.put(role, Column.of_text([each or None for each in own]).take(numbers))
+    edits = [json.loads(each[3]) if each and each[3] else None for each in distinct]
+    if any(edits):
+        rows = zip(taught.words.texts(), numbers.tolist())
+        taught.tokens.put("lemma", [edits[n] and apply(edits[n], word) for word, n in rows])
+
+
 def _as_in(gold: Sequence[Document], labels: list[Label | None]) -> list[Label | None]:
     """A teacher adds no tag to the corpus's. A token with another is left without."""
+    if not gold:
+        return labels
     known = {label for document in gold for label in tag_labels(document)}
     fitting: dict[Label | None, Label | None] = {None: None}
     for label in filter(None, set(labels)):
         fine, universal = label
         spellings = (label, (fine, ""), (universal, universal), (universal, ""))
         fitting[label] = next((each for each in spellings if each in known), None)
-    found = [fitting[label] for label in labels]
-    if 2 * found.count(None) > len(found):
-        raise CaslineError(
-            "--teacher: most of its tags are not the corpus's. Name one with the same tagset."
-        )
-    return found
-
-
-def as_texts(data: Any) -> list[Document]:
-    items: list[Any] = [data] if isinstance(data, str | os.PathLike | Document) else list(data)
-    if all(isinstance(item, Document) for item in items):
-        return items
-    return read_documents(paths_of(items), ReadOptions())
+    return [fitting[label] for label in labels]
 
 
 def sentences_of(documents: Sequence[Document], segmenter: Pipeline) -> list[list[str]]:

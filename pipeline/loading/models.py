@@ -1,6 +1,5 @@
 """The models that the user names, and the steps that they call for."""
 
-from ..arrays.characters import language_of
 from ..config.resources import Resources
 from ..data.document import PathLike
 from ..errors import CaslineError
@@ -9,6 +8,10 @@ from ..plugins import installed
 from .descriptor import Step, steps_of
 
 ModelChoice = PathLike | Model
+WAYS_ON = (
+    "Name a model for it with --model (casline train makes one), use the annotator 'spacy', "
+    "or state the language with --language."
+)
 
 
 def load_model(choice: ModelChoice, resources: Resources) -> Model:
@@ -16,17 +19,6 @@ def load_model(choice: ModelChoice, resources: Resources) -> Model:
         return choice
     path = resources.find(choice, kind="models")
     return Model.from_bytes(resources.read(path), path)
-
-
-def of_one_language(models: list[Model], wanted: str | None) -> list[Model]:
-    """Of models for several languages, --language picks."""
-    languages = {language_of(model.language) for model in models} - {None}
-    if len(languages) < 2:
-        return models
-    if language_of(wanted) not in languages:
-        names = " and ".join(sorted(f"'{language}'" for language in languages))
-        raise CaslineError(f"the models are for {names}. Choose one of these with --language.")
-    return [model for model in models if language_of(model.language) in (None, language_of(wanted))]
 
 
 def steps_of_models(models: list[Model]) -> list[Step]:

@@ -15,12 +15,15 @@ from ...learning.chain import Chain
 from ...learning.decoder import Lattice, forward_backward
 from ...learning.examples import Examples, Label
 from ...learning.loglinear import LogLinear
+from ...learning.network import Network
+from ...learning.network_training import NetworkSettings, train_network
 from ...learning.spelling import Hints
 from ...learning.words import Sequences, tagged_words
-from ..tagger import Allowed, Tagger, Training
+from ..tagger import Allowed, Candidates, Tagger, Training
 from .counts import Counts
 from .emissions import Emissions
 from .factored import factored_bigram
+from .second_look import reconsider
 from .smoothing import Smoothing, estimate
 
 _NO_MASKS = np.zeros((0, 0), np.bool_)
@@ -48,6 +51,12 @@ class Parameters(Strict):
     neighbours: bool = Field(
         default=True, description="Whether a word's emission sees the adjacent tags."
     )
+    second_look: float = Field(
+        default=0.9,
+        ge=0,
+        le=1,
+        description="If the model has a network, it joins in below this confidence. 0 is never.",
+    )
 
 
 class _Pool:
@@ -63,10 +72,15 @@ class _Pool:
 class Hmm(Tagger):
     """A trigram hidden Markov model; fast to train and to run."""
 
-    class Settings(Strict):
+    class Settings(NetworkSettings):
         own_words: int = Field(
             default=250, ge=0, description="How many frequent words get own states."
         )
+        network: bool = Field(
+            default=False, description="Whether to train a network too, for a second look."
+        )
+
+    network: Network | None = None
 
     def __init__(
         self,
@@ -91,13 +105,19 @@ class Hmm(Tagger):
     @classmethod
     def train(cls, corpus: Examples, training: Training) -> Self:
         counts = Counts.for_corpus(corpus, training.settings.own_words).with_corpus(corpus)
-        return cls(counts, training.hints, tick=training.tick)
+        if not training.settings.network:
+            return cls(counts, training.hints, tick=training.tick)
+        tagger = cls(counts, training.hints)
+        tagger.network = train_network(corpus, training.settings, training.hints, training.tick)
+        return tagger
 
     def with_counts(self, counts: Counts, refit: bool = False) -> "Hmm":
         """Like this one, but on other counts."""
         refit = refit or len(counts.classes) != len(self.counts.classes)
         fitted = None if refit else (self.emissions.guesser, self.factored)
-        return Hmm(counts, self.emissions.hints, fitted)
+        other = Hmm(counts, self.emissions.hints, fitted)
+        other.network = self.network
+        return other
 
     def configure(self, parameters: Parameters) -> None:
         self.parameters = parameters
@@ -107,12 +127,16 @@ class Hmm(Tagger):
 
     def save(self) -> Part:
         fitted = self.emissions.guesser.save("guesser") | {"factored": self.factored}
-        return self.counts.save() | self.emissions.hints.save() | fitted
+        network = self.network.save() if self.network else {}
+        return self.counts.save() | self.emissions.hints.save() | fitted | network
 
     @classmethod
     def load(cls, part: Part, labels: list[Label]) -> Self:
         fitted = LogLinear.load(part, "guesser"), part["factored"]
-        return cls(Counts.load(part, labels), Hints.load(part), fitted)
+        tagger = cls(Counts.load(part, labels), Hints.load(part), fitted)
+        if "network_keys" in part:
+            tagger.network = Network.load(part, tagger.emissions.hints)
+        return tagger
 
     def _estimate(self, backward: bool) -> Chain:
         chosen = self.parameters
@@ -133,9 +157,15 @@ class Hmm(Tagger):
         return np.array([self.counts.classes[each][0] for each, _ in self.counts.states])
 
     def tag(self, sequences: Sequences, allowed: Allowed | None = None) -> Array:
-        if self.parameters.direction == "both":
+        if self.parameters.direction == "both" or (self.network and self.parameters.second_look):
             return self.candidates(sequences, allowed).best()
         return super().tag(sequences, allowed)
+
+    def candidates(self, sequences: Sequences, allowed: Allowed | None = None) -> Candidates:
+        found = super().candidates(sequences, allowed)
+        if self.network and self.parameters.second_look:
+            reconsider(found, sequences, self.network, self.parameters.second_look)
+        return found
 
     def posteriors(self, lattice: Lattice, starts: Array) -> Array:
         forward = super().posteriors(lattice, starts)

@@ -9,6 +9,7 @@ from ....pipeline.arrays.index import Index, hash_strings
 from ....pipeline.arrays.kernels import Array
 from ....pipeline.model import Part
 from ...learning.examples import Examples
+from ...learning.loglinear import joined
 from ...learning.spelling import HINT, SHAPE, SUFFIX_2, SUFFIX_3, Hints, Spelling
 from ...learning.words import Sequences, as_tagged
 from ..hmm.counts import Tally
@@ -29,7 +30,6 @@ _CONTEXT_TEMPLATES = [
     *([("word", 0), ("context", at)] for at in (-1, 0, 1)),
     *([("word", at), ("context", 0)] for at in (-1, 1)),
 ]
-_ODD = 0x2545F4914F6CDD1D
 
 
 @dataclass(eq=False)
@@ -82,8 +82,6 @@ class TokenFeatures:
             templates = templates + _CONTEXT_TEMPLATES
         columns = []
         for number, template in enumerate(templates, 1):
-            state = np.full(len(sequences), number)
-            for name, offset in template:
-                state = (state * _ODD + sequences.shifted(properties[name], offset, 1)) * _ODD
-            columns.append(state)
+            parts = [sequences.shifted(properties[name], offset, 1) for name, offset in template]
+            columns.append(joined(np.full(len(sequences), number), *parts))
         return np.column_stack([spelling[kinds], *columns])

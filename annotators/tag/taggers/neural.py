@@ -76,8 +76,9 @@ def predict(
 ) -> Array:
     """`forward` gives a batch's scores and the tokens that they are for."""
     scores = np.zeros(shape, np.float32)
-    with torch.inference_mode():
-        for batch in by_length(lengths, 2048):
+    on_gpu = DEVICE == "cuda"
+    with torch.inference_mode(), torch.autocast("cuda", torch.bfloat16, enabled=on_gpu):
+        for batch in by_length(lengths, 16_384 if on_gpu else 2048):
             found, tokens = forward(batch)
             scores[tokens] = found.float().cpu().numpy()
     return scores

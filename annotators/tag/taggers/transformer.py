@@ -2,7 +2,8 @@
 
 import json
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from ....pipeline.config.settings import Strict
 from ....pipeline.errors import require
 from ....pipeline.formats.tokens import UNIVERSAL_TAGS
 from ....pipeline.model import Part
-from ...learning.examples import Examples, Label
+from ...learning.examples import Examples, Label, label_parts
 from ...learning.words import Sequences
 from ..tagger import ScoringTagger, Training
 from .neural import DEVICE, fit, load_weights, padded, predict, save_weights, tensor, torch
@@ -51,6 +52,24 @@ def _fetch(encoder: str, **options: Any) -> tuple[Any, Any, Any]:
         ) from None
 
 
+@contextmanager
+def _sharing_parts(classifier: Any, labels: list[Label]) -> Iterator[None]:
+    """While it trains, a label's weights are the sum of its parts', so a rare label learns too."""
+    has = tensor(label_parts(labels))
+
+    class Summed(torch.nn.Module):  # type: ignore[misc]
+        def __init__(self) -> None:
+            super().__init__()
+            self.parts = torch.nn.Parameter(has.new_zeros(has.shape[1], classifier.in_features))
+
+        def forward(self, own: Any) -> Any:
+            return own + (has @ self.parts).to(own.dtype)
+
+    torch.nn.utils.parametrize.register_parametrization(classifier, "weight", Summed())
+    yield
+    torch.nn.utils.parametrize.remove_parametrizations(classifier, "weight")
+
+
 class Transformer(ScoringTagger):
     """A Hugging Face encoder to fine-tune, or a ready classifier. Needs the extra `neural`."""
 
@@ -62,6 +81,9 @@ class Transformer(ScoringTagger):
         rate: float = Field(default=1e-4, gt=0, description="The highest learning rate.")
         batch: int = Field(default=800, ge=1, description="Word pieces in a batch.")
         bfloat16: bool = Field(default=False, description="Faster where the hardware has it.")
+        freeze_pieces: bool = Field(
+            default=False, description="Keeps the word pieces' vectors, which is faster on a CPU."
+        )
         int8: bool = Field(
             default=False, description="Tags with 8-bit weights, which is faster on a CPU."
         )
@@ -84,13 +106,11 @@ class Transformer(ScoringTagger):
         torch.manual_seed(0)
         options = {"num_labels": len(corpus.labels), "ignore_mismatched_sizes": True}
         network, tokenizer, _ = _fetch(training.settings.encoder, **options)
+        network.get_input_embeddings().requires_grad_(not training.settings.freeze_pieces)
         tagger = cls(corpus.labels, corpus.words, network, tokenizer)
-        fit(
-            network,
-            *tagger._reader(corpus.sequences, corpus.gold),
-            training.settings,
-            training.tick,
-        )
+        reader = tagger._reader(corpus.sequences, corpus.gold)
+        with _sharing_parts(network.classifier, corpus.labels):
+            fit(network, *reader, training.settings, training.tick)
         tagger.int8 = training.settings.int8
         return tagger
 

@@ -1,0 +1,45 @@
+"""Telling how well a learned tokenizer fits its corpus."""
+
+import logging
+from collections.abc import Sequence
+
+from ...pipeline import Document, Model, Pipeline
+from ...pipeline.batch import batches
+from .gaps import TOUCHING, edges, gaps_after
+from .learn_multiwords import written_tokens
+
+log = logging.getLogger("casline")
+_SAMPLE_CHARACTERS = 200_000
+_POOR, _MANY = 90, 0.05
+_REMEDY = (
+    "Give it text that has tokens, such as CoNLL-U, or let the annotator 'spacy' cut the text."
+)
+
+
+def report_fit(model: Model, documents: Sequence[Document]) -> None:
+    """Says nothing of a corpus that lists bare tokens, which does not show how they stood."""
+    sized = ((document, len(document.text)) for document in documents)
+    tokenizer = Pipeline.of({"whitespace_tokenizer": {"multiwords": False}}, model=model)
+    right = expected = found = unparted = 0
+    has_text = False
+    for document in next(batches(sized, _SAMPLE_CHARACTERS), []):
+        tokens, text = document.tokens, document.text[:_SAMPLE_CHARACTERS]
+        gaps = gaps_after(document.points, tokens.begin, tokens.end, edges(document))
+        has_text = has_text or bool((gaps == TOUCHING).any())
+        begins, ends = tokens.begin.tolist(), tokens.end.tolist()
+        gold = {(begins[rows[0]], ends[rows[-1]]) for *_, rows in written_tokens(document)}
+        cut = tokenizer(Document(text, language=model.language)).tokens
+        own = set(zip(cut.begin.tolist(), cut.end.tolist()))
+        if model.parts["tokenizer"].get("clitics_are_words"):
+            gold = set(zip(begins, ends))
+        gold = {(begin, end) for begin, end in gold if end <= len(text)}
+        right, expected, found = right + len(gold & own), expected + len(gold), found + len(own)
+        unparted += sum(" " in text[b:e] or text[e - 1 : e + 1].isalpha() for b, e in gold - own)
+    score = 200 * right / max(expected + found, 1)
+    if score < _POOR and unparted > _MANY * expected:
+        log.warning(
+            f"spaces do not part the words of this corpus, so the tokenizer finds only "
+            f"{score:.0f}% of them and the model cannot tag raw text. {_REMEDY}"
+        )
+    elif has_text:
+        log.info(f"the tokenizer fits the corpus's own tokens with an F1 of {score:.1f}")

@@ -1,0 +1,63 @@
+"""The annotator that gives morphological features."""
+
+from collections import defaultdict
+
+import numpy as np
+from pydantic import Field
+
+from ...pipeline import Annotator, Context, Document
+from ...pipeline.arrays.kernels import Array
+from ...pipeline.data.column import Column
+from ..learning.examples import NO_FEATURES, Examples
+from ..learning.words import Sequences, tag_pairs
+from .registry import load_tagger
+from .tagger import Allowed
+
+_TOKENS_AT_ONCE = 16_384
+
+
+def bundles_of_tags(corpus: Examples) -> dict[str, list[int]]:
+    """For each pair of tags, and each universal tag alone, the labels that were seen with it."""
+    assert corpus.sequences.context is not None
+    found = defaultdict(set)
+    for pair, label in set(zip(corpus.sequences.context.texts(), corpus.gold.tolist())):
+        if label >= 0:
+            found[pair].add(label)
+            found[pair.partition("\t")[2]].add(label)
+    return {tag: sorted(labels) for tag, labels in found.items()}
+
+
+class MorphTagger(Annotator):
+    """Gives each token features such as `Case=Dat|Number=Sing` that suit its tag, unless the
+    document has some."""
+
+    model: str | None = Field(default=None, description="A model file. By default the pipeline's.")
+
+    requires = ("token", "sentence", "pos")
+    provides = ("morph",)
+    joinable = True
+
+    def load(self, context: Context) -> None:
+        model = context.model("morph", self.model)
+        self._tagger = model.build("morph", load_tagger)
+        self._bundles: dict[str, list[int]] = model.parts["morph"]["bundles"]
+        names = [None if name == NO_FEATURES else name for (name,) in self._tagger.labels]
+        self._names = Column.of_text(names).narrowed()
+
+    def _mask(self, pair: str) -> Array:
+        mask = np.zeros(len(self._names), np.bool_)
+        mask[self._bundles.get(pair) or self._bundles.get(pair.partition("\t")[2], [])] = True
+        return mask if mask.any() else ~mask
+
+    def process(self, document: Document) -> None:
+        tokens = document.tokens
+        # Many tokens rightly have no features, so a gap among given ones is none to fill.
+        if not len(tokens) or tokens.column("morph").is_set().any():
+            return
+        pairs = tag_pairs(document)
+        masks = np.array([self._mask(pair) for pair in [*pairs.strings.values, ""]])
+        labels = np.empty(len(tokens), np.int32)
+        sequences = Sequences(document.words, document.sentence_starts(), pairs)
+        for rows, part in sequences.slices(_TOKENS_AT_ONCE):
+            labels[rows] = self._tagger.tag(part, Allowed(pairs.codes[rows], masks))
+        tokens.put("morph", self._names.take(labels))

@@ -1,0 +1,11 @@
+description: Words, sentences, CGN and universal tags, features, lemmas and stems
+language: nl
+types: dkpro
+model: dutch
+annotators:
+  - whitespace_tokenizer
+  - sentence_splitter
+  - hmm_tagger
+  - morph_tagger
+  - lemmatizer
+  - stemmer

@@ -1,0 +1,4 @@
+description: The english pipeline, then morphological features
+extends: english
+annotators:
+  - morph_tagger

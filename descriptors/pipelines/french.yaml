@@ -1,0 +1,11 @@
+description: Words, sentences, universal tags, features, lemmas and stems
+language: fr
+types: dkpro
+model: french
+annotators:
+  - whitespace_tokenizer
+  - sentence_splitter
+  - hmm_tagger
+  - morph_tagger
+  - lemmatizer
+  - stemmer

@@ -1,0 +1,15 @@
+description: French, as UD French GSD tokenizes it
+extends: generic
+prefixes: ["l'", "d'", "s'", "qu'", "n'", "c'", "j'", "m'", "t'", "ç'", "jusqu'", "lorsqu'", "puisqu'",
+  "quoiqu'", "presqu'"]
+suffixes: [-je, -tu, -il, -elle, -on, -nous, -vous, -ils, -elles, -t-il, -t-elle, -t-on, -ce, -moi, -toi,
+  -lui, -le, -la, -les, -leur, -en, -y]
+exceptions: ["aujourd'hui", "c'est-à-dire", "l'on", "presqu'île", "quelqu'un", "quelqu'une", rendez-vous,
+  chez-moi, "qu'en-dira-t-on"]
+titles: [M., MM., Mme., Mlle., Mgr., Dr., Pr., Me., St., Ste., cf., av., apr., env., ex., Mr., Mrs.]
+abbreviations: [etc., J.-C., éd., bd., boul., chap., coll., dir., hab., ibid., janv., févr., avr., juill.,
+  oct., nov., déc., op., cit., réf., tél., trad., Inc., Ltd., Cie., Jr.]
+before_numbers: [p., pp., art., vol., t., fig., no., al.]
+sentence_starters: [À, A, Ainsi, Alors, Après, Au, Avec, "C'", Ce, Cela, Cependant, Ces, Cet, Cette, Dans,
+  De, Depuis, Des, Elle, Elles, En, Et, Il, Ils, "J'", Je, "L'", La, Le, Les, Mais, Nous, "On", Par, Pour,
+  Puis, Sa, Selon, Ses, Si, Son, Sur, Un, Une, Vous]
