@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .annotators.extract.search import search
     from .pipeline import (
         Annotation,
         Annotator,
@@ -34,6 +35,7 @@ __all__ = [
     "Pipeline",
     "Structure",
     "__version__",
+    "search",
 ]
 
 
@@ -41,6 +43,8 @@ def __getattr__(name: str) -> Any:
     """Lazily, since the command sets up its environment before NumPy is imported."""
     if name == "__version__":
         return importlib.import_module("importlib.metadata").version(__name__)
+    if name == "search":
+        return importlib.import_module(".annotators.extract.search", __name__).search
     if name in __all__:
         return getattr(importlib.import_module(".pipeline", __name__), name)
     raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

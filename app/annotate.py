@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 import typer
 
-from ..pipeline import CaslineError, Pipeline
+from ..pipeline import CaslineError, Pipeline, formats
+from ..pipeline.config.languages import name_of
 from ..pipeline.files.folder import STATE, OutputError
 from ..pipeline.runs.record import Record
 from ..pipeline.runs.run import run_corpus
@@ -19,57 +20,67 @@ _FAILURES_SHOWN = 20
 
 
 def run(
+    writing: o.Writing,
     reading: o.Reading,
     running: o.Running,
     inputs: o.Inputs = None,
-    output: o.Folder = None,
     pipeline: o.PipelineName = None,
     model: o.Models = None,
     language: o.Language = None,
-    to: o.To = None,
-    types: o.Types = None,
     replace: o.Replace = None,
     confidence: o.Confidence = False,
 ) -> None:
     """Annotate documents. The same command resumes an interrupted run."""
     loaded = Pipeline.load(
-        pipeline, model=model or (), language=language, types=types, replace=o.listed(replace)
+        pipeline,
+        model=model or (),
+        language=language,
+        types=writing.types,
+        replace=o.listed(replace),
     )
-    if confidence or to == "html":
+    if confidence or writing.to == "html":
         loaded = loaded.with_probabilities()
-    _process(loaded, inputs, output, to, reading, running)
+    _process("annotating", loaded, inputs, writing, reading, running)
 
 
 def convert(
+    writing: o.Writing,
     reading: o.Reading,
     running: o.Running,
     inputs: o.Inputs = None,
-    output: o.Folder = None,
-    to: o.To = None,
     language: o.Language = None,
-    types: o.Types = None,
 ) -> None:
     """Convert documents to another format or type map, with no annotators."""
-    _process(Pipeline.of(language=language, types=types), inputs, output, to, reading, running)
+    pipeline = Pipeline.of(language=language, types=writing.types)
+    _process("converting", pipeline, inputs, writing, reading, running)
+
+
+def _format_for(output: str | None) -> str:
+    named = formats.format_of_name(output) if output else None
+    return named.name if named and named.join else "xmi" if output else "table"
 
 
 def _process(
+    title: str,
     pipeline: Pipeline,
     inputs: list[str] | None,
-    output: str | None,
-    to: str | None,
+    writing: o.Writing,
     reading: o.Reading,
     running: o.Running,
 ) -> None:
     if not inputs and sys.stdin.isatty():
         raise CaslineError("no input. Name files or folders, or pipe text in.")
+    output = writing.output
     try:
-        with progress("annotating" if pipeline.steps else "converting") as show:
+        with progress(title) as show:
             record = run_corpus(
                 pipeline,
                 inputs or ["-"],
                 output,
-                to=to or ("xmi" if output else "table"),
+                to=writing.to or _format_for(output),
+                layer=writing.layer,
+                fields=o.listed(writing.fields),
+                with_sentence=writing.with_sentence,
                 progress=_reporter(show) if output else None,
                 **reading.arguments(),
                 **dataclasses.asdict(running),
@@ -125,6 +136,9 @@ def _summarize(record: Record, output: str | None) -> None:
         )
     if output or record.skipped:
         parts = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-        say(f"casline: {parts}; {record.tokens:,} tokens in {record.seconds:.1f} s")
+        ranked = sorted(record.languages.items(), key=lambda pair: (-pair[1], pair[0]))
+        languages = ", ".join(f"{count:,} {name_of(code)}" for code, count in ranked)
+        speed = f"{record.tokens:,} tokens in {record.seconds:.1f} s"
+        say(f"casline: {parts}; {speed}" + (f" ({languages})" if languages else ""))
     if record.failures:
         raise typer.Exit(1)

@@ -10,13 +10,14 @@ from typing import Annotated
 import typer
 
 from ..pipeline.errors import CaslineError, describe
-from . import agree, annotate, compare, describe_parts, evaluate, serve, train
+from . import agree, annotate, compare, describe_parts, evaluate, search, serve, train
 from .options import with_groups_spread
 from .terminal import StderrHandler, say
 
 COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "run": (annotate.run, "texts/ -o out/"),
     "convert": (annotate.convert, "export.zip -o out/ --to conllu"),
+    "search": (search.search, """'[upos="ADJ"]+ [lemma="ferry"]' texts/ --count lemma"""),
     "train": (train.train, "fr.conllu -o fr.model --language fr"),
     "evaluate": (evaluate.evaluate, "test.conllu --model fr.model --report report.html"),
     "compare": (compare.compare, "train.conllu --test test.conllu --tagger hmm --tagger memm"),

@@ -33,6 +33,7 @@ def recipe(labels: o.Labels, tagger: str | None) -> dict[str, Any]:
         "tagger": tagger or "hmm",
         "layer": labels.layer or "pos",
         "language": labels.language,
+        "morph_tagger": "none",
         "settings": o.settings_of(labels.settings),
     }
 

@@ -22,6 +22,7 @@ _DATA = {
     "typemaps": "Type maps (--types)",
     "tagmaps": "Tag maps",
     "rules": "Tokenizer rules",
+    "profiles": "Profiles for markup (--profile)",
 }
 
 

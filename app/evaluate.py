@@ -38,6 +38,7 @@ def evaluate(
     force: o.Force = False,
 ) -> None:
     """Score a model or a pipeline against a gold corpus."""
+    from ..annotators.training.corpora import corpus_language
     from ..annotators.training.uima_properties import TaggerProperties
     from ..evaluation import experiments, reports, tagging
     from ..evaluation.raw import raw_scores
@@ -63,6 +64,7 @@ def evaluate(
         )
     else:
         loaded = _load(pipeline, model or [], labels.language, order)
+        loaded = loaded.for_language(labels.language or corpus_language(documents))
         results = _collect(loaded, documents, labels)
         if raw:
             extra["raw"] = {n: own.scores() for n, own in raw_scores(loaded, documents).items()}
@@ -89,7 +91,8 @@ def _load(name: str | None, models: list[str], language: str | None, order: int 
 
 
 def _collect(pipeline: Pipeline, gold: list[Document], labels: o.Labels) -> "Results":
-    from ..annotators.training.recipes import Recipe, corpus_language
+    from ..annotators.training.corpora import corpus_language
+    from ..annotators.training.recipes import Recipe
     from ..evaluation.tagging import collect
 
     language = None if labels.language else corpus_language(gold)

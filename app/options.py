@@ -25,15 +25,17 @@ Corpora = Annotated[
 ]
 PipelineName = Annotated[
     str | None,
-    _text("--pipeline", "NAME", "A built-in pipeline or a descriptor. Default: english.", "-p"),
+    _text("--pipeline", "NAME", "A built-in one or a descriptor. Default: by language.", "-p"),
 ]
 Models = Annotated[list[str] | None, _text("--model", "FILE", "A model to use; may be repeated.")]
-Language = Annotated[str | None, _text("--language", "CODE", "Overrides what documents declare.")]
+Language = Annotated[
+    str | None, _text("--language", "CODE", "As in de. By default each document's own.")
+]
 Folder = Annotated[
-    str | None, _text("--output", "DIR", "A folder or URL. Without it, prints.", "-o")
+    str | None, _text("--output", "DIR", "A folder, a URL or a table. Without it, prints.", "-o")
 ]
 To = Annotated[
-    str | None, _text("--to", "FORMAT", "xmi (the default), conllu, json; see casline list.")
+    str | None, _text("--to", "FORMAT", "xmi, conllu, tei, csv and more; see casline list.")
 ]
 From = Annotated[
     str | None, _text("--from", "FORMAT", "The inputs' format, if their names do not tell.")
@@ -52,6 +54,13 @@ View = Annotated[str | None, _text("--view", "NAME", "The view of each CAS to wo
 Columns = Annotated[
     str | None, _text("--columns", "ROLES", "For column files, as in word,pos,_,name.")
 ]
+Profile = Annotated[
+    str | None, _text("--profile", "NAME", "How to read markup: tei, jats, html or a YAML file.")
+]
+Fields = Annotated[
+    str | None, _text("--fields", "NAMES", "The columns to write, as in word,lemma,pos.")
+]
+WithSentence = Annotated[bool, Option("--with-sentence", help="Gives each row its sentence.")]
 Users = Annotated[
     list[str] | None, _text("--user", "NAME", "Of an INCEpTION export, only this user's versions.")
 ]
@@ -86,7 +95,7 @@ Force = Annotated[
     bool, Option("--force", help="Overwrites files that are edited or not casline's.")
 ]
 Tagger = Annotated[str | None, _text("--tagger", "NAME", "The kind to train. Default: hmm.")]
-Layer = Annotated[str | None, _text("--layer", "NAME", "pos, name, chunk, or some.Type:feature.")]
+Layer = Annotated[str | None, _text("--layer", "NAME", "As in name, or some.Type:feature.")]
 Settings = Annotated[
     list[str] | None, _text("--set", "NAME=VALUE", "A training setting; see casline list TAGGER.")
 ]
@@ -114,6 +123,7 @@ class Reading:
     format: From = None
     encoding: Encoding = None
     columns: Columns = None
+    profile: Profile = None
     read_types: ReadTypes = None
     type_system: TypeSystem = None
     view: View = None
@@ -126,6 +136,7 @@ class Reading:
             "format": self.format,
             "encoding": self.encoding,
             "columns": listed(self.columns),
+            "profile": self.profile,
             "types": self.read_types,
             "type_system": self.type_system,
             "view": self.view,
@@ -145,6 +156,18 @@ class Running:
     scheduler: Scheduler = None
     timeout: Timeout = 600
     force: Force = False
+
+
+@dataclass(frozen=True)
+class Writing:
+    """What is written, and where."""
+
+    output: Folder = None
+    to: To = None
+    types: Types = None
+    layer: Layer = None
+    fields: Fields = None
+    with_sentence: WithSentence = False
 
 
 @dataclass(frozen=True)

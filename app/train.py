@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..pipeline import CaslineError, Model
+from ..pipeline import CaslineError, Document, Model
 from ..pipeline.inputs.reading import read_documents, read_options
 from ..pipeline.model import model_file
 from . import corpora
@@ -64,6 +64,9 @@ def train(
         Path | None, Option("-o", "--output", metavar="FILE", help="The model to write.")
     ] = None,
     tagger: o.Tagger = None,
+    morph_tagger: Annotated[
+        str, Option(metavar="NAME", help="The kind that learns morphological features, or none.")
+    ] = "window",
     credits: Annotated[
         str, Option(metavar="TEXT", help="Who made the corpus, and its licence.")
     ] = "",
@@ -71,6 +74,7 @@ def train(
 ) -> None:
     """Learn a model from a corpus, or as UIMA's tagger.properties says."""
     from ..annotators.training import recipes
+    from ..annotators.training.corpora import corpus_language
     from ..annotators.training.uima_properties import TaggerProperties
 
     if properties := TaggerProperties.named_by(corpus):
@@ -79,7 +83,7 @@ def train(
     if output is None:
         raise CaslineError("name the model to write with -o, as in -o my.model.")
     _check(start, tagger, labels)
-    if (teaching.teacher or teaching.untagged) and (start.adapt or start.baum_welch or not corpus):
+    if (teaching.teacher or teaching.untagged) and (start.adapt or start.baum_welch):
         raise CaslineError("--teacher trains anew on a corpus. Drop --adapt and --baum-welch.")
     model_file(output, (), None, force=True).check(corpus or [])
     started, recipe = time.monotonic(), corpora.recipe(labels, tagger)
@@ -91,17 +95,21 @@ def train(
         recipe["teacher_tick"] = lambda share: show_labelling(share, "")
         if start.baum_welch:
             model = _reestimated(corpus or [], start, reading, labels)
-        elif tagger == "transformer" and not corpus:
+        elif tagger == "transformer" and not corpus and not teaching.teacher:
             model = recipes.from_classifier(**recipe)
         else:
-            documents = corpora.documents(corpus, reading, labels)
-            say(f"casline: learning from {sum(len(d.tokens) for d in documents):,} tokens")
+            documents = []
+            if corpus or not teaching.teacher:
+                documents = corpora.documents(corpus, reading, labels)
+                say(f"casline: learning from {sum(len(d.tokens) for d in documents):,} tokens")
             if start.adapt:
                 model = recipes.adapt(Model.load(start.adapt), documents, start.weight, **recipe)
             else:
-                language = labels.language or recipes.corpus_language(documents)
+                language = labels.language or corpus_language(documents)
                 model_file(output, checked.target[:1], language, force).check()
-                model = recipes.train(documents, **recipe, **vars(teaching))
+                texts = _texts(teaching.untagged, reading) if teaching.untagged else None
+                recipe |= vars(teaching) | {"untagged": texts, "morph_tagger": morph_tagger}
+                model = recipes.train(documents, **recipe)
     if properties and "hmm_tagger" in model.annotators:
         place = model.annotators.index("hmm_tagger")
         model.annotators[place] = {"hmm_tagger": {"order": properties.order}}
@@ -134,6 +142,11 @@ def _reestimated(texts: list[str], start: Start, reading: o.Reading, labels: o.L
     dev = corpora.documents(start.dev, reading, labels) if start.dev else []
     untagged = read_documents(texts, read_options(**reading.arguments()))
     return baum_welch(first, untagged, start.baum_welch, dev, _report_iteration)
+
+
+def _texts(names: list[str], reading: o.Reading) -> list[Document]:
+    """Of the options for reading, only the encoding holds for these as well as for the corpus."""
+    return read_documents(names, read_options(encoding=reading.encoding))
 
 
 def _report_iteration(number: int, likelihood: float | None, score: float | None) -> None:

@@ -7,8 +7,8 @@ from tests.support.running import ROOT
 LOW_TO_HIGH = {
     "casline": "pipeline annotators evaluation app",
     "casline.pipeline": "errors plugins arrays files config typesystem data cas model annotator loading "
-    "stage batch engine formats inputs runs",
-    "casline.annotators": "learning segment tag lemma recommend training",
+    "stage batch engine routing formats inputs runs",
+    "casline.annotators": "learning segment tag lemma extract spacy_step recommend training",
 }
 FILES = {
     ".".join(("casline", *path.relative_to(ROOT).with_suffix("").parts)).removesuffix(
@@ -23,6 +23,7 @@ CONVENIENCES = {
     ("casline.pipeline.data.document", "casline.pipeline.formats.page"),
     ("casline.pipeline.data.document", "casline.pipeline.runs.saving"),
     ("casline.pipeline.engine", "casline.pipeline.runs.run"),
+    ("casline.pipeline.engine", "casline.pipeline.routing"),
 }
 
 

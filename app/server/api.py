@@ -162,7 +162,7 @@ def create_app(pipeline: Pipeline, state: Path) -> FastAPI:
         Recommender(pipeline),
         Projects(state),
     )
-    explaining.warm_up()
+    explaining.for_language(None).warm_up()
     page = viewer_page(_TEMPLATES / "index.html", _TEMPLATES / "index.js", title="casline")
     # Large documents queue for a thread of their own, so that small ones never wait behind them.
     small, large = (ThreadPoolExecutor(n, "", shrink_vocabularies, (_CACHE_SHARE,)) for n in (2, 1))

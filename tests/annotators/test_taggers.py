@@ -1,6 +1,7 @@
 """The contract that every tagger keeps."""
 
 import functools
+import json
 import sys
 import zipfile
 
@@ -88,7 +89,10 @@ def test_it_fits_a_small_corpus(pipeline):
 
 
 def test_it_is_saved_as_data_and_training_repeats(saved, recipe):
-    assert all(name.endswith((".npy", ".json")) for name in zipfile.ZipFile(saved).namelist())
+    archive = zipfile.ZipFile(saved)
+    arrays = json.loads(archive.read("model.json"))["arrays"]
+    assert {"model.json", *(member for *_, member in arrays)} == set(archive.namelist())
+    assert all(np.dtype(kind).kind in "biuf" for _, _, kind, *_ in arrays)
     assert train(TINY, **recipe).to_bytes() == saved.read_bytes()
 
 

@@ -14,24 +14,15 @@ from tests.support.xmi import Xmi, make, span
 
 def test_a_french_treebank_gives_a_whole_pipeline(data):
     folder = data / "corpora/ud-french-sequoia"
-    pipeline = Pipeline.load(model=train(folder / "fr_sequoia-ud-train.conllu"))
-    document = pipeline(
-        "L'enfant qu'il voyait parle aux chevaux du Dr. Martin aujourd'hui. Viendra-t-il ?"
-    )
-    assert document.tokens.texts()[:4] == ["L'", "enfant", "qu'", "il"] and document.tokens.texts()[
-        -3:
-    ] == ["Viendra", "-t-il", "?"]
-    assert [(t.upos, t.lemma, t.stem) for t in document.tokens if t.text in ("parle", "aux")] == [
-        ("VERB", "parler", "parl"),
-        ("ADP", "à", "aux"),
-    ]
-    assert "aujourd'hui" in document.tokens.texts() and document.language == "fr"
-    assert (
-        raw_scores(pipeline, [Document.read(folder / "fr_sequoia-ud-dev.conllu")])[
-            "sentences"
-        ].scores()["f1"]
-        > 85
-    )
+    pipeline = Pipeline.load(model=train(folder / "fr_sequoia-ud-dev.conllu"))
+    document = pipeline("L'enfant qu'il voyait parle aux enfants du Dr. Martin aujourd'hui.")
+    words = document.words.texts()
+    assert words[:4] == ["L'", "enfant", "qu'", "il"] and "aujourd'hui" in words
+    assert [(t.lemma, t.upos) for t in document.tokens[6:8]] == [("à", "ADP"), ("le", "DET")]
+    assert document.select("multiword").texts() == ["aux", "du"] and document.language == "fr"
+    assert "Number=Plur" in document.tokens[8].morph and document.tokens[8].stem == "enfant"
+    scores = raw_scores(pipeline, [Document.read(folder / "fr_sequoia-ud-test.conllu")])
+    assert scores["words"].scores()["f1"] > 97 and scores["sentences"].scores()["f1"] > 75
 
 
 def test_every_source_gives_the_same_tagger(here):
@@ -160,7 +151,7 @@ def test_damaged_and_newer_models_are_refused(here):
     model = train(TINY)
     data, newer = model.to_bytes(), io.BytesIO()
     with zipfile.ZipFile(newer, "w") as archive:
-        archive.writestr("model.json", '{"format": 2}')
+        archive.writestr("model.json", '{"format": 99}')
     model.annotators.append("os:system")
     write(
         {

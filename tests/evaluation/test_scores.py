@@ -7,7 +7,7 @@ from udtools import udeval
 
 from casline.evaluation.statistics import interval, paired_p_value
 from casline.evaluation.tagging import Results, summarize
-from casline.pipeline import Document
+from casline.pipeline import Document, Pipeline
 from tests.support.running import EXAMPLES, TINY, casline, write
 
 
@@ -23,9 +23,9 @@ def with_flat_trees(text):
 @pytest.mark.parametrize(
     "name", ["ud-english-ewt/en_ewt-ud-dev.conllu", "ud-french-sequoia/fr_sequoia-ud-dev.conllu"]
 )
-def test_raw_scores_equal_the_official_scorers(here, data, english, name):
+def test_raw_scores_equal_the_official_scorers(here, data, name):
     gold = data / "corpora" / name
-    english(Document.read(gold).text).write("system.conllu")
+    Pipeline.load()(Document.read(gold).text).write("system.conllu")
     write({"system.conllu": with_flat_trees((here / "system.conllu").read_text())})
     official = udeval.evaluate(
         *(udeval.load_conllu_file(str(path), {}) for path in (gold, "system.conllu"))

@@ -191,13 +191,13 @@ def test_a_dkpro_mapping_file_is_a_tag_map(here):
     pipeline = Pipeline.of(
         "whitespace_tokenizer", "sentence_splitter", {"hmm_tagger": {"upos_map": "en-x-pos.map"}}
     )
-    assert [t.upos for t in pipeline("We can and will: go").tokens] == [
+    assert [t.upos for t in pipeline("We can and will go:").tokens] == [
         None,
         "VERB",
         "CCONJ",
         "VERB",
-        "SYM",
         None,
+        "SYM",
     ]
 
 
@@ -206,4 +206,6 @@ def test_the_language_picks_among_models(here):
     casline("train", "pt.pos", "-o", "pt.model", "--language", "pt")
     both = ("run", "--model", "pt.model", "--model", "english", "--to", "slash")
     assert casline(*both, "--language", "en", stdin=b"The dog").out == "The/DT dog/NN\n"
-    assert "--language" in casline(*both, stdin=b"The dog").err
+    text = b"The dog is in the house, and it was there with them."
+    assert casline(*both, stdin=text).out.startswith("The/DT dog/NN")
+    assert casline(*both, stdin=b"The dog").out == "The/art dog/n\n"

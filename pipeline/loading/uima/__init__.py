@@ -1,28 +1,39 @@
-"""Apache UIMA's own analysis engine descriptors, for the three Java classes that we replace."""
+"""Apache UIMA's own analysis engine descriptors, for the Java classes that we stand in for."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
-from ..config.resources import Resources
-from ..errors import CaslineError, located, suggest
-from ..files.xml import parse_tree
-from ..typesystem.imports import imported_file, load_type_system
-from ..typesystem.maps import LayerMap, TypeMap
-from ..typesystem.types import TypeSystem
-from ..typesystem.xml_form import child_text
-from .descriptor import Descriptor, Step
+from ...config.languages import default_language
+from ...config.resources import Resources
+from ...errors import CaslineError, located, suggest
+from ...files.xml import parse_tree
+from ...typesystem.imports import imported_file, load_type_system
+from ...typesystem.maps import LayerMap, TypeMap
+from ...typesystem.types import TypeSystem
+from ...typesystem.xml_form import child_text
+from ..descriptor import Descriptor, Step
+from .concept_files import regex_steps
+from .dictionaries import PARAMETERS, concept_mapper_steps, dictionary_steps, offset_tokenizer
+from .primitive import Primitive, Settings, Steps, settings_of
 
 _TOKENIZER = "org.apache.uima.annotator.WhitespaceTokenizer"
 _TAGGER = "org.apache.uima.examples.tagger.HMMTagger"
 _STEMMER = "org.apache.uima.annotator.SnowballAnnotator"
+_REGEX = "org.apache.uima.annotator.regex.impl.RegExAnnotator"
+_DICTIONARY = "org.apache.uima.annotator.dict_annot.impl.DictionaryAnnotator"
+_CONCEPT_MAPPER = "org.apache.uima.conceptMapper.ConceptMapper"
+_OFFSET_TOKENIZER = "org.apache.uima.conceptMapper.support.tokenizer.OffsetTokenizer"
+_OFFSET_TOKEN = "org.apache.uima.conceptMapper.support.tokenizer.TokenAnnotation"
 _PARAMETERS = {
     _TOKENIZER: {"SofaNames"},
     _TAGGER: {"NGRAM_SIZE", "ModelFile", "InputView", "SentenceType", "TokenFeaturePath"},
     _STEMMER: set(),
+    _REGEX: {"ConceptFiles"},
+    _DICTIONARY: PARAMETERS["dictionary"],
+    _CONCEPT_MAPPER: PARAMETERS["concept_mapper"],
+    _OFFSET_TOKENIZER: {"caseMatch", "tokenDelimiters"},
 }
-Settings = dict[str, list[str]]
 
 
 @dataclass
@@ -42,14 +53,7 @@ class _Reader:
         self.engine(root, path, overrides, (*trail, path))
 
     def engine(self, root: Any, path: Path, overrides: Settings, trail: tuple[Path, ...]) -> None:
-        settings: Settings = {
-            child_text(pair, "name"): [
-                (value.text or "").strip()
-                for value in pair.iterfind("{*}value//*")
-                if not len(value) and not value.tag.endswith("array")
-            ]
-            for pair in root.iterfind("{*}analysisEngineMetaData/*//{*}nameValuePair")
-        } | overrides
+        settings = settings_of(root) | overrides
         delegates = root.findall("{*}delegateAnalysisEngineSpecifiers/{*}delegateAnalysisEngine")
         if delegates:
             self.aggregate(root, {d.get("key"): d for d in delegates}, path, settings, trail)
@@ -107,36 +111,48 @@ class _Reader:
             raise CaslineError(f"{place}: unknown parameter '{name}'. {hint}")
         for description in root.iterfind("{*}analysisEngineMetaData/{*}typeSystemDescription"):
             self.declared.merge(load_type_system(path, self.resources, description))
-        value = {name: values[0] for name, values in settings.items() if values and values[0]}
-        steps: dict[str, dict[str, Any]] = {"stemmer": {"lowercase": False}}
-        views = settings.get("SofaNames", [value["InputView"]] if "InputView" in value else [])
-        if java_class == _TOKENIZER:
-            steps = {
-                "whitespace_tokenizer": {"rules": "uima"},
-                "sentence_splitter": {"mode": "uima"},
-            }
-        elif java_class == _TAGGER:
-            url = child_text(root, "resourceManagerConfiguration//{*}fileUrl")
-            model = value.get("ModelFile") or unquote(url.removeprefix("file:")) or None
-            if (order := value.get("NGRAM_SIZE", "3")) not in ("1", "2", "3"):
-                raise CaslineError(
-                    f"{place}: NGRAM_SIZE cannot be {order!r}. "
-                    "Set it to 1, 2 or 3, here or in the descriptor that overrides it."
-                )
-            steps = {"hmm_tagger": {"model": model, "order": order, "upos": False}}
-            self.retype(value, place)
-        self.steps += [Step(*step, place, path.parent, tuple(views)) for step in steps.items()]
+        with located(place):
+            engine = Primitive(root, path, settings, self.resources, self.types)
+            steps = self._translated(java_class, engine)
+        views = settings.get("SofaNames") or list(filter(None, [engine.value("InputView")]))
+        self.steps += [Step(*step, place, path.parent, tuple(views)) for step in steps]
 
-    def retype(self, value: dict[str, str], place: str) -> None:
-        layers = dict(self.types.layers)
-        if "SentenceType" in value:
-            layers["sentence"] = LayerMap(type=value["SentenceType"])
-        if "TokenFeaturePath" in value:
-            token, _, feature = value["TokenFeaturePath"].partition(":")
+    def _translated(self, java_class: str, engine: Primitive) -> Steps:
+        if java_class == _TOKENIZER:
+            return [
+                ("whitespace_tokenizer", {"rules": "uima"}),
+                ("sentence_splitter", {"mode": "uima"}),
+            ]
+        if java_class == _STEMMER:
+            return [("stemmer", {"lowercase": False})]
+        if java_class == _TAGGER:
+            return self._tagger(engine)
+        if java_class == _OFFSET_TOKENIZER:
+            self._retype(token=LayerMap(type=_OFFSET_TOKEN))
+            return [("whitespace_tokenizer", offset_tokenizer(engine))]
+        if java_class == _CONCEPT_MAPPER:
+            has_tokenizer = any(step.name == "whitespace_tokenizer" for step in self.steps)
+            return concept_mapper_steps(engine, self.declared, has_tokenizer)
+        return regex_steps(engine) if java_class == _REGEX else dictionary_steps(engine)
+
+    def _tagger(self, engine: Primitive) -> Steps:
+        if (order := engine.value("NGRAM_SIZE") or "3") not in ("1", "2", "3"):
+            raise CaslineError(
+                f"NGRAM_SIZE cannot be {order!r}. "
+                "Set it to 1, 2 or 3, here or in the descriptor that overrides it."
+            )
+        if sentence := engine.value("SentenceType"):
+            self._retype(sentence=LayerMap(type=sentence))
+        if path := engine.value("TokenFeaturePath"):
+            token, _, feature = path.partition(":")
             if not token or not feature:
-                raise CaslineError(f"{place}: write TokenFeaturePath as 'type.name:feature'.")
-            layers["token"] = LayerMap(type=token, features={"pos": feature, "stem": "stem"})
-        self.types = self.types.model_copy(update={"layers": layers})
+                raise CaslineError("write TokenFeaturePath as 'type.name:feature'.")
+            self._retype(token=LayerMap(type=token, features={"pos": feature, "stem": "stem"}))
+        model = engine.value("ModelFile") or engine.resource_file() or None
+        return [("hmm_tagger", {"model": model, "order": order, "upos": False})]
+
+    def _retype(self, **layers: LayerMap) -> None:
+        self.types = self.types.model_copy(update={"layers": self.types.layers | layers})
 
 
 def read_uima_descriptor(path: Path, resources: Resources) -> Descriptor:
@@ -144,4 +160,9 @@ def read_uima_descriptor(path: Path, resources: Resources) -> Descriptor:
     reader.engine_file(path, {}, ())
     types = reader.types.model_copy(update={"declared": reader.declared})
     segments = any(step.name == "whitespace_tokenizer" for step in reader.steps)
-    return Descriptor(reader.steps, types=types, given=() if segments else ("token", "sentence"))
+    has_model = any(step.name in ("hmm_tagger", "stemmer") for step in reader.steps)
+    # Java's rules can ask for the language, and its tools give a text this one.
+    language = None if has_model else default_language()
+    return Descriptor(
+        reader.steps, language, types, given=() if segments else ("token", "sentence")
+    )

@@ -28,19 +28,24 @@ def real_files(data):
     return files
 
 
+@pytest.fixture(scope="module")
+def routed():
+    return Pipeline.load()
+
+
 def is_xcas(path):
     return "xcas" in path.parent.name
 
 
 @pytest.mark.parametrize("with_types", [True, False])
 def test_real_files_lose_nothing_and_a_second_run_changes_nothing(
-    real_files, english, here, with_types
+    real_files, routed, here, with_types
 ):
     for path in real_files:
         write({path.name: path.read_bytes()})
         document = Document.read(path if with_types else path.name)
         converted = rewritten(document)
-        once = rewritten(english(document))
+        once = rewritten(routed(document))
         assert len(document.tokens) or not document.text.strip(), path
         assert document.tokens.is_filled("pos") or not len(document.tokens), path
         if not is_xcas(path):
@@ -48,10 +53,10 @@ def test_real_files_lose_nothing_and_a_second_run_changes_nothing(
                 path
             )
             assert Xmi(path).lost_in(Xmi(once)) == [], path
-        assert rewritten(english(read(once))) == once, path
+        assert rewritten(routed(read(once))) == once, path
 
 
-def test_java_loads_each_output_whose_input_it_loads(real_files, english, java, here):
+def test_java_loads_each_output_whose_input_it_loads(real_files, routed, java, here):
     def errors(numbered):
         number, path = numbered
         found = java.load(f"{number}/TypeSystem.xml", f"{number}/a.xmi", f"{number}/json.xmi")
@@ -64,7 +69,7 @@ def test_java_loads_each_output_whose_input_it_loads(real_files, english, java, 
         return None
 
     for number, path in enumerate(real_files):
-        document = english(Document.read(path))
+        document = routed(Document.read(path))
         document.write(f"{number}/a.xmi")
         read(rewritten(document, "json"), "a.json").write(f"{number}/json.xmi")
     with ThreadPoolExecutor(2) as threads:
@@ -251,7 +256,7 @@ def test_report_6_another_view_is_untouched_and_can_be_chosen(here):
     assert casline("run", "a.xmi", "-o", "out").status == 0
     result = Xmi(here / "out/a.xmi")
     assert result.members["2"] == ["4"] and set(result.members["1"]) <= set(result.by_id)
-    refused = casline("run", "a.xmi", "--view", "de")
+    refused = casline("run", "a.xmi", "--view", "de", "-p", "english")
     assert refused.status == 1 and "--language" in refused.err and "--model" in refused.err
     assert "Hallo" in casline("run", "a.xmi", "--view", "de", "--language", "en").out
     assert "Did you mean 'de'" in casline("run", "a.xmi", "--view", "deu").err

@@ -6,8 +6,8 @@ import tarfile
 import pytest
 
 from casline.pipeline import Document
+from casline.pipeline.files import archives
 from casline.pipeline.formats import text as text_format
-from casline.pipeline.inputs import archives
 from casline.pipeline.runs import run
 from tests.support.exports import zipped
 from tests.support.running import casline, outputs, write
@@ -33,7 +33,7 @@ def test_a_messy_folder(here):
             "in/.hidden.txt": "No.",
             "in/__MACOSX/a.txt": "No.",
             "in/p.png": b"\x89PNG",
-            "in/pom.xml": "<project/>",
+            "in/types.xml": '<a xmlns="http://uima.apache.org/resourceSpecifier"/>',
             "in/z.zip": zipped(
                 {"../../up.txt": "Hi.", "/abs.txt": "Hi.", "__MACOSX/._a.txt": "No."}
             ),

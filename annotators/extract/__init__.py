@@ -1,0 +1,1 @@
+"""Finding things in text: dictionaries, regular expressions, patterns, sections and context."""

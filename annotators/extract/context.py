@@ -1,0 +1,148 @@
+"""ConText (Harkema et al., 2009): what the words around an annotation say of it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from ...pipeline import Annotator, CaslineError, Context, Document, Layer
+from ...pipeline.arrays.kernels import Array
+from ...pipeline.config.languages import default_language, language_of, name_of
+from ...pipeline.config.resources import BUILT_IN
+from ...pipeline.errors import suggest
+from ..segment.gaps import LINE, edges, gaps_after, overlapping
+from ..segment.tokenizer import WhitespaceTokenizer
+from .dictionary import folded, step_before, tokenized
+from .rule_files import as_need, declare, declared
+from .term_files import read_entries
+from .terms import Speller, Terms
+
+FEATURES = ("negated", "uncertain", "hypothetical", "historical", "other_person")
+ALL = "all"
+ACTIONS = ("forward", "backward", "both", "next", "answer", "pseudo", "stop")
+_NEAR = 3
+"""How many tokens `next` reaches over."""
+
+
+class _Trigger(NamedTuple):
+    first: int
+    stop: int
+    feature: str
+    action: str
+
+
+class ContextFinder(Annotator):
+    """Says of each annotation whether it is negated, uncertain, hypothetical, past or another's."""
+
+    layer: str = Field(description="The layer or type whose features are set.")
+    triggers: str | None = Field(
+        default=None, description="A file of your own, whose phrases replace the built-in ones'."
+    )
+    built_in: bool = Field(default=True, description="Whether to use the built-in triggers too.")
+    reach: int = Field(default=0, ge=0, description="The most tokens in a scope. 0 is no limit.")
+    sections: dict[str, str] = Field(
+        default={}, description="Labels of sections, and the feature that holds throughout each."
+    )
+
+    requires = ("token", "sentence")
+
+    def load(self, context: Context) -> None:
+        rules: dict[str, list[tuple[str, str]]] = {}
+        for name in self._files(context):
+            rules |= _read_triggers(context, name)
+        self._rules = [rule for own in rules.values() for rule in own]
+        phrases = [phrase for phrase, own in rules.items() for _ in own]
+        self._speller, self._terms = Speller(folded, is_exact=True), Terms()
+        for document, starts in tokenized(phrases, [step_before(context, WhitespaceTokenizer)]):
+            self._terms.add(self._speller.pieces(document.words), starts)
+        self._terms.close(np.arange(len(phrases)))
+        named = [feature for feature, _ in self._rules if feature != ALL]
+        self._features = list(dict.fromkeys([*FEATURES, *named, *self.sections.values()]))
+        self._needs = [as_need(context, self.layer, ""), "section" if self.sections else None]
+        if declared(context, self.layer) is not None:
+            declare(context, self.layer, self._features)
+
+    def _files(self, context: Context) -> list[str]:
+        language = name_of(language_of(context.language) or default_language())
+        path = BUILT_IN / "triggers" / f"{language.lower()}.tsv"
+        files = [str(path)] if self.built_in and path.exists() else []
+        if not files and not self.triggers:
+            raise CaslineError(
+                f"no triggers are built in for {language}. Name yours in 'triggers'."
+            )
+        return files + ([self.triggers] if self.triggers else [])
+
+    def needs(self) -> tuple[str, ...]:
+        return (*self.requires, *filter(None, self._needs))
+
+    def process(self, document: Document) -> None:
+        targets, tokens = document.select(self.layer), document.tokens
+        if not len(targets) or not len(tokens):
+            return
+        first = np.searchsorted(tokens.end, targets.begin, "right").clip(max=len(tokens) - 1)
+        last = (np.searchsorted(tokens.begin, targets.end) - 1).clip(first)
+        starts = document.sentence_starts()
+        triggers = self._triggers(document, starts, first, last)
+        for feature in self._features:
+            own = [each for each in triggers if each.feature in (feature, ALL)]
+            after, before = self._scopes(own, starts)
+            holds = after[first] | before[last] | self._in_sections(targets, feature)
+            targets.fill(feature, holds.tolist())
+
+    def _triggers(
+        self, document: Document, starts: Array, first: Array, last: Array
+    ) -> list[_Trigger]:
+        """The longest at each place, but none inside a term such as `no known allergies`."""
+        tokens, words = document.tokens, document.words
+        found = self._terms.find([self._speller.pieces(words)], starts, longest=False)
+        gaps = gaps_after(document.points, tokens.begin, tokens.end, edges(document, "sentence"))
+        reach = np.zeros(len(tokens), np.int64)
+        np.maximum.at(reach, first, last + 1)
+        reach = np.maximum.accumulate(reach)
+        kept: list[_Trigger] = []
+        for begin, stop, rule in found[np.lexsort((-found[:, 1], found[:, 0]))].tolist():
+            trigger = _Trigger(begin, stop, *self._rules[rule])
+            is_clause_end = gaps[stop - 1] >= LINE or words[stop] in (".", ",", ";", ")")
+            is_apart = not kept or kept[-1].stop <= begin or kept[-1][:2] == (begin, stop)
+            if is_apart and reach[begin] < stop and (trigger.action != "answer" or is_clause_end):
+                kept.append(trigger)
+        return kept
+
+    def _scopes(self, triggers: list[_Trigger], starts: Array) -> tuple[Array, Array]:
+        """The tokens after a trigger that looks forward, and before one that looks back."""
+        stops = [each for each in triggers if each.action == "stop"]
+        right_edges = np.union1d(starts, [each.first for each in stops]).astype(np.int64)
+        left_edges = np.union1d(starts, [each.stop for each in stops]).astype(np.int64)
+        changes = np.zeros((2, starts[-1] + 1), np.int64)
+        for first, stop, _, action in triggers:
+            reach = {"next": _NEAR, "answer": 1}.get(action) or self.reach or starts[-1]
+            if action in ("forward", "both", "next"):
+                end = min(right_edges[np.searchsorted(right_edges, stop)], stop + reach)
+                np.add.at(changes[0], [stop, end], [1, -1])
+            if action in ("backward", "both", "answer"):
+                edge = left_edges[np.searchsorted(left_edges, first, "right") - 1]
+                begin = max(edge, first - reach)
+                np.add.at(changes[1], [begin, first], [1, -1])
+        after, before = changes.cumsum(axis=1) > 0
+        return after, before
+
+    def _in_sections(self, targets: Layer, feature: str) -> Array:
+        sections = targets.document.select("section")
+        labels = sections.column("value").texts()
+        is_such = [self.sections.get(label) == feature for label in labels]
+        spans = np.stack([targets.begin, targets.end], axis=1)
+        return overlapping(sections.take(np.array(is_such, np.bool_)), spans)
+
+
+def _read_triggers(context: Context, name: str) -> dict[str, list[tuple[str, str]]]:
+    """Each phrase's features and actions."""
+    phrases, columns = read_entries(context, name, ["feature", "action"])
+    rules: dict[str, list[tuple[str, str]]] = {}
+    for phrase, feature, action in zip(phrases, columns["feature"], columns["action"]):
+        action = (action or "forward").lower()
+        if not feature or action not in ACTIONS:
+            hint = suggest(action, ACTIONS) if feature else "Write: phrase, feature, action."
+            raise CaslineError(f"{context.path(name)}: the line for '{phrase}' is faulty. {hint}")
+        for each in phrase.split("|"):
+            rules.setdefault(folded(each.strip()), []).append((feature.lower(), action))
+    return rules

@@ -1,0 +1,117 @@
+"""Which tokens or annotations meet a condition. A value is judged once, however often it occurs."""
+
+import operator
+import re
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import regex
+
+from ....pipeline import CaslineError, Document, Layer
+from ....pipeline.arrays.kernels import Array
+from ....pipeline.data.column import Column
+from ....pipeline.data.roles import LAYERS, is_feature_of
+from ...learning.words import plain, without_accents
+from .syntax import Comparison, Condition
+
+SECONDS_PER_VALUE = 2
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_ALIASES = {"xpos": "pos", "tag": "pos", "feats": "morph"}
+
+
+def meeting(layer: Layer, condition: Condition, is_token: bool = False) -> Array:
+    if isinstance(condition, Comparison):
+        if is_token and (around := layer_around(layer.document, condition.feature)):
+            return _within(layer, around, condition)
+        return _judge(condition)(column_of(layer, condition.feature, is_token))
+    results = [meeting(layer, each, is_token) for each in condition.operands]
+    if condition.operator == "!":
+        return ~results[0]
+    joined = np.logical_and if condition.operator == "&" else np.logical_or
+    return np.asarray(joined.reduce(results) if results else np.ones(len(layer), np.bool_))
+
+
+def token_role(feature: str) -> str:
+    """`Number` is an item of `morph`."""
+    return "morph" if feature[0].isupper() else _ALIASES.get(feature, feature)
+
+
+def column_of(layer: Layer, feature: str, is_token: bool) -> Column:
+    if is_token and feature == "word":
+        return layer.document.words
+    if feature in ("text", "word"):
+        return Column.of_text(layer.texts())
+    if not is_token or feature in layer.features:
+        return layer.column(feature)
+    column = layer.column(token_role(feature))
+    if not feature[0].isupper():
+        return column
+    item = re.compile(rf"(?:^|\|){re.escape(feature)}=([^|]*)")
+    values = [found and found[1] for found in map(item.search, column.strings.values)]
+    return Column.of_text([*values, None]).take(column.codes)
+
+
+def layer_around(document: Document, feature: str) -> tuple[str, str] | None:
+    """The layer and the feature that `name` or `finding.kind` means in a token's condition."""
+    name, _, own = feature.rpartition(".")
+    if name:
+        return name, own
+    is_layer = feature in LAYERS or feature in document.tables
+    return (feature, "") if is_layer and not is_feature_of("token", feature) else None
+
+
+def _within(tokens: Layer, around: tuple[str, str], condition: Comparison) -> Array:
+    name, feature = around
+    spans = tokens.document.select(name)
+    if feature or condition.operator:
+        spans = spans.take(_judge(condition)(column_of(spans, feature or "value", False)))
+    first = np.searchsorted(tokens.end, spans.begin, "right")
+    stop = np.maximum(np.searchsorted(tokens.begin, spans.end), first)
+    size = len(tokens) + 1
+    depth = np.cumsum(np.bincount(first, minlength=size) - np.bincount(stop, minlength=size))
+    return np.asarray(depth[:-1] > 0)
+
+
+class _Judge:
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self._strip = without_accents if "d" in comparison.flags else str
+        flags = regex.S | (regex.I if "c" in comparison.flags else 0)
+        self._expression = regex.compile(self._strip(comparison.value), flags)
+        self._is_slow = bool(re.search(r"\)[*+{]|[*+].*[*+]", comparison.value))
+
+    def __call__(self, column: Column) -> Array:
+        [verdicts] = column.strings.arrays(self, self._verdicts)
+        if not len(verdicts):
+            return np.zeros(len(column), np.bool_)
+        return np.asarray(verdicts.take(column.codes) & column.is_set())
+
+    def _verdicts(self, values: list[str]) -> tuple[Array]:
+        test = self._matches if self._comparison.operator == "=" else self._is_true
+        try:
+            return (np.fromiter(map(bool, map(test, values)), np.bool_, len(values)),)
+        except TimeoutError:
+            raise CaslineError(
+                f'"{self._comparison.value}" took over {SECONDS_PER_VALUE} s on one value. '
+                "Avoid a repeat within a repeat."
+            ) from None
+
+    def _matches(self, value: str) -> Any:
+        timeout = SECONDS_PER_VALUE if self._is_slow else None
+        if value.isascii():
+            return self._expression.fullmatch(value, timeout=timeout)
+        spellings = (self._strip(value), self._strip(plain(value)))  # whichever way its quote curls
+        return any(self._expression.fullmatch(each, timeout=timeout) for each in spellings)
+
+    def _is_true(self, value: str) -> bool:
+        if not self._comparison.operator:
+            return value != "false"
+        is_in_order = _ORDERS[self._comparison.operator]
+        try:
+            return bool(is_in_order(float(value), float(self._comparison.value)))
+        except ValueError:
+            return False
+
+
+_judge = lru_cache(4096)(_Judge)

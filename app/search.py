@@ -1,0 +1,108 @@
+"""`casline search`."""
+
+import itertools
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from ..pipeline import CaslineError, Pipeline
+from ..pipeline.formats.page import counted, stream_template
+from ..pipeline.formats.tables import as_cell, csv_lines
+from ..pipeline.formats.terminal import aligned
+from . import options as o
+from .terminal import say
+
+_PAGE = Path(__file__).parent / "templates" / "search.html"
+_NAME_WIDTH = 24
+_HIT_COLUMNS = ("document", "begin", "end", "left", "text", "right")
+
+
+def search(
+    reading: o.Reading,
+    query: Annotated[str, Argument(metavar="QUERY", help="A word, a phrase, or a pattern in CQL.")],
+    inputs: o.Inputs = None,
+    to: Annotated[str, Option(metavar="FORMAT", help="table, csv or html.")] = "table",
+    count: Annotated[
+        str | None, Option(metavar="FEATURE", help="Lists frequencies of word, lemma, pos or so.")
+    ] = None,
+    by: Annotated[
+        str | None, Option(metavar="FIELD", help="Counts apart by metadata, or by document.")
+    ] = None,
+    context: Annotated[int, Option(min=0, metavar="N", help="Characters to each side.")] = 40,
+    limit: Annotated[int | None, Option(min=1, metavar="N", help="Prints only so many.")] = None,
+    pipeline: o.PipelineName = None,
+    model: o.Models = None,
+    language: o.Language = None,
+    text_field: o.TextField = None,
+    id_field: o.IdField = None,
+    workers: o.Workers = None,
+) -> None:
+    """Print a concordance or a frequency list. Raw text is annotated on the way."""
+    from ..annotators.extract import search as searching
+
+    if to not in ("table", "csv", "html"):
+        raise CaslineError(f"--to {to}: a search gives table, csv or html.")
+    if not inputs and sys.stdin.isatty():
+        raise CaslineError("no input. Name files or folders after the query, or pipe text in.")
+    count = count or ("word" if by else None)
+    loaded = Pipeline.load(pipeline, model=model or (), language=language)
+    options = reading.arguments() | {"text_field": text_field, "id_field": id_field}
+    results = searching.search(
+        query, inputs or ["-"], loaded, count, context, workers=workers, **options
+    )
+    rows: Iterable[Any]
+    if count:
+        header = [*([by] if by else []), count, "hits", "per million"]
+        rows = (row[0 if by else 1 :] for row in results.frequencies(by))
+    else:
+        header, rows = list(_HIT_COLUMNS), (hit[: len(_HIT_COLUMNS)] for hit in results)
+    shown = itertools.count()
+    rows = (row for row, _ in zip(itertools.islice(rows, limit), shown))
+    _print(rows, header, to, query, context)
+    _summarize(results.record, next(shown), "value" if count else "hit")
+
+
+def _print(rows: Iterable[Any], header: list[str], to: str, query: str, context: int) -> None:
+    is_concordance = header == list(_HIT_COLUMNS)
+    if to == "html":
+        values = {"header": header, "rows": rows, "query": query, "is_concordance": is_concordance}
+        sys.stdout.writelines(stream_template(_PAGE, **values))
+    elif to == "csv":
+        for row in itertools.chain([header], rows):
+            sys.stdout.buffer.write(csv_lines([map(as_cell, row)]))
+    elif is_concordance:
+        for row in rows:
+            print(_concordance_line(row, context))
+    else:
+        print(*aligned([header, *([*map(str, row)] for row in rows)]), sep="\n")
+
+
+def _concordance_line(row: tuple[Any, ...], context: int) -> str:
+    from rich.cells import cell_len
+
+    name, left, text, right = (aligned([[f"|{row[n]}|"]])[0][1:-1] for n in (0, 3, 4, 5))
+    name = name if len(name) <= _NAME_WIDTH else f"…{name[1 - _NAME_WIDTH :]}"
+    left = left.rstrip()
+    while cell_len(left) > context:
+        left = left[1:]
+    padding = " " * (_NAME_WIDTH + context - cell_len(name + left))
+    return f"{name} {padding}{left} [{text}] {right.lstrip()}".rstrip()
+
+
+def _summarize(record: Any, shown: int, what: str) -> None:
+    failures = Counter(failure["error"] for failure in record.failures)
+    places = {failure["error"]: failure["input"] for failure in reversed(record.failures)}
+    for error, count in failures.items():
+        others = f" and {count - 1:,} more" if count > 1 else ""
+        say(f"casline: failed: {places[error]}{others}: {error}")
+    if not record.written and not failures:
+        raise CaslineError("found no documents. Check the path, or name their format with --from.")
+    searched = f"{counted(record.written, 'document')} of {counted(record.tokens, 'token')}"
+    say(f"casline: {counted(shown, what)} in {searched}")
+    if failures:
+        raise typer.Exit(1)
