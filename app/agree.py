@@ -9,7 +9,7 @@ from ..pipeline import CaslineError, Document
 from ..pipeline.files.guard import GuardedFile
 from ..pipeline.formats import format_named
 from ..pipeline.formats.base import Format
-from ..pipeline.formats.page import figure
+from ..pipeline.formats.page.templates import counted, figure
 from ..pipeline.inputs.reading import read_options
 from ..pipeline.runs.saving import document_file
 from . import corpora
@@ -64,7 +64,8 @@ def agree(
     if table:
         table.write(reports.disagreements_csv(summary))
     if page:
-        page.write(reports.agreement_page(summary))
+        about = corpora.about(corpus=inputs, annotators=list(found), layer=layer)
+        page.write(reports.agreement_page(about, summary))
     if json:
         print_json(summary)
     else:
@@ -107,16 +108,19 @@ def _print(summary: dict[str, Any], with_places: bool) -> None:
     if scores := summary["against_curation"]:
         keys = ("documents", "precision", "recall", "f1")
         rows = [[coder, *(own[key] for key in keys)] for coder, own in scores.items()]
-        print_table([["against the curation", "documents", "precision", "recall", "F1"], *rows])
-    print(f"{len(summary['disagreements']):,} place(s) to look at")
+        print_table(
+            [["against the curation", "documents", "precision %", "recall %", "F1 %"], *rows]
+        )
+    print(f"{counted(len(summary['disagreements']), 'place')} to look at")
     if with_places and summary["disagreements"]:
         rows = [
             [
-                f"{r['document']}:{r['begin']}",
+                r["document"],
+                f"{r['sentence']}:{r['word_number']}",
                 r["kind"],
                 *r["labels"],
                 f"{r['before']}[{r['word']}]{r['after']}",
             ]
             for r in summary["disagreements"]
         ]
-        print_table([["place", "kind", *coders, "context"], *rows])
+        print_table([["document", "sentence:word", "kind", *coders, "context"], *rows])

@@ -81,6 +81,7 @@ def _process(
                 layer=writing.layer,
                 fields=o.listed(writing.fields),
                 with_sentence=writing.with_sentence,
+                tagset=writing.tagset or (),
                 progress=_reporter(show) if output else None,
                 **reading.arguments(),
                 **dataclasses.asdict(running),

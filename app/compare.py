@@ -54,7 +54,15 @@ def compare(
     entrants += [experiments.enter(name, own, gold, target) for name, own in models.items()]
     summary = experiments.comparison(entrants)
     if page:
-        page.write(reports.comparison_page(summary))
+        held_out = "the corpus's last tenth, trained on the rest" if names else "the whole corpus"
+        about = corpora.about(
+            models=[entrant.name for entrant in entrants],
+            corpus=corpus,
+            split=f"scored on {', '.join(test) if test else held_out}",
+            layer=entrants[0].results.target,
+            tokens=f"gold; {experiments.token_count(gold):,} were scored",
+        )
+        page.write(reports.comparison_page(about, summary))
     if json:
         print_json(summary)
     else:
@@ -74,13 +82,23 @@ def _print(summary: dict[str, Any]) -> None:
         for r in summary["taggers"]
     ]
     print_table(
-        [["tagger", summary["measure"], "unknown", "tokens/s", "training s", "model MB"], *rows]
+        [
+            [
+                "tagger",
+                f"{summary['measure']} %",
+                "unknown words %",
+                "tokens/s",
+                "training s",
+                "model MB",
+            ],
+            *rows,
+        ]
     )
     pairs = [
-        [d["better"], d["worse"], f"{d['p']:.3f}", "yes" if d["significant"] else "no"]
+        [f"{d['better']} and {d['worse']}", f"{d['p']:.3f}", d["verdict"]]
         for d in summary["differences"]
     ]
-    print_table([["better", "worse", "p", "significant"], *pairs])
+    print_table([["taggers", "p", "verdict"], *pairs])
 
 
 def _by_shortest_name(paths: list[str], taggers: tuple[str, ...]) -> dict[str, Model]:

@@ -1,6 +1,10 @@
 """From the options of `train`, `evaluate` and `compare` to their corpora and recipes."""
 
 import dataclasses
+import re
+import shlex
+import sys
+from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from ..pipeline import CaslineError, Document
@@ -13,6 +17,8 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from ..annotators.training.uima_properties import TaggerProperties
+
+_SECRETS = re.compile(r"(://)(?:[^/\s]*@)?([^?\s]*)(?:\?[^\s']*)?")
 
 
 def documents(names: list[str] | None, reading: o.Reading, labels: o.Labels) -> list[Document]:
@@ -50,3 +56,13 @@ def as_in_properties(
 
 def report_file(path: "Path | None", force: bool, inputs: list[str]) -> GuardedFile | None:
     return GuardedFile(path, "a report", force).check(inputs) if path else None
+
+
+def about(**facts: str | list[str] | None) -> dict[str, str]:
+    """The head of a report. A URL stands without its password and its query."""
+    command = shlex.join(["casline", *sys.argv[1:]])
+    facts |= {"version": f"casline {version('casline')}", "command": command}
+    texts = {k: v if isinstance(v, str) else ", ".join(v) for k, v in facts.items() if v}
+    return {
+        name.replace("_", " ").capitalize(): _SECRETS.sub(r"\1\2", t) for name, t in texts.items()
+    }

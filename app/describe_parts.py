@@ -21,6 +21,7 @@ _DATA = {
     "pipelines": "Pipelines (-p)",
     "typemaps": "Type maps (--types)",
     "tagmaps": "Tag maps",
+    "tagsets": "Tagsets that pages explain",
     "rules": "Tokenizer rules",
     "profiles": "Profiles for markup (--profile)",
 }

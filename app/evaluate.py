@@ -72,12 +72,22 @@ def evaluate(
     if page:
         training = corpora.documents(train, reading, labels) if train else None
         recipe["layer"] = labels.layer or (results.target if results.is_spans else "pos")
-        page.write(_page(results, summary, loaded, documents, training, recipe))
+        about = corpora.about(
+            model=_model_names(loaded, recipe["tagger"]),
+            pipeline=pipeline,
+            corpus=gold,
+            split=f"{folds} folds, each scored by a model of the others"
+            if folds
+            else "none; the whole corpus is scored",
+            layer=results.target,
+            tokens="from raw text, and gold" if raw else "gold",
+        )
+        page.write(_page(about, results, summary, loaded, documents, training, recipe))
     if json:
         print_json(summary.get("raw", summary))
     elif raw:
         rows = [[name, s["precision"], s["recall"], s["f1"]] for name, s in summary["raw"].items()]
-        print_table([["", "precision", "recall", "F1"], *rows])
+        print_table([["", "precision %", "recall %", "F1 %"], *rows])
     else:
         _print_summary(summary, list(results.gold))
 
@@ -101,7 +111,15 @@ def _collect(pipeline: Pipeline, gold: list[Document], labels: o.Labels) -> "Res
     return collect(pipeline, gold, labels.layer and Recipe(layer=labels.layer).target[0])
 
 
+def _model_names(pipeline: Pipeline | None, tagger: str) -> list[str]:
+    if pipeline is None:
+        return [f"a new {tagger} tagger for each fold"]
+    files = [path.name for path in pipeline.resources.contents if path.suffix == ".model"]
+    return files or list(map(str, pipeline.overrides.models))
+
+
 def _page(
+    about: dict[str, str],
     results: "Results",
     summary: dict[str, Any],
     pipeline: Pipeline | None,
@@ -124,28 +142,23 @@ def _page(
     timing = experiments.timing_curve(
         pipeline or Pipeline.load(model=train(training, **recipe)), gold
     )
-    return reports.evaluation_page(results, summary, curve, note, timing)
+    return reports.evaluation_page(about, results, summary, curve, note, timing)
 
 
 def _print_summary(summary: dict[str, Any], roles: list[str]) -> None:
+    from ..evaluation.reports import score_columns
+
     print(
         f"{summary['tokens']:,} tokens ({summary['unknown_tokens']:,} unknown), "
         f"{summary['sentences']:,} sentences\n"
     )
-    is_spans = "f1" in summary[summary["target"]]
-    main = ["precision", "recall", "f1"] if is_spans else ["accuracy"]
-    rest = [] if is_spans else ["known", "unknown", "sentence_accuracy"]
+    columns = score_columns(is_spans="f1" in summary[summary["target"]])
     rows = [
-        [
-            role,
-            *(s[key] for key in main),
-            "{:.2f} to {:.2f}".format(*s["interval"]),
-            *(s[key] for key in rest),
-        ]
+        [role, *(s[key] for key in columns), "{:.2f} to {:.2f}".format(*s["interval"])]
         for role in roles
         if (s := summary.get(role))
     ]
-    print_table([["", *main, "95% interval", *(key.replace("_", " ") for key in rest)], *rows])
+    print_table([["", *(f"{name} %" for name in columns.values()), "95% interval"], *rows])
     if "folds" in summary:
         print_table([["fold", *range(1, len(summary["folds"]) + 1)], ["score", *summary["folds"]]])
     if "genres" in summary:
@@ -153,7 +166,7 @@ def _print_summary(summary: dict[str, Any], roles: list[str]) -> None:
     tags = [
         [tag, s["gold"], s["precision"], s["recall"], s["f1"]] for tag, s in summary["tags"].items()
     ]
-    print_table([["label", "gold", "precision", "recall", "F1"], *tags[:_TAGS_SHOWN]])
+    print_table([["label", "gold", "precision %", "recall %", "F1 %"], *tags[:_TAGS_SHOWN]])
     if len(tags) > _TAGS_SHOWN:
         print(f"--json and --report list all {len(tags):,} labels.")
     if "calibration" in summary:

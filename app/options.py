@@ -61,6 +61,9 @@ Fields = Annotated[
     str | None, _text("--fields", "NAMES", "The columns to write, as in word,lemma,pos.")
 ]
 WithSentence = Annotated[bool, Option("--with-sentence", help="Gives each row its sentence.")]
+Tagsets = Annotated[
+    list[str] | None, _text("--tagset", "FILE", "Explains tags of your own on a page.")
+]
 Users = Annotated[
     list[str] | None, _text("--user", "NAME", "Of an INCEpTION export, only this user's versions.")
 ]
@@ -168,6 +171,7 @@ class Writing:
     layer: Layer = None
     fields: Fields = None
     with_sentence: WithSentence = False
+    tagset: Tagsets = None
 
 
 @dataclass(frozen=True)

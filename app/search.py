@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from ..pipeline import CaslineError, Pipeline
-from ..pipeline.formats.page import counted, stream_template
+from ..pipeline.formats.page.templates import counted, stream_template
 from ..pipeline.formats.tables import as_cell, csv_lines
 from ..pipeline.formats.terminal import aligned
 from . import options as o

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from ..pipeline import Pipeline
+from ..pipeline.config.tagsets import Tagset
 from ..pipeline.errors import require
 from . import options as o
 
@@ -15,6 +16,7 @@ def serve(
     model: o.Models = None,
     language: o.Language = None,
     types: o.Types = None,
+    tagset: o.Tagsets = None,
     host: Annotated[
         str, Option(help="Any address but the loopback one needs a token.")
     ] = "127.0.0.1",
@@ -37,4 +39,4 @@ def serve(
     from .server.listen import listen
 
     loaded = Pipeline.load(pipeline, model=model or (), language=language, types=types)
-    listen(loaded, host, port, token, state)
+    listen(loaded, host, port, token, state, list(map(Tagset.load, tagset or ())))

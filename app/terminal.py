@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..pipeline.formats.page import figure
+from ..pipeline.formats.page.templates import figure
 from ..pipeline.formats.terminal import aligned
 
 _LOG_SECONDS = 5

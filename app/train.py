@@ -73,6 +73,7 @@ def train(
     force: o.Force = False,
 ) -> None:
     """Learn a model from a corpus, or as UIMA's tagger.properties says."""
+    from ..annotators.segment.fit import report_fit
     from ..annotators.training import recipes
     from ..annotators.training.corpora import corpus_language
     from ..annotators.training.uima_properties import TaggerProperties
@@ -110,6 +111,7 @@ def train(
                 texts = _texts(teaching.untagged, reading) if teaching.untagged else None
                 recipe |= vars(teaching) | {"untagged": texts, "morph_tagger": morph_tagger}
                 model = recipes.train(documents, **recipe)
+                report_fit(model, documents)
     if properties and "hmm_tagger" in model.annotators:
         place = model.annotators.index("hmm_tagger")
         model.annotators[place] = {"hmm_tagger": {"order": properties.order}}

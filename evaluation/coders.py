@@ -19,7 +19,9 @@ from .statistics import Counts
 from .versions import TOKEN_LABELS, Versions
 
 log = logging.getLogger("casline")
-_SUFFIXES = re.compile(r"(\.(xmi|xml|json|conllu?|tsv|tt|pos|txt))+$", re.I)
+_SUFFIXES = re.compile(
+    r"(\.(xmi|xml|json|conll|conllup?|tsv|tt|pos|txt|vrt|tei|webanno|ann))+$", re.I
+)
 
 
 class Coders(NamedTuple):

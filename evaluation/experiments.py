@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import statistics
 import time
 import timeit
 from collections.abc import Callable, Iterator, Sequence
@@ -16,11 +17,13 @@ from ..annotators.tag.hmm.baum_welch import reestimate
 from ..annotators.training.recipes import hmm_of, train, with_hmm
 from ..pipeline import CaslineError, Document, Model, Pipeline
 from ..pipeline.arrays.kernels import Array, owners, starts_of
+from ..pipeline.arrays.strings import drop_vocabularies
 from ..pipeline.data.column import Column
 from .statistics import paired_p_value, percent
 from .tagging import Results, annotate_tokens, bare, collect
 
 CURVE_SHARES = (0.03, 0.1, 0.3)
+FEWEST_TIMINGS, _ENOUGH_SECONDS = 3, 0.5
 Curve = list[tuple[int, float]]
 
 
@@ -100,8 +103,7 @@ def timing_curve(pipeline: Pipeline, documents: Sequence[Document]) -> Curve:
     """Seconds to tag growing parts of the documents, by their tokens."""
 
     def tag(part: list[Document]) -> None:
-        for document in part:
-            annotate_tokens(pipeline, bare(document))
+        _tag(pipeline, list(map(bare, part)))
 
     size, curve = sentence_count(documents), []
     for share in (0.125, 0.25, 0.5, 0.75, 1):
@@ -125,11 +127,18 @@ def enter(name: str, model: Model, test: Sequence[Document], layer: str | None =
     """Speed is the tagger's alone, with its kernels loaded and its caches empty."""
     steps = [s for s in model.annotators if s not in ("morph_tagger", "lemmatizer", "stemmer")]
     pipeline = Pipeline.load(model=dataclasses.replace(model, annotators=steps))
-    pipeline.warm_up()
-    results = collect(pipeline, test, layer)
-    return Entrant(
-        name, results, round(len(results.words) / results.seconds), len(model.to_bytes())
-    )
+    results, times = collect(pipeline, test, layer), list[float]()
+    while len(times) < FEWEST_TIMINGS or (sum(times) < _ENOUGH_SECONDS and len(times) < 100):
+        drop_vocabularies()
+        copies = [bare(document, ["pos"] if results.is_spans else []) for document in test]
+        times.append(timeit.timeit(partial(_tag, pipeline, copies), number=1))
+    speed = round(len(results.words) / statistics.median(times))
+    return Entrant(name, results, speed, len(model.to_bytes()))
+
+
+def _tag(pipeline: Pipeline, documents: Sequence[Document]) -> None:
+    for document in documents:
+        annotate_tokens(pipeline, document)
 
 
 def train_and_enter(
@@ -163,17 +172,21 @@ def comparison(entrants: Sequence[Entrant]) -> dict[str, Any]:
                 "curve": entrant.curve,
             }
         )
-    pairs = [
-        {"better": a.name, "worse": b.name, "p": round(p, 3), "significant": bool(p < 0.05)}
-        for a, b in itertools.combinations(ranked, 2)
-        for p in [paired_p_value(a.results.by_sentence(), b.results.by_sentence())]
-    ]
     measure = "F1" if ranked[0].results.is_spans else "accuracy"
     return {
         "measure": f"{ranked[0].results.target} {measure}",
         "taggers": rows,
-        "differences": pairs,
+        "differences": list(itertools.starmap(_difference, itertools.combinations(ranked, 2))),
+        "timings": FEWEST_TIMINGS,
     }
+
+
+def _difference(higher: Entrant, lower: Entrant) -> dict[str, Any]:
+    p = paired_p_value(higher.results.by_sentence(), lower.results.by_sentence())
+    is_clear = bool(p < 0.05)
+    verdict = f"{higher.name} is better" if is_clear else "no clear difference"
+    names = {"better": higher.name, "worse": lower.name}
+    return names | {"p": round(p, 3), "significant": is_clear, "verdict": verdict}
 
 
 def baum_welch(

@@ -1,7 +1,6 @@
 """Self-contained pages, and CSV."""
 
 import base64
-import csv
 import io
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,12 +9,23 @@ from typing import Any
 
 from ..pipeline.arrays.kernels import owners, starts_of
 from ..pipeline.errors import require
-from ..pipeline.formats.page import render_template
+from ..pipeline.formats.page.templates import render_template
+from ..pipeline.formats.tables import as_cell, csv_lines
 from .experiments import Curve
 from .tagging import Results
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_MATRIX_TAGS = 24
+_MATRIX_TAGS = 23
+About = Mapping[str, str]
+"""What a report is of, and how it was made."""
+
+
+def score_columns(is_spans: bool) -> dict[str, str]:
+    """The figures of a layer that the terminal and the page show, with their headings."""
+    if is_spans:
+        return {"precision": "precision", "recall": "recall", "f1": "F1"}
+    words = {"known": "known words", "unknown": "unknown words"}
+    return {"accuracy": "accuracy", **words, "sentence_accuracy": "whole sentences"}
 
 
 def require_charts() -> Any:
@@ -67,7 +77,12 @@ def _errors(results: Results, pairs: list[tuple[str, str]]) -> list[dict[str, An
 
 
 def evaluation_page(
-    results: Results, summary: dict[str, Any], curve: Curve, curve_note: str, timing: Curve
+    about: About,
+    results: Results,
+    summary: dict[str, Any],
+    curve: Curve,
+    curve_note: str,
+    timing: Curve,
 ) -> bytes:
     pairs = list(zip(results.gold[results.target], results.found[results.target]))
     tags = [tag for tag, _ in Counter(g for g, _ in pairs if g).most_common(_MATRIX_TAGS)]
@@ -75,7 +90,9 @@ def evaluation_page(
     measure = "F1" if results.is_spans else "accuracy"
     return render_template(
         _TEMPLATES / "evaluation.html",
+        about=about,
         summary=summary,
+        columns=score_columns(results.is_spans),
         roles=[role for role in results.gold if role in summary],
         measure=measure,
         tags=tags,
@@ -88,29 +105,29 @@ def evaluation_page(
     ).encode()
 
 
-def comparison_page(summary: dict[str, Any]) -> bytes:
+def comparison_page(about: About, summary: dict[str, Any]) -> bytes:
     rows, measure = summary["taggers"], f"{summary['measure']}, %"
     points = {row["tagger"]: [(row["tokens_per_second"], row["score"])] for row in rows}
     curves = {row["tagger"]: row["curve"] for row in rows if row["curve"]}
     return render_template(
         _TEMPLATES / "comparison.html",
+        about=about,
         summary=summary,
         speed=_chart(points, "tokens a second", measure, log=True),
         curves=curves and _chart(curves, "training tokens", measure, log=True),
     ).encode()
 
 
-def agreement_page(summary: dict[str, Any]) -> bytes:
-    return render_template(_TEMPLATES / "agreement.html", summary=summary).encode()
+def agreement_page(about: About, summary: dict[str, Any]) -> bytes:
+    return render_template(_TEMPLATES / "agreement.html", about=about, summary=summary).encode()
 
 
 def disagreements_csv(summary: dict[str, Any]) -> bytes:
     fields = ("document", "kind", "begin", "end", "before", "word", "after")
-    rows = [[*(row[name] for name in fields), *row["labels"]] for row in summary["disagreements"]]
-    out = io.StringIO()
-    for row in [[*fields, *summary["coders"]], *rows]:
-        # A spreadsheet would run a cell that starts like a formula.
-        csv.writer(out).writerow(
-            "'" * str(c).lstrip().startswith(tuple("=+-@")) + str(c) for c in row
-        )
-    return out.getvalue().encode("utf-8-sig")
+    places = ("sentence", "word_number")
+    rows = [
+        [*(row[name] for name in fields), *row["labels"], *(row[name] for name in places)]
+        for row in summary["disagreements"]
+    ]
+    header = [*fields, *summary["coders"], *places]
+    return "\ufeff".encode() + csv_lines(map(as_cell, row) for row in [header, *rows])

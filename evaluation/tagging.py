@@ -1,7 +1,6 @@
 """Scores on gold tokens."""
 
 import re
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..annotators.learning.examples import NO_FEATURES
 from ..annotators.learning.words import as_tagged
 from ..pipeline import CaslineError, Document, Pipeline
 from ..pipeline.annotator import Labelling
@@ -19,7 +19,7 @@ from ..pipeline.formats.tokens import bio_labels, bio_spans
 from .statistics import Counts, calibration, interval, percent
 
 _GENRE = re.compile(r"^# (?:(?:meta::)?genre = (\S+)|(?:newdoc id|sent_id) = ([A-Za-z.]+))", re.M)
-_TOKEN_ROLES = ("pos", "upos", "lemma")
+_TOKEN_ROLES = ("pos", "upos", "morph", "lemma")
 
 
 @dataclass
@@ -34,7 +34,6 @@ class Results:
     genres: list[str] = field(default_factory=list)
     gold: dict[str, list[Any]] = field(default_factory=dict)
     found: dict[str, list[Any]] = field(default_factory=dict)
-    seconds: float = 0
 
     @property
     def is_spans(self) -> bool:
@@ -111,17 +110,10 @@ def collect(
     roles = [target] if is_spans else _TOKEN_ROLES
     for truth in [document for document in gold if len(document.tokens)]:
         guess = bare(truth, ["pos"] if is_spans else [])
-        started = time.perf_counter()
         annotate_tokens(pipeline, guess)
-        results.seconds += time.perf_counter() - started
         for side, document in ((results.gold, truth), (results.found, guess)):
             for role in roles:
-                labels = (
-                    bio_labels(document, role, labelling.feature)
-                    if is_spans
-                    else document.tokens.column(role).texts()
-                )
-                side.setdefault(role, []).extend(labels)
+                side.setdefault(role, []).extend(_labels(document, role, labelling))
         words = truth.words.texts()
         results.words += words
         results.known += [as_tagged(word) in labelling.known_words for word in words]
@@ -141,6 +133,15 @@ def collect(
         )
     results.target = target if target in scorable else scorable[0]
     return results
+
+
+def _labels(document: Document, role: str, labelling: Labelling) -> Sequence[str | None]:
+    if role not in _TOKEN_ROLES:
+        return bio_labels(document, role, labelling.feature)
+    labels = document.tokens.column(role).texts()
+    if role == "morph" and any(labels):  # to have no features is a label too
+        return [label or NO_FEATURES for label in labels]
+    return labels
 
 
 def _genres(document: Document) -> list[str]:
@@ -184,7 +185,7 @@ def summarize(results: Results) -> dict[str, Any]:
         summary["genres"] = {
             n: percent(parts[genres == n].sum(), wholes[genres == n].sum()) for n in names
         }
-    if results.confidences and not results.is_spans and results.target != "lemma":
+    if results.confidences and not results.is_spans and results.target in ("pos", "upos"):
         right, labelled = results.right()
         summary["calibration"] = calibration(
             np.array(results.confidences)[labelled], right[labelled]

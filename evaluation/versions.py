@@ -13,6 +13,7 @@ import numpy as np
 
 from ..annotators.training.recipes import Recipe
 from ..pipeline import CaslineError, Document
+from ..pipeline.arrays.kernels import Array
 from ..pipeline.formats.tokens import sentence_rows, token_rows
 from . import agreement
 from .alignment import visible_offsets
@@ -20,7 +21,8 @@ from .alignment import visible_offsets
 Versions = dict[str, dict[str, Document]]
 """Each coder's documents, by name."""
 TOKEN_LABELS = ("pos", "upos", "lemma", "stem", "morph", "deprel")
-_CONTEXT = 40
+_LONGEST_CONTEXT = 300
+"""In tokens to each side, for a document without sentences."""
 _ABSENCES = {True: "", False: "(no token)", None: "(no document)"}
 
 
@@ -41,11 +43,28 @@ def labels_of(document: Document, layer: str) -> list[str | None]:
     return ["|".join(sorted(own)) or "O" for own in labels]
 
 
-def in_context(document: Document, row: int) -> dict[str, Any]:
-    begin, end, text = int(document.tokens.begin[row]), int(document.tokens.end[row]), document.text
-    parts = text[max(begin - _CONTEXT, 0) : begin], text[begin:end], text[end : end + _CONTEXT]
-    before, word, after = (re.sub(r"\s+", " ", part) for part in parts)
-    return {"begin": begin, "end": end, "before": before, "word": word, "after": after}
+class Places:
+    """Says where a token stands: in its whole sentence, and by what finds it in the file."""
+
+    def __init__(self) -> None:
+        self._sentences: dict[Document, tuple[Array, dict[int, str | None]]] = {}
+
+    def of(self, document: Document, row: int) -> dict[str, Any]:
+        tokens, sentences, text = document.tokens, document.sentences, document.text
+        if document not in self._sentences:
+            firsts = np.searchsorted(tokens.begin, sentences.begin).tolist()
+            ids = dict(zip(firsts, sentences.column("id").texts()))
+            self._sentences[document] = document.sentence_starts(), ids
+        starts, ids = self._sentences[document]
+        number = int(np.searchsorted(starts, row, "right"))
+        first, stop = starts[number - 1 : number + 1].tolist()
+        begin, end = int(tokens.begin[row]), int(tokens.end[row])
+        start = tokens.begin[max(first, row - _LONGEST_CONTEXT)]
+        finish = tokens.end[min(stop - 1, row + _LONGEST_CONTEXT)]
+        parts = {"before": text[start:begin], "word": text[begin:end], "after": text[end:finish]}
+        place = {"sentence": ids.get(first) or str(number), "word_number": row - first + 1}
+        shown = {name: re.sub(r"\s+", " ", part) for name, part in parts.items()}
+        return {"begin": begin, "end": end, **shown, **place}
 
 
 @dataclass
@@ -120,7 +139,7 @@ def units_of(versions: Versions, layer: str) -> list[Unit]:
 
 
 def compare_versions(coders: list[str], units: list[Unit]) -> dict[str, Any]:
-    table = [unit.labels for unit in units]
+    table, places = [unit.labels for unit in units], Places()
     pairs = list(itertools.combinations(range(len(coders)), 2))
     confused = Counter(
         tuple(sorted((a, b)))
@@ -149,7 +168,7 @@ def compare_versions(coders: list[str], units: list[Unit]) -> dict[str, Any]:
         "krippendorff_alpha": agreement.krippendorff_alpha(table),
         "confused": [[*pair, count] for pair, count in confused.most_common(20)],
         "disagreements": [
-            {"document": unit.title, "kind": unit.kind, **in_context(unit.document, unit.row)}
+            {"document": unit.title, "kind": unit.kind, **places.of(unit.document, unit.row)}
             | {
                 "labels": [
                     label or _ABSENCES[own] for label, own in zip(unit.labels, unit.tokenized)
@@ -175,7 +194,7 @@ def likely_slips(documents: Sequence[Document], layer: str) -> dict[str, Any]:
         raise CaslineError(
             f"the corpus has no '{layer}' labels on tokens. Choose one with --layer."
         )
-    slips = []
+    slips, where = [], Places()
     for found in places.values():
         counts = Counter(label for label, *_ in found)
         usual = agreement.majority([label for label, *_ in found])
@@ -184,7 +203,7 @@ def likely_slips(documents: Sequence[Document], layer: str) -> dict[str, Any]:
             (
                 counts[label] / len(found),
                 {"document": document.name, "kind": "slip"}
-                | in_context(document, row)
+                | where.of(document, row)
                 | {"labels": [label, others]},
             )
             for label, document, row in found

@@ -7,6 +7,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import xxhash
@@ -17,6 +18,7 @@ from .batch import Joined, batches
 from .config.languages import described, language_of
 from .config.resources import BUILT_IN, Resources
 from .data.document import Document, PathLike
+from .data.provenance import Brought
 from .data.roles import ROLES, SEGMENTS, is_feature_of
 from .errors import CaslineError, suggest
 from .loading.choosing import choices
@@ -124,12 +126,10 @@ class Pipeline:
     def extended(self, *steps: StepChoice, type_system: PathLike | None = None) -> "Pipeline":
         """This pipeline, with more steps at its end."""
         resources = copy.deepcopy(self.resources)
-        longer = dataclasses.replace(
-            self.descriptor, steps=self.steps + steps_of(list(steps), "pipeline")
-        )
-        return Pipeline(
-            with_chosen_types(longer, resources, None, type_system), resources, self.overrides
-        )
+        added = steps_of(list(steps), "pipeline", Path.cwd())
+        longer = dataclasses.replace(self.descriptor, steps=self.steps + added)
+        longer = with_chosen_types(longer, resources, None, type_system)
+        return Pipeline(longer, resources, self.overrides)
 
     def with_probabilities(self) -> "Pipeline":
         """This pipeline, with its taggers also writing `confidence` and `alternatives`."""
@@ -331,6 +331,8 @@ class Pipeline:
             self._settle_language(view)
             if self.overrides.replace:
                 document.notes += self._clear(view)
+            if view.brought is None or self.overrides.replace:
+                view.brought = Brought.of(view.tables, self._expected)
         return True
 
     def _settle_language(self, document: Document) -> None:

@@ -5,6 +5,7 @@ import dataclasses
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import xxhash
@@ -85,8 +86,8 @@ class Router(Pipeline):
     def extended(self, *steps: StepChoice, type_system: PathLike | None = None) -> Pipeline:
         resources, routes = copy.deepcopy(self.resources), {}
         for code, (descriptor, overrides) in self.routes.items():
-            own = self._unloaded(code)
-            longer = [*(stage.step for stage in own), *steps_of(list(steps), "pipeline")]
+            longer = [stage.step for stage in self._unloaded(code)]
+            longer += steps_of(list(steps), "pipeline", Path.cwd())
             descriptor = dataclasses.replace(descriptor, steps=longer)
             routes[code] = with_chosen_types(descriptor, resources, None, type_system), overrides
         return Router(routes, resources)

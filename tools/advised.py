@@ -7,7 +7,7 @@ import spacy
 from clusters import cluster_hints
 
 from casline import Document
-from casline.annotators.learning.examples import NO_FEATURES, morph_corpus, span_corpus, tag_corpus
+from casline.annotators.learning.examples import NO_FEATURES, morph_corpus, tag_corpus
 from casline.annotators.learning.loglinear import softmax
 from casline.annotators.learning.words import Sequences, tag_pairs
 from casline.annotators.tag.morphology import bundles_of_tags
@@ -16,7 +16,6 @@ from casline.annotators.tag.tagger import Allowed, Training
 from casline.pipeline import Annotator
 from casline.pipeline.arrays.kernels import owners
 from casline.pipeline.data.column import Column, combinations
-from casline.pipeline.formats.tokens import add_spans
 
 _FLOOR, _OWN_SHARE = 1e-3, 0.8
 
@@ -88,29 +87,6 @@ class AdvisedWords(Annotator):
         chosen = self._morphology.tag(_advised(sequences, tags.texts()), Allowed(which, masks))
         bundles = [self._morphology.labels[label][0] for label in chosen]
         tokens.put("morph", [None if bundle == NO_FEATURES else bundle for bundle in bundles])
-
-
-class AdvisedNames(Annotator):
-    """Names of the corpus's kinds."""
-
-    model: str
-    corpus: str
-
-    provides = ("name",)
-
-    def load(self, context):
-        self._nlp = spacy.load(self.model, enable=["ner"])
-        examples = span_corpus([Document.read(self.corpus)], "name", "value", with_pos=False)
-        examples.sequences = self._with_advice(examples.sequences)
-        self._tagger = _trained("crf", examples, cluster_hints(self.model), iterations=60)
-
-    def _with_advice(self, sequences):
-        read = _read(self._nlp, sequences)
-        return _advised(sequences, [token.ent_iob_ + token.ent_type_ for token in read])
-
-    def process(self, document):
-        labels = self._tagger.tag(self._with_advice(Sequences.of(document)))
-        add_spans(document, "name", [self._tagger.labels[label][0] for label in labels])
 
 
 class TunedWords(Annotator):

@@ -3,10 +3,10 @@
 import re
 from collections import Counter, defaultdict
 
+import numpy as np
 import texts
 import wordnet
 import yaml
-from advised import AdvisedNames
 from clusters import VECTORS, clusters
 
 from casline import Document, Pipeline
@@ -14,8 +14,10 @@ from casline.annotators.learning.spelling import Hints
 from casline.annotators.learning.words import plain
 from casline.annotators.training import train
 from casline.annotators.training.teaching import sentences_of
+from casline.evaluation.experiments import subset
 from casline.pipeline.config.resources import built_in
 from casline.pipeline.data.roles import SEGMENTS
+from casline.pipeline.formats.tokens import bio_labels, sentence_rows
 from casline.pipeline.inputs.annotated import read_corpus
 
 EWT = "UD English EWT (Silveira et al., Stanford), CC BY-SA 4.0"
@@ -24,8 +26,11 @@ MASC = "MASC (Ide et al., American National Corpus)"
 WORDNET = "WordNet 3.0, Copyright 2006 by Princeton University"
 ENCODER, SPACY_MODEL = "FacebookAI/roberta-base", "en_core_web_lg"
 TUNING = {"encoder": ENCODER, "epochs": 2, "int8": True}
-TUNED_SHARE = 0.5
-"""Of the long texts' sentences, since the encoder is slow."""
+NAME_TUNING = TUNING | {"layers": 8, "freeze_pieces": True, "batch": 500}
+NAMELESS_SHARE, NAMES_SHARE, LONGEST_SENTENCE = 0.2, 0.4, 45
+TAUGHT_SHARE, SHARE_OF_LONG_TEXTS = 0.9, 0.5
+"""Of the sentences. On those beyond the first, `benchmarks/teacher.py` scores the student."""
+WEB_GENRES = ("blog", "email", "jokes", "letters", "spam", "twitter")
 
 
 def common_tags(corpora):
@@ -60,13 +65,13 @@ def name_hints():
 def sample(documents):
     segmenter, chosen = Pipeline.of("whitespace_tokenizer", "sentence_splitter"), []
     for document in documents:
-        share = TUNED_SHARE if len(document.text) > texts.LONG else 1
+        share = SHARE_OF_LONG_TEXTS if len(document.text) > texts.LONG else TAUGHT_SHARE
         sentences = sentences_of([document], segmenter)
         chosen += [words for words in sentences if texts.lot(" ".join(words)) < share]
     return Document.from_words(chosen)
 
 
-def _tuned_teacher(corpus, folder):
+def tuned_teacher(corpus, folder):
     """Trained once, which takes over an hour of one core."""
     path = folder / "roberta-ewt.model"
     if not path.exists():
@@ -79,7 +84,7 @@ def english(corpora, folder):
     classes, lemmas = wordnet.classes_and_lemmas()
     ewt, untagged = corpora / "ud-english-ewt/en_ewt-ud-train.conllu", texts.shared(corpora, "en")
     used = {word for text in untagged for word in re.findall("[a-z]+", text.text.lower())}
-    taught = texts.credit(corpora, "en", f"{ENCODER} (Liu et al., MIT) tuned on EWT")
+    taught = texts.credit(corpora, "en", f"{ENCODER} (Liu et al., MIT) tuned on EWT") + ", MASC"
     model = train(
         ewt,
         language="en",
@@ -87,8 +92,8 @@ def english(corpora, folder):
         hints=tag_hints(classes, common_tags(corpora)),
         outside_lemmas=wordnet.without_unused_twins(lemmas, used),
         real_words={word + ending for word in classes if word.islower() for ending in ("", "s")},
-        untagged=sample(untagged),
-        teacher=_tuned_teacher(ewt, folder),
+        untagged=sample([*untagged, texts.masc(corpora, WEB_GENRES)]),
+        teacher=tuned_teacher(ewt, folder),
         teacher_cache=folder / "cache",
         credits="\n".join([EWT, MASC, WORDNET, VECTORS, taught]),
     )
@@ -98,18 +103,45 @@ def english(corpora, folder):
     return model
 
 
+def _names_teacher(corpus, folder):
+    """It learns from the sentences with names and a few others, in half an hour of one core."""
+    path = folder / "roberta-names.model"
+    if not path.exists():
+        gold = Document.read(corpus)
+        labels, words = bio_labels(gold, "name"), gold.words.texts()
+        is_kept = [
+            set(labels[own]) != {"O"} or texts.lot(" ".join(words[own])) < NAMELESS_SHARE
+            for own in (slice(rows.start, rows.stop) for rows in sentence_rows(gold))
+        ]
+        options = {"tagger": "transformer", "layer": "name", "language": "en"}
+        train(subset([gold], np.array(is_kept)), settings=NAME_TUNING, **options).save(path)
+    return Pipeline.of({"name_tagger": {"model": str(path)}}, given=SEGMENTS)
+
+
+def _with_capitals(documents):
+    """The short sentences that may have names, since the teacher is slow."""
+    sentences = sentences_of(documents, Pipeline.of("whitespace_tokenizer", "sentence_splitter"))
+    return Document.from_words(
+        words
+        for words in sentences
+        if len(words) < LONGEST_SENTENCE and any(w[:1].isupper() and w[1:] for w in words[1:])
+    )
+
+
 def english_names(corpora, folder):
     uner = corpora / "uner-english-ewt/train.tsv"
-    taught = texts.credit(corpora, "en", f"spaCy's {SPACY_MODEL} (Explosion, MIT)")
+    taught = texts.credit(corpora, "en", f"{ENCODER} (Liu et al., MIT) tuned on Universal NER")
+    untagged = [*texts.shared(corpora, "en"), texts.named_glosses()]
+    untagged = [texts.sample(text, NAMES_SHARE) for text in untagged]
     model = train(
         uner,
         language="en",
         tagger="window",
         layer="name",
-        settings={"epochs": 4, "vectors": 60_000},
+        settings={"epochs": 6, "vectors": 60_000},
         hints=name_hints(),
-        untagged=[*texts.shared(corpora, "en"), *texts.web_and_glosses(corpora)],
-        teacher=Pipeline.of(AdvisedNames(model=SPACY_MODEL, corpus=str(uner))),
+        untagged=_with_capitals([*untagged, texts.masc(corpora)]),
+        teacher=_names_teacher(uner, folder),
         teacher_cache=folder / "cache",
         credits="\n".join([UNER, VECTORS, f"{taught}, {MASC}, {WORDNET}"]),
     )

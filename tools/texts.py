@@ -2,10 +2,12 @@
 
 import re
 import zlib
+from pathlib import Path
 
 from wordnet import glosses
 
 from casline import Document
+from casline.pipeline.formats.base import ReadOptions
 from casline.pipeline.inputs.annotated import read_corpus
 
 CREDITS = {
@@ -40,8 +42,14 @@ def shared(corpora, language):
     return [Document.read(path) for path in sorted((corpora / "untagged" / language).iterdir())]
 
 
-def web_and_glosses(corpora):
-    """For names: the shared texts have few, and no web text."""
-    masc = [" ".join(document.text.split()) for document in read_corpus(corpora / "masc")]
-    named = [gloss for gloss in glosses() if re.search(" [A-Z][a-z]", gloss)]
-    return [Document("\n\n".join(masc)), Document("\n\n".join(named))]
+def masc(corpora, genres=None):
+    """Its words alone. It has the mail, blogs and tweets that the shared texts lack."""
+    listed = map(str.split, (corpora / "masc/categories.txt").read_text().splitlines())
+    files = [corpora / "masc" / name for name, genre in listed if not genres or genre in genres]
+    documents = read_corpus(filter(Path.exists, files), ReadOptions(format="slash"))
+    return Document("\n\n".join(" ".join(document.text.split()) for document in documents))
+
+
+def named_glosses():
+    """WordNet's, since the shared texts have few names."""
+    return Document("\n\n".join(gloss for gloss in glosses() if re.search(" [A-Z][a-z]", gloss)))

@@ -38,7 +38,7 @@ class Addition(Strict):
     features: dict[str, str | Value] = Field(default={})
     id: str | None = None
     """The name under which other features refer to the new annotation."""
-    check: Literal["isbn", "luhn"] | None = None
+    check: Literal["isbn", "luhn", "other_card"] | None = None
 
     def edges(self) -> list[tuple[str, int]]:
         first, _, last = self.span.partition("..")
@@ -161,6 +161,8 @@ def set_features(layer: Layer, features: dict[str, str | Value], found: Found, r
         given = Value(value=value) if isinstance(value, str) else value
         kind = given.type or kind_of_feature(layer, name)
         values = list(itertools.compress(_values(_template(name, value), found, kind), rows))
+        if given.type == "string":  # as in UIMA, a group that took nothing is then empty
+            values = ["" if each is None else each for each in values]
         if given.change:
             values = [each and _CHANGES[given.change](each) for each in values]
         values = typed(values, kind, name, found.document)

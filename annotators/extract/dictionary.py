@@ -82,7 +82,6 @@ class Dictionary(Annotator):
         default=None, description="Cuts the terms here, and not by the tokenizer. `none`: nowhere."
     )
     exact: bool = Field(default=False, description="Whether hyphens and periods must match too.")
-    text_feature: str | None = Field(default=None, description="Gets the matched text.")
     tokens_feature: str | None = Field(default=None, description="Gets the matched tokens.")
     within_feature: str | None = Field(default=None, description="Gets what the term lies within.")
 
@@ -97,7 +96,7 @@ class Dictionary(Annotator):
         for words, starts in self._cut(terms, context):
             self._terms.add(self._speller.pieces(words), starts)
         self._terms.close(combinations(*self._features.values())[0] if features else None)
-        more = filter(None, (self.text_feature, self.tokens_feature, self.within_feature))
+        more = filter(None, (self.tokens_feature, self.within_feature))
         declare(context, self.layer, [*self._features, *more])
         layers = [each for each in (self.tokens, self.within) if not is_whole_text(each)]
         needs = ("token" if each == "token" else as_need(context, each, "") for each in layers)
@@ -171,8 +170,6 @@ class Dictionary(Annotator):
             own, kind = column.take(found[:, 2]), kind_of_feature(added, name)
             is_text = kind in (None, "string")
             added.put(name, own if is_text else typed(own.texts(), kind, name, document))
-        if self.text_feature:
-            added.put(self.text_feature, added.texts())
         if self.tokens_feature:
             pieces, listed = self._ways(tokens)[0], list(tokens)
             counts = (pieces.first < pieces.last).tolist()

@@ -73,4 +73,10 @@ def _passes_luhn(text: str) -> bool:
     return bool(digits) and (sum(digits[::2]) + sum(doubled)) % 10 == 0
 
 
-CHECKS = {"isbn": _is_isbn, "luhn": _passes_luhn}
+def _is_other_card(text: str) -> bool:
+    """One that is not of American Express, Visa or Mastercard."""
+    digits = re.sub("[^0-9]", "", text)
+    return _passes_luhn(digits) and not re.fullmatch("3[47].{13}|4.{15}|5[1-5].{14}", digits)
+
+
+CHECKS = {"isbn": _is_isbn, "luhn": _passes_luhn, "other_card": _is_other_card}

@@ -28,7 +28,6 @@ from ..learning.examples import (
 from ..learning.spelling import Hints
 from ..lemma.learn import learn_lemmas
 from ..lemma.stemmer import snowball_knows
-from ..segment.fit import report_fit
 from ..segment.learn import learn_segments
 from ..segment.rules import load_rules, rules_of_language
 from ..tag.constraints import allowed_labels, read_lexicon
@@ -150,9 +149,7 @@ def _segmenter(
     base = rules_of_language(language)
     parts = learn_segments(documents, load_rules(base, Context(), None), real_words)
     parts["tokenizer"]["extends"] = base
-    model = Model(language, ["whitespace_tokenizer", "sentence_splitter"], parts=parts)
-    report_fit(model, documents)
-    return model
+    return Model(language, ["whitespace_tokenizer", "sentence_splitter"], parts=parts)
 
 
 def _trained(name: str, examples: Examples, training: Training, sources: Sources) -> Part:

@@ -31,11 +31,11 @@ class RefusalError(Exception):
     def __init__(self, status: int, detail: str) -> None:
         self.status, self.detail = status, detail
 
-    def response(self) -> JSONResponse:
+    def response(self, **more: str) -> JSONResponse:
         headers = {"Retry-After": "1"} if self.status == 503 else {}
-        return JSONResponse(
-            {"detail": self.detail.encode(errors="replace").decode()}, self.status, headers
-        )
+        texts = {"detail": self.detail} | more
+        content = {key: text.encode(errors="replace").decode() for key, text in texts.items()}
+        return JSONResponse(content, self.status, headers)
 
 
 def is_loopback(host: str | None) -> bool:

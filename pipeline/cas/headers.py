@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -30,10 +31,9 @@ def header_of(document: Document) -> Annotation:
     """The document annotation, for a rule to refer to. Else it is made only when it is written."""
     if len(found := document.select(DOCUMENT_ANNOTATION)):
         return found[0]
-    values = {
-        k: [v == "true"] if k == "isLastSegment" else [v]
-        for k, [v] in _header_values([document]).items()
-    }
+    values: dict[str, list[Any]] = _header_values([document])
+    if "isLastSegment" in values:
+        values["isLastSegment"] = [False]
     offsets = np.array([0]), np.array([len(document.text)])
     return add_rows(document, document.schema.types.document, offsets, values)[0]
 
@@ -51,7 +51,8 @@ def header_blocks(
 
     view, tokens = documents[0].source, documents[0].tables.get("token")
     has_new_tokens = tokens is not None and len(tokens) > len(tokens.origins)
-    is_missing = not isinstance(view, View) or (has_new_tokens and not len(view.headers))
+    is_due = has_new_tokens or bool(documents[0].language)
+    is_missing = not isinstance(view, View) or (is_due and not len(view.headers))
     if is_missing and types.document not in documents[0].tables:
         lengths = np.diff(batch.offsets.units(batch.starts))
         yield block(types.document, [1] * len(documents), lengths, _header_values(documents))

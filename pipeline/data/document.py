@@ -18,6 +18,7 @@ from .annotation import Structure
 from .checker import Checker
 from .column import Column
 from .layer import Layer, offsets_of
+from .provenance import Brought
 from .roles import LAYERS, ZONES
 from .selection import check_name, of_type
 from .table import REMOVED, TYPE, Table
@@ -75,6 +76,8 @@ class Document:
         """The layers that a pipeline may have given it."""
         self.incidental: frozenset[str] = frozenset()
         """The roles that nobody asked for, which a format may drop without a note."""
+        self.brought: Brought | None = None
+        """Noted by the first pipeline that meets it."""
         self._points: Array | None = None
         if not fits_xml(text) and (first := NOT_XML.search(text)):
             self.text, count = NOT_XML.subn(" ", text)

@@ -50,6 +50,7 @@ class WriteOptions:
     layer: str | None = None
     fields: tuple[str, ...] = ()
     with_sentence: bool = False
+    tagset: tuple[str, ...] = ()
 
 
 @dataclass

@@ -111,12 +111,12 @@ def _key(feature: str) -> str:
     return f"{feature}_feature" if feature in _PLACE else feature
 
 
-def write_object(document: Document, format: str) -> Output:
+def write_object(document: Document) -> Output:
     writer = _Writer(document)
     lost = [name for layer in writer.layers.values() for name in unread_features(layer)]
     lost += ["other views"] if len(document.views) > 1 else []
     pieces: Iterator[Piece] = (piece.encode(errors="replace") for piece in writer.pieces())
-    return Output(pieces, notes=[f"{format} cannot hold: {', '.join(lost)}"] if lost else [])
+    return Output(pieces, notes=[f"jsonl cannot hold: {', '.join(lost)}"] if lost else [])
 
 
 def document_of(row: TextRow, name: str) -> Document:
@@ -194,6 +194,6 @@ JSON_LINES = Format(
     "jsonl",
     "JSON Lines",
     (".jsonl", ".ndjson"),
-    write=each(lambda document: write_object(document, "jsonl")),
+    write=each(write_object),
     split=json_lines,
 )

@@ -57,10 +57,11 @@ class RunOptions:
     layer: str | None = None
     fields: Sequence[str] = ()
     with_sentence: bool = False
+    tagset: Sequence[str] = ()
 
     @property
     def writing(self) -> WriteOptions:
-        return WriteOptions(self.layer, tuple(self.fields), self.with_sentence)
+        return WriteOptions(self.layer, tuple(self.fields), self.with_sentence, tuple(self.tagset))
 
 
 def run_corpus(

@@ -1,231 +1,202 @@
-// Shows a document in the form that `--to jsonl` writes. Text enters the page only as text nodes.
-"use strict";
+// The viewer: its switches, drawing what comes near the screen, and the mouse and keys.
+const DRAWN_AT_ONCE = 3000;
+const STRUCTURE = ["token", "sentence", "paragraph", "heading"];
+const HIDDEN_AT_FIRST = ["upos", "morph", "stem", "sentence", "element"];
 
-const DOUBTFUL = 0.8;
-const PAGE_TOKENS = 3000;
-const HUES = { NOUN: 210, PROPN: 250, PRON: 185, VERB: 5, AUX: 25, ADJ: 130, ADV: 85, ADP: 45,
-  DET: 290, NUM: 320, CCONJ: 160, SCONJ: 160, PART: 60 };
-const NOT_FEATURES = ["begin", "end", "text", "alternatives"];
-
-function element(name, attributes = {}, ...children) {
-  const isSvg = ["svg", "line", "rect", "text"].includes(name);
-  const node = isSvg
-    ? document.createElementNS("http://www.w3.org/2000/svg", name)
-    : document.createElement(name);
-  for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, value);
-  node.append(...children);
-  return node;
-}
-
-function hue(label) {
-  const hashed = [...label].reduce((sum, character) => (sum * 31 + character.codePointAt(0)) % 360, 7);
-  return `--hue: ${Object.hasOwn(HUES, label) ? HUES[label] : hashed}`;
-}
-
-function features(row) {
-  const listed = Object.entries(row).filter(([key]) => !NOT_FEATURES.includes(key));
-  return listed.map(([key, value]) => [key, shown(value)]);
-}
-
-function shown(value) {
-  if (Array.isArray(value)) return value.map(shown).join(", ");
-  if (value === null || typeof value !== "object") return value;
-  return "layer" in value ? `${shortName(value.layer)} ${value.index + 1}` : "a structure";
-}
-
-function shortName(layer) {
-  return layer.split(".").pop();
-}
-
-function alternatives(token) {
-  const parts = (token.alternatives ?? "").split(" ");
-  const listed = [];
-  for (let at = 0; at + 1 < parts.length; at += 2) listed.push([parts[at], Number(parts[at + 1])]);
-  if (token.pos && !listed.some(([tag]) => tag === token.pos)) {
-    return [[token.pos, token.confidence ?? 1], ...listed];
+class Viewer {
+  // `hidden` holds the names of the rows and layers that are switched off.
+  constructor(content, view, onView) {
+    Object.assign(this, { content, view, onView });
+    this.cells = cellsOf(view);
+    this.blocks = blocksOf(view, this.cells);
+    const tokens = view.layers.token ?? [];
+    this.rows = Object.keys(ROWS).filter((role) => tokens.some((token) => token[role]));
+    this.layers = Object.keys(view.layers).filter((name) => ![...STRUCTURE, ...view.internal].includes(name));
+    if (view.layers.sentence) this.layers.unshift("sentence");
+    if (tokens.some((token) => token.head)) this.layers.push(DEPENDENCIES);
+    this.hues = new Map(this.layers.map((name, number) => [name, Math.round(25 + number * 137.5) % 360]));
+    // Some layers mark no text, such as INCEpTION's descriptions of tagsets.
+    const empty = this.layers.filter((name) => view.layers[name]?.every((row) => row.end === 0));
+    this.hidden = new Set([...HIDDEN_AT_FIRST, ...empty]);
+    if (!this.rows.includes("pos")) this.hidden.delete("upos");
+    this.near = new Set();
+    this.observer = new IntersectionObserver((entries) => this.noteNear(entries), { rootMargin: "100% 0px" });
+    this.build();
+    this.refresh();
   }
-  return listed.filter(([tag, probability]) => tag === token.pos || probability >= 0.005);
-}
 
-// A column for each token, a box for each candidate tag, and the Viterbi path through them.
-function lattice(tokens, chosen, rightToLeft) {
-  const [width, height] = [88, 28];
-  const columns = tokens.map(alternatives);
-  const x = (column) => (rightToLeft ? tokens.length - 1 - column : column) * width + width / 2;
-  const y = (row) => 40 + row * height;
-  const svg = element("svg", {
-    width: tokens.length * width,
-    height: y(Math.max(1, ...columns.map((column) => column.length))) - 10,
-    role: "img",
-    "aria-label": `Viterbi lattice. The best path is ${tokens.map((token) => token.pos).join(" ")}`,
-  });
-  const onPath = (column, row) => columns[column][row][0] === tokens[column].pos;
-  columns.slice(1).forEach((targets, column) => {
-    targets.forEach((_, to) => columns[column].forEach((_, from) => {
-      const best = onPath(column, from) && onPath(column + 1, to);
-      svg.append(element("line", { x1: x(column), y1: y(from), x2: x(column + 1), y2: y(to),
-        stroke: best ? "#1a5fd0" : "#cdd4df", "stroke-width": best ? 3 : 1 }));
-    }));
-  });
-  columns.forEach((candidates, column) => {
-    const weight = tokens[column] === chosen ? "bold" : "normal";
-    const word = [...tokens[column].text].slice(0, 12).join("");
-    svg.append(element("text", { x: x(column), y: 16, "font-weight": weight }, word));
-    candidates.forEach(([tag, probability], row) => svg.append(
-      element("rect", { x: x(column) - 35, y: y(row) - 10, width: 70, height: 20, rx: 5,
-        fill: onPath(column, row) ? "#d7e5fb" : "#fff", stroke: onPath(column, row) ? "#1a5fd0" : "#aab3c2" }),
-      element("text", { x: x(column), y: y(row) + 4 }, `${tag} ${probability.toFixed(2)}`),
-    ));
-  });
-  return element("div", { class: "lattice", tabindex: 0, dir: "ltr" }, svg);
-}
-
-function details(token, tokens, rightToLeft, hidden) {
-  const describe = (row) => features(row).map(([key, value]) => `${key}: ${value}`).join(", ");
-  const line = (title, text) => element("p", {}, element("b", {}, element("bdi", {}, title)), " ", element("bdi", {}, text));
-  const { spans, ...own } = token;
-  const rivals = alternatives(token).map(([tag, p]) => `${tag} ${(100 * p).toFixed(1)}%`).join(", ");
-  const panel = element("div", { class: "details", role: "region", "aria-label": "Token details" },
-    line(token.text, describe(own)),
-    ...spans.filter(({ layer }) => !hidden.has(layer)).map(({ layer, span }) =>
-      line(shortName(layer), `“${span.text.slice(0, 60)}” ${describe(span)}`)));
-  if (token.alternatives) {
-    const start = Math.max(tokens.indexOf(token) - 100, 0);
-    panel.append(line("Alternatives", rivals), lattice(tokens.slice(start, start + 200), token, rightToLeft));
-  }
-  return panel;
-}
-
-function tokenButton(token, hidden) {
-  const doubtful = (token.confidence ?? 1) < DOUBTFUL;
-  const button = element("button", { class: doubtful ? "token doubtful" : "token", type: "button",
-    tabindex: -1, "aria-expanded": false }, element("bdi", { class: "word" }, token.text));
-  const tag = token.pos ?? token.upos;
-  if (tag) {
-    button.append(element("small", { class: "tag", dir: "ltr", style: hue(token.upos ?? tag) }, doubtful ? `${tag} ?` : tag));
-  }
-  for (const role of ["lemma", "stem"]) {
-    if (token[role] && !hidden.has(role)) {
-      button.append(element("small", { title: role, dir: "auto" }, role === "stem" ? element("i", {}, token.stem) : token.lemma));
-    }
-  }
-  for (const { layer, span, first, last } of token.spans.filter(({ layer }) => !hidden.has(layer)).slice(0, 4)) {
-    const value = String(span.value ?? span.label ?? "").slice(0, 24);
-    const label = layer.includes(".") || !value ? `${shortName(layer)} ${value}`.trim() : value;
-    button.append(element("small", { class: `span${first ? " first" : ""}${last ? " last" : ""}`,
-      style: hue(label), title: layer }, first ? label : ""));
-  }
-  return button;
-}
-
-function sentenceView(tokens, hidden) {
-  const row = element("div", { class: "sentence", role: "group", "aria-label": "Sentence" });
-  // The words are isolated from each other, so the sentence's own direction must be set.
-  const firstLetter = tokens.map((token) => token.text).join("").match(/\p{L}/u)?.[0] ?? "";
-  const rightToLeft = /[\u0590-\u08ff\ufb1d-\ufefc]/.test(firstLetter);
-  row.dir = rightToLeft ? "rtl" : "ltr";
-  for (const token of tokens) {
-    const button = row.appendChild(tokenButton(token, hidden));
-    button.addEventListener("click", () => {
-      const wasOpen = button.getAttribute("aria-expanded") === "true";
-      closeDetails();
-      if (wasOpen) return;
-      button.setAttribute("aria-expanded", true);
-      row.after(details(token, tokens, rightToLeft, hidden));
-      const view = row.nextSibling.querySelector(".lattice");
-      const word = view?.querySelector("[font-weight=bold]");
-      if (word) view.scrollLeft = word.getAttribute("x") - view.clientWidth / 2;
+  build() {
+    for (const block of this.blocks) block.node = blockNode(block);
+    this.blockOf = new Map(this.blocks.map((block) => [block.node, block]));
+    const onCell = (act) => (event) => {
+      const cell = this.cells[event.target.closest("[data-cell]")?.dataset.cell];
+      if (cell) act(cell, event);
+    };
+    const text = element("div", {
+      lang: /^[a-z]{2,3}(-\w+)*$/i.test(this.view.language ?? "") ? this.view.language : undefined,
+      click: onCell((cell) => (cell === this.opened ? this.close() : this.open(cell))),
+      keydown: onCell((cell, event) => this.onKey(cell, event)),
+      mouseover: onCell((cell) => this.showTip(cell)),
+      focusin: onCell((cell) => this.showTip(cell)),
+      mouseleave: () => this.hideTip(),
+      focusout: () => this.hideTip(),
     });
+    for (const block of this.blocks) text.append(block.node);
+    this.switches = this.drawSwitches();
+    document.getElementById("view").replaceChildren(this.switches, this.drawKey(), this.drawOmissions(), text);
+    for (const block of this.blocks) this.observer.observe(block.node);
   }
-  row.firstChild.tabIndex = 0;
-  row.addEventListener("keydown", (event) => {
-    const [back, on] = rightToLeft ? ["ArrowRight", "ArrowLeft"] : ["ArrowLeft", "ArrowRight"];
-    const targets = { [back]: event.target.previousSibling, [on]: event.target.nextSibling,
-      Home: row.firstChild, End: row.lastChild };
-    if (event.key === "Escape") closeDetails();
-    if (targets[event.key]) {
-      event.preventDefault();
-      targets[event.key].focus();
-    }
-  });
-  return row;
-}
 
-function closeDetails() {
-  document.querySelector(".details")?.remove();
-  document.querySelector(".token[aria-expanded=true]")?.setAttribute("aria-expanded", false);
-}
-
-function firstEndingAfter(tokens, offset) {
-  let [low, high] = [0, tokens.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (tokens[middle].end > offset) high = middle;
-    else low = middle + 1;
+  drawSwitches() {
+    const toggle = (name, ...label) => element("label", { title: name }, element("input", {
+      type: "checkbox", name, checked: this.hidden.has(name) ? undefined : "",
+      change: (event) => {
+        this.hidden[event.target.checked ? "delete" : "add"](name);
+        this.refresh();
+      },
+    }), " ", ...label);
+    const bar = (title, items) => (items.length
+      ? element("div", { class: "bar", role: "group", "aria-label": title }, element("b", {}, title), ...items) : "");
+    const layers = this.layers.map((name) => toggle(name,
+      element("span", { class: "swatch", style: hueStyle(this.hues.get(name)) }, shortName(name)),
+      name === DEPENDENCIES ? "" : ` ${this.view.layers[name].length.toLocaleString("en")}`));
+    const { views } = this.content;
+    const choice = element("select", { "aria-label": "View", change: (event) => this.onView(views[event.target.selectedIndex]) },
+      ...views.map((each) => element("option", { selected: each === this.view ? "" : undefined }, each.view)));
+    return element("div", { class: "switches" }, bar("View", views.length > 1 ? [choice] : []),
+      bar("Rows", this.rows.map((role) => toggle(role, ROWS[role]))), bar("Layers", layers));
   }
-  return low;
-}
 
-function sentencesOf(data, layers) {
-  // With no tokens, other layers still need words to stand under.
-  const points = data.layers.token ? [] : [...data.text];
-  const words = [];
-  points.forEach((point, at) => {
-    if (/\s/.test(point)) return;
-    if (words.at(-1)?.end !== at) words.push({ begin: at, end: at, text: "" });
-    words.at(-1).end += 1;
-    words.at(-1).text += point;
-  });
-  const tokens = (data.layers.token ?? words).map((token) => ({ ...token, spans: [] }));
-  for (const layer of layers) {
-    for (const span of data.layers[layer]) {
-      const start = firstEndingAfter(tokens, span.begin);
-      const covers = (at) => at < tokens.length && tokens[at].begin < Math.max(span.end, span.begin + 1);
-      for (let at = start; covers(at); at++) {
-        tokens[at].spans.push({ layer, span, first: at === start, last: !covers(at + 1) });
-      }
+  drawKey() {
+    const swatch = (text, hue, kind = "") => element("span", { class: `swatch ${kind}`, style: hueStyle(hue) }, text);
+    const tagsets = new Set(Object.values(this.view.glossary).map((each) => each.tagset));
+    return element("details", { class: "note", open: innerWidth > 600 ? "" : undefined }, element("summary", {}, "Key"),
+      element("p", { class: "bar" }, ...WORD_CLASSES.map(([name, hue]) => swatch(name, hue)), swatch("other words"),
+        swatch("under 80% sure", undefined, "doubtful"), swatch("from the file", undefined, "given")),
+      element("p", {}, tagsets.size ? `Tagsets: ${[...tagsets].join("; ")}. ` : "", element("span", { class: "hint" },
+        "Point at a word to have its tags explained. Click it, or use the arrow keys and Enter, for its details.")));
+  }
+
+  drawOmissions() {
+    const { undrawn, internal, text } = this.view;
+    const names = [...undrawn, ...internal.filter((name) => name !== "multiword"), ...(this.cells.length ? [] : this.layers)];
+    const others = this.content.views.filter((each) => each !== this.view).map((each) => each.view);
+    return element("p", { class: "note", id: "omissions" },
+      text.trim() ? "" : "There is no text here. ",
+      names.length ? `Not drawn, though the file keeps them: ${names.map(shortName).join(", ")}. ` : "",
+      others.length ? `Other views: ${others.join(", ")}.` : "");
+  }
+
+  refresh() {
+    const isShown = (name) => !this.hidden.has(name);
+    this.close();
+    this.shown = { rows: this.rows.filter(isShown), hues: this.hues };
+    placeMarks(this.view, this.cells, this.layers.filter(isShown));
+    for (const block of this.blocks) block.isDrawn = false;
+    this.draw(this.cells.length > DRAWN_AT_ONCE ? this.near : this.blocks);
+  }
+
+  noteNear(entries) {
+    for (const { target, isIntersecting } of entries) {
+      this.near[isIntersecting ? "add" : "delete"](this.blockOf.get(target));
+    }
+    this.draw(this.near);
+  }
+
+  // The word at the top of the screen stays where it is, whatever grows or shrinks.
+  draw(blocks) {
+    const waiting = [...blocks].filter((block) => !block.isDrawn);
+    if (!waiting.length) return;
+    const edge = this.switches.getBoundingClientRect().bottom;
+    const isBelowEdge = ({ node }) => node.getBoundingClientRect().bottom > edge;
+    const block = this.blocks[firstWhere(this.blocks, isBelowEdge)] ?? this.blocks.at(-1);
+    const anchor = (block.cells[0].node && block.cells.find(isBelowEdge)) || block;
+    const before = anchor.node.getBoundingClientRect().top;
+    for (const each of waiting) drawBlock(each, this.shown);
+    if (block.node.getBoundingClientRect().top < edge || block !== this.blocks[0]) {
+      scrollBy(0, anchor.node.getBoundingClientRect().top - before);
     }
   }
-  const edges = (data.layers.sentence ?? []).flatMap((sentence) => [sentence.begin, sentence.end]);
-  const cuts = [...new Set([0, tokens.length, ...edges.map((edge) => firstEndingAfter(tokens, edge))])];
-  cuts.sort((a, b) => a - b);
-  return cuts.slice(1).map((cut, number) => tokens.slice(cuts[number], cut));
+
+  markMatches(spans) {
+    for (const cell of this.cells) cell.isMatch = false;
+    const ranges = spans.map(([begin, end]) => rangeOf(this.cells, { begin, end }));
+    for (const [first, last] of ranges) this.cells.slice(first, last + 1).forEach((cell) => (cell.isMatch = true));
+    this.refresh();
+    return ranges.map(([first]) => this.cells[first]);
+  }
+
+  reveal(cell) {
+    this.draw([cell.block]);
+    const { top, bottom } = cell.node.getBoundingClientRect();
+    const isCovered = top < this.switches.getBoundingClientRect().bottom;
+    if (isCovered || bottom > innerHeight) cell.node.scrollIntoView({ block: "center" });
+    cell.node.focus({ preventScroll: true });
+  }
+
+  goTo(row, layer) {
+    const cell = this.cells[rangeOf(this.cells, row)[0]];
+    this.reveal(cell);
+    // The blocks around it are drawn first, since that may move it.
+    const at = this.blocks.indexOf(cell.block);
+    this.draw(this.blocks.slice(Math.max(at - 20, 0), at + 20));
+    this.open(cell, { layer, row });
+  }
+
+  open(cell, target) {
+    this.close();
+    this.opened = cell;
+    this.panel = detailsFor(this, cell, target);
+    cell.node.setAttribute("aria-expanded", true);
+    showBeside(this.panel, cell.node);
+    const word = this.panel.querySelector(".lattice [font-weight=bold]");
+    if (word) word.closest(".lattice").scrollLeft = word.getAttribute("x") - this.panel.clientWidth / 2;
+  }
+
+  close(refocus = false) {
+    if (refocus) this.opened?.node.focus({ preventScroll: true });
+    this.opened?.node.setAttribute("aria-expanded", false);
+    this.panel?.remove();
+    this.opened = this.panel = null;
+    this.hideTip();
+  }
+
+  showTip(cell) {
+    this.hideTip();
+    const tip = this.opened ? null : tipFor(this.view, cell);
+    if (!tip) return;
+    cell.node.setAttribute("aria-describedby", tip.id);
+    showBeside(tip, cell.node);
+  }
+
+  hideTip() {
+    document.getElementById("tip")?.remove();
+    document.querySelector("[aria-describedby=tip]")?.removeAttribute("aria-describedby");
+  }
+
+  onKey(cell, event) {
+    const { cells, node } = cell.block;
+    const step = node.dir === "rtl" ? -1 : 1;
+    const target = { ArrowLeft: this.cells[cell.number - step], ArrowRight: this.cells[cell.number + step],
+      Home: cells[0], End: cells.at(-1) }[event.key];
+    if (!target && !["Enter", " "].includes(event.key)) return;
+    event.preventDefault();
+    if (target) return this.reveal(target);
+    this.open(cell);
+    this.panel.focus({ preventScroll: true });
+  }
 }
 
-function showDocument(data) {
-  const layers = Object.keys(data.layers).filter((name) => name !== "token" && name !== "sentence");
-  const sentences = sentencesOf(data, layers);
-  // Layers that mark no text, such as INCEpTION's tagset descriptions, start switched off.
-  const hidden = new Set(layers.filter((name) => data.layers[name].every((span) => span.end === 0)));
-  const body = element("div");
-  const more = element("button", { class: "action", type: "button" }, "Show more");
-  let shown = 0;
-  const showMore = () => {
-    for (let tokens = 0; shown < sentences.length && tokens < PAGE_TOKENS; shown++) {
-      tokens += sentences[shown].length;
-      body.append(sentenceView(sentences[shown], hidden));
-    }
-    more.hidden = shown === sentences.length;
-  };
-  more.addEventListener("click", showMore);
-  const roles = ["lemma", "stem"].filter((role) => data.layers.token?.some((token) => token[role]));
-  const switches = [...roles, ...layers].map((name) => {
-    const box = element("input", { type: "checkbox" });
-    box.checked = !hidden.has(name);
-    box.addEventListener("change", () => {
-      hidden[box.checked ? "delete" : "add"](name);
-      body.replaceChildren();
-      shown = 0;
-      showMore();
-    });
-    return element("label", { title: name }, box, " ", shortName(name));
+let viewer = null;
+
+function showDocument(content, view = content.views[0]) {
+  viewer?.observer.disconnect();
+  viewer = new Viewer(content, view, (other) => {
+    showDocument(content, other);
+    document.dispatchEvent(new Event("viewchange"));
   });
-  const help = sentences.length
-    ? "A dashed box marks a doubtful tag. Click a token, or use the arrow keys and Enter, for its details."
-    : "This document has no words.";
-  document.getElementById("view").replaceChildren(
-    element("div", { class: "bar" }, ...switches), element("p", { class: "note" }, help), body, more);
-  showMore();
 }
 
+addEventListener("beforeprint", () => viewer?.draw(viewer.blocks));
+addEventListener("keydown", (event) => event.key === "Escape" && viewer?.close(true));
 if (document.getElementById("data")) showDocument(JSON.parse(document.getElementById("data").textContent));

@@ -1,94 +1,119 @@
-import shutil
+"""The server's page."""
+
+import re
 
 import pytest
 
-from tests.support.running import casline, write
+from casline.pipeline import Document
+from tests.support.pages import check_fit_and_access, printed
+from tests.support.running import TINY, write
 from tests.support.xmi import Xmi, make, span
-
-HOSTILE = '<img src=x onerror="document.title=1"> </script><b>Time</b> flies like an arrow.'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    path = shutil.which("chromium") or pytest.skip("chromium is not installed")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture
-def page(browser):
-    page, problems = browser.new_page(viewport={"width": 360, "height": 700}), []
-    page.on("pageerror", problems.append)
-    page.on(
-        "request",
-        lambda r: (
-            r.url.startswith(("http://127.0.0.1", "file:", "blob:", "data:"))
-            or problems.append(r.url)
-        ),
-    )
-    yield page
-    assert problems == []
-    page.close()
-
-
-def submit(page, server, text):
+def page(page, server):
     page.goto(f"http://127.0.0.1:{server.port}/")
+    return page
+
+
+def wait_for(page, selector, text):
+    page.locator(selector, has_text=text).first.wait_for()
+
+
+def submit(page, text):
     page.fill("#text", text)
     page.keyboard.press("Control+Enter")
-    page.wait_for_selector(".token")
+    wait_for(page, "#current", text.split()[0].lower())
 
 
-def test_by_keyboard_on_a_narrow_screen_with_markup_in_the_text(page, server):
-    submit(page, server, HOSTILE)
-    assert "".join(page.locator(".word").all_text_contents()) == HOSTILE.replace(" ", "")
-    assert (
-        page.locator("img").count() == 0
-        and page.title() == "casline"
-        and page.locator(".doubtful").count()
-    )
-    while "token" not in page.evaluate("document.activeElement.className"):
-        page.keyboard.press("Tab")
-    for key in ("End", "ArrowLeft", "Enter"):
-        page.keyboard.press(key)
-    assert page.locator(".lattice svg").is_visible() and "Alternatives" in page.inner_text(
-        ".details"
-    )
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.keyboard.press("Escape")
-    assert page.locator(".details").count() == 0
+def download(page, to=None):
+    with page.expect_download() as started:
+        if to:
+            page.select_option("#to", to)
+        page.click("text=Download" if to else "#types")
+    started.value.save_as(started.value.suggested_filename)
+    return started.value.suggested_filename
 
 
-def test_right_to_left(page, server):
-    submit(page, server, "שלום עולם יפה")
-    first, second = (page.locator(".token").nth(n).bounding_box()["x"] for n in (0, 1))
-    assert first > second
+def test_a_text_in_any_language_is_searched_and_printed(page):
+    submit(page, "Wir gehen zum alten Hafen, und die Fähre ist nicht da.")
+    assert "German" in page.inner_text("#current")
+    page.fill("#query", '[upos="ADJ"] [upos="NOUN"')
+    page.keyboard.press("Enter")
+    wait_for(page, "#query-error", "^")
+    page.fill("#query", '[upos="ADJ"] [upos="NOUN"]')
+    page.keyboard.press("Enter")
+    wait_for(page, "#matches", "1 match")
+    assert page.locator(".match .word").all_text_contents() == ["alten ", "Hafen"]
+    check_fit_and_access(page)
+    assert {"Fähre", "ADJA", "gehen"} <= set(printed(page).split())
 
 
-def test_a_dropped_file_shows_its_foreign_layers_and_downloads_whole(page, server, here):
+def test_each_text_downloads_under_a_name_of_its_own_in_every_format(page, here):
+    submit(page, "Dogs bark.")
+    first = Document.read(download(page, "xmi"))
+    submit(page, "Cats purr.")
+    formats = page.eval_on_selector_all("#to option", "all => all.map(e => e.value)")
+    names = {format: download(page, format) for format in formats if format != "brat"}
+    assert len(names) > 10 and all(name.startswith("cats-purr-") for name in names.values())
+    assert all(b"purr" in (here / name).read_bytes() for name in names.values())
+    assert Xmi(here / names["xmi"]).all("DocumentMetaData")[0]["documentId"] not in first.name
+
+
+def test_a_file_with_its_type_system_stays_current_and_java_loads_it(page, here, data, java):
+    source = min((data / "xmi/inception/relations-crlf").glob("*.xmi"))
+    write({"in/a.xmi": source.read_bytes()})
+    page.set_input_files("#file", ["in/a.xmi", source.with_name("TypeSystem.xml")])
+    wait_for(page, "#current", "a.xmi")
+    write({"in/a.xmi": make("Edited since.")})
+    page.click("button:text('Annotate')")
+    assert (download(page, "xmi"), download(page)) == ("a.xmi", "TypeSystem.xml")
+    assert java.load("TypeSystem.xml", "a.xmi") == [None]
+    assert Xmi(source).lost_in(Xmi(here / "a.xmi")) == []
+    download(page, "conllu")
+    wait_for(page, "#notes", "conllu cannot hold")
+    page.set_input_files("#file", "in/a.xmi")
+    wait_for(page, ".word", "Edited")
+
+
+def test_a_dropped_file_shows_its_own_layers(page):
     source = make("😊 Dogs bark.", span("x:Animal", 2, 3, 7, 'value="pet"'), "2")
-    page.goto(f"http://127.0.0.1:{server.port}/")
-    dropped = page.evaluate_handle(
-        "t => { const d = new DataTransfer(); d.items.add(new File([t], 'a.xmi')); return d }",
-        source.decode(),
+    script = "t => { const d = new DataTransfer(); d.items.add(new File([t], 'a.xmi')); return d }"
+    page.dispatch_event(
+        "body", "drop", {"dataTransfer": page.evaluate_handle(script, source.decode())}
     )
-    page.dispatch_event("body", "drop", {"dataTransfer": dropped})
     assert "Animal pet" in page.locator(".token", has_text="Dogs").inner_text()
-    for label in ("XMI", "CoNLL-U"):
-        with page.expect_download() as download:
-            page.click(f"text=Download {label}")
-        download.value.save_as(download.value.suggested_filename)
-    assert (
-        Xmi(source).lost_in(Xmi(here / "a.xmi")) == []
-        and "\tDogs\t" in (here / "a.conllu").read_text()
-    )
 
 
-def test_the_same_view_as_a_file_and_in_a_notebook(page, here, english):
-    write({"a.txt": HOSTILE, "notebook.html": english(HOSTILE)._repr_html_()})
-    assert casline("run", "a.txt", "-o", "out", "--to", "html").status == 0
-    page.goto((here / "out/a.txt.html").as_uri())
-    page.click(".token >> text=flies")
-    assert page.locator(".lattice").is_visible() and page.title() == "a.txt"
-    page.goto((here / "notebook.html").as_uri())
-    assert page.frame_locator("iframe").locator(".word").last.inner_text() == "."
+def test_errors_are_in_the_pages_terms_and_wipe_nothing(page, here):
+    page.set_input_files("#file", TINY)
+    wait_for(page, "#current", "tiny.conllu")
+    faults = {
+        "a.png": (b"\x89PNG\r\n\x1a\n\0\0", "known format"),
+        "a.xmi": (make("Hi")[:-9], "not well-formed"),
+        "a.txt": (
+            b"Il traghetto non \xc3\xa8 ancora qui, ma sono sicuro che anche questa volta viene per la sera.",
+            "choose a Language",
+        ),
+    }
+    for name, (content, message) in faults.items():
+        write({name: content})
+        page.set_input_files("#file", name)
+        wait_for(page, "#error", message)
+        assert not re.search(r" --\w", page.inner_text("#error"))
+    page.route("**/annotate*", lambda route: route.abort())
+    page.click("button:text('Annotate')")
+    wait_for(page, "#error", "The server does not answer")
+    assert page.locator(".tag.given").count() > 50
+
+
+def test_a_late_failure_does_not_replace_a_later_result(page):
+    held = []
+    page.route("**/annotate*", lambda route: route.continue_() if held else held.append(route))
+    page.fill("#text", "Slow text.")
+    page.keyboard.press("Control+Enter")
+    page.wait_for_selector("#progress")
+    submit(page, "Quick text.")
+    held[0].abort()
+    page.wait_for_selector("#progress", state="hidden")
+    assert page.inner_text("#error") == "" and "Quick" in page.inner_text("#view")

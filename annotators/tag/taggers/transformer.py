@@ -84,6 +84,9 @@ class Transformer(ScoringTagger):
         freeze_pieces: bool = Field(
             default=False, description="Keeps the word pieces' vectors, which is faster on a CPU."
         )
+        layers: int | None = Field(
+            default=None, ge=1, description="Keeps only so many of the encoder's first layers."
+        )
         int8: bool = Field(
             default=False, description="Tags with 8-bit weights, which is faster on a CPU."
         )
@@ -105,6 +108,8 @@ class Transformer(ScoringTagger):
     def train(cls, corpus: Examples, training: Training) -> Self:
         torch.manual_seed(0)
         options = {"num_labels": len(corpus.labels), "ignore_mismatched_sizes": True}
+        if training.settings.layers:
+            options["num_hidden_layers"] = training.settings.layers
         network, tokenizer, _ = _fetch(training.settings.encoder, **options)
         network.get_input_embeddings().requires_grad_(not training.settings.freeze_pieces)
         tagger = cls(corpus.labels, corpus.words, network, tokenizer)

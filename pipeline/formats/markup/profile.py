@@ -135,14 +135,14 @@ class Profile(Strict):
         return {key: list(map(Selector, own)) for key, own in self.metadata.items()}
 
     def over(self, base: "Profile") -> "Profile":
-        """Its lists add to the base's, but `text` and each key of a mapping replace the base's."""
+        """Its lists add to the base's, but `roots`, `text` and each key of a mapping replace."""
         merged: dict[str, Any] = {}
         for name in Profile.model_fields:
             own, other = getattr(self, name), getattr(base, name)
             if isinstance(own, dict):
                 merged[name] = other | own
             elif isinstance(own, list):
-                merged[name] = own if own and name == "text" else own + other
+                merged[name] = own if own and name in ("roots", "text") else own + other
             else:
                 merged[name] = other if own is None else own
         return Profile.model_construct(**merged)

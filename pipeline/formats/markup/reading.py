@@ -140,12 +140,9 @@ class Reading:
         if self._gap == BLOCK:
             return
         self._gap, self._is_joined = NONE, True
-        last = self._pieces[-1]
-        if (
-            last.endswith(_LINE_END_HYPHENS)
-            and last[-2:-1].isalpha()
-            and self._last_end < self._length
-        ):
+        last, ending = self._pieces[-1], "".join(self._pieces[-2:])[-2:]
+        is_hyphenated = ending.endswith(_LINE_END_HYPHENS) and ending[0].isalpha()
+        if is_hyphenated and self._last_end < self._length:
             self._pieces[-1], self._length = last[:-1], self._length - 1
             self.leaves[-1] = self.leaves[-1]._replace(text=self.leaves[-1].text.rstrip()[:-1])
 
@@ -181,10 +178,8 @@ class Reading:
         self._tokens_hold_spaces |= text[-1] == " " and "tokens" in self._within
         gap = _GAPS[self._gap] if self._pieces else ""
         if self._gap == BLOCK:
-            self._block_begin, self._is_heading = (
-                self._length + len(gap),
-                "headings" in self._within,
-            )
+            self._block_begin = self._length + len(gap)
+            self._is_heading = "headings" in self._within
         self._pieces.append(gap + words)
         self._length += len(gap) + len(words)
         self._gap, self._is_joined = SPACE if text[-1].isspace() else NONE, False

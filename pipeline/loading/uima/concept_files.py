@@ -96,28 +96,29 @@ class _Translation:
         validator = annotation.get("validate")
         if validator and validator not in _CHECKS:
             raise _unsupported(annotation, "validator", validator, "validate")
-        edges = []
+        check, edges = _CHECKS.get(validator), []
+        if check == "luhn" and self._rule.get("ruleId") == "unknown":  # as Java's class has it
+            check = "other_card"
         for tag, usual in (("{*}begin", "start"), ("{*}end", "end")):
             edge = next(annotation.iter(tag), annotation)
-            edges.append(
-                f"{edge.get('group', '0')}.{edge.get('location', usual).replace('start', 'begin')}"
-            )
+            side = edge.get("location", usual).replace("start", "begin")
+            edges.append(f"{edge.get('group', '0')}.{side}")
         return {
             "layer": annotation.get("type"),
             "span": "..".join(edges),
             "id": _id(annotation.get("id")) if annotation.get("id") else None,
-            "check": _CHECKS.get(validator),
+            "check": check,
             "features": self._features(annotation),
         }
 
     def _features(self, parent: Any) -> dict[str, Any]:
         features = {}
         for each in parent.iter("{*}setFeature"):
-            kind, text = each.get("type"), (each.text or "").strip()
+            kind, text = each.get("type"), each.text or ""
             if each.get("normalization") == "Custom":
                 raise _unsupported(each, "normalizer", each.get("class"), "normalization")
             if kind == "Reference":
-                value = f"${{{_id(text)}}}"
+                value = f"${{{_id(text.strip())}}}"
             elif kind in ("Confidence", "RuleId"):
                 value = self._rule.get("confidence" if kind == "Confidence" else "ruleId", "")
                 value = value.replace("$", "\\$")

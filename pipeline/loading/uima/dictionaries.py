@@ -112,7 +112,6 @@ def concept_mapper_steps(engine: Primitive, declared: TypeSystem, has_tokenizer:
         "rename": dict(zip(attributes, features)),
         "ignore": engine.settings.get("StopWords", []),
         "exact": True,
-        "text_feature": engine.value("ResultingAnnotationMatchedTextFeature") or None,
         "tokens_feature": engine.value("MatchedTokensFeatureName") or None,
         "within_feature": engine.value("ResultingEnclosingSpanName") or None,
     }

@@ -1,0 +1,75 @@
+import re
+
+import pytest
+
+from casline import Document, Pipeline
+from casline.annotators.extract.context import FEATURES
+from tests.support.running import write
+
+SEGMENTERS = ("whitespace_tokenizer", "sentence_splitter")
+
+
+@pytest.fixture(scope="module")
+def pipeline():
+    return Pipeline.of(
+        *SEGMENTERS, {"context": {"layer": "finding"}}, given=["finding"], language="en"
+    )
+
+
+def with_finding(text, begin, end):
+    document = Document(text, language="en")
+    document.add("finding", [(begin, end)])
+    return document
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("She denies chills or fever.", ["negated"]),
+        ("No cough, but fever.", []),
+        ("fever: none", ["negated"]),
+        ("No change in fever.", []),
+        ("No pain. fever is high.", []),
+        ("A fever cannot be ruled out.", ["uncertain"]),
+        ("Return if fever occurs.", ["hypothetical"]),
+        ("History of fever.", ["historical"]),
+        ("Her mother had fever.", ["other_person"]),
+    ],
+)
+def test_what_the_words_around_say(pipeline, text, expected):
+    [finding] = pipeline(with_finding(text, *re.search("fever", text).span())).select("finding")
+    assert [name for name in FEATURES if finding[name]] == expected
+
+
+def test_negation_on_the_negex_sentences(pipeline, data):
+    documents, gold = [], []
+    for line in (data / "extraction/negex/annotations.tsv").read_text().lower().splitlines():
+        _, _, concept, sentence, label, *_ = line.split("\t")
+        if found := re.search(r"\s+".join(map(re.escape, concept.split())), sentence):
+            documents.append(with_finding(sentence, *found.span()))
+            gold.append(label == "negated")
+    ours = [each.select("finding")[0].negated for each in pipeline.pipe(documents)]
+    f1 = 200 * sum(a and b for a, b in zip(gold, ours)) / (sum(gold) + sum(ours))
+    assert len(gold) > 1000 and f1 >= 95
+
+
+def test_sections_and_triggers_of_ones_own(here):
+    write({"terms.txt": "asthma\ngout", "own.tsv": "sans\tnegated\tforward"})
+    pipeline = Pipeline.of(
+        {"sections": {"headings": {"Family history": "family", "Plan": "plan"}}},
+        *SEGMENTERS,
+        {"dictionary": {"file": "terms.txt"}},
+        {
+            "context": {
+                "layer": "term",
+                "triggers": "own.tsv",
+                "sections": {"family": "other_person"},
+            }
+        },
+    )
+    document = pipeline("FAMILY HISTORY:\n\nAsthma\n2. Plan: walks sans gout")
+    assert document.select("section").values("value") == ["family", "plan"]
+    assert [(t.other_person, t.negated) for t in document.select("term")] == [
+        (True, False),
+        (False, True),
+    ]

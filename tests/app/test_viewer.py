@@ -1,0 +1,142 @@
+"""A saved page."""
+
+import re
+from collections import Counter
+
+import pytest
+
+from casline.pipeline import Document, Model
+from casline.pipeline.config.resources import built_in
+from casline.pipeline.config.tagsets import tagset_for
+from tests.support.pages import check_fit_and_access, open_saved, printed
+from tests.support.running import write
+from tests.support.xmi import make, span
+
+HOSTILE = '<img src=x onerror="document.title=1"> </script><b>Time</b> flies like an arrow.'
+TOP_WORD = """() => { const edge = document.querySelector(".switches").getBoundingClientRect().bottom;
+  return [...document.querySelectorAll("[data-cell]")].find((e) => e.getBoundingClientRect().bottom > edge).dataset.cell }"""
+
+
+def word(page, text):
+    return page.locator("[data-cell]", has=page.locator(".word", has_text=text)).first
+
+
+def is_on_screen(locator):
+    box = locator.bounding_box()
+    return 0 <= box["y"] <= 700 - box["height"] + 1 and 0 <= box["x"] <= 390 - box["width"]
+
+
+@pytest.mark.parametrize("name", built_in("models"))
+def test_every_bundled_tag_is_explained_in_all_its_parts(name):
+    model = Model.load(name)
+    for part in model.parts.keys() & {"pos", "morph"}:
+        tags = {label[0] for label in model.parts[part]["labels"]} - {"_"}
+        tagset = tagset_for(part, tags, model.language)
+        assert [each for tag in tags for each in tag.split("|") if not tagset.meaning(each)] == []
+
+
+def test_by_mouse_and_keyboard_with_markup_in_the_text(page, here):
+    write({"a.md": "# The ferry\n\nThe ferry leaves the quay.", "b.txt": HOSTILE})
+    open_saved(page, here, "run", "a.md")
+    assert page.locator("h2 .word").all_text_contents() == ["The ", "ferry "]
+    word(page, "leaves").hover()
+    assert "third person singular" in page.inner_text("#tip")
+    page.uncheck("[name=lemma]")
+    assert "leave\n" not in word(page, "leaves").inner_text() + "\n"
+    open_saved(page, here, "run", "b.txt")
+    assert "".join(page.locator(".word").all_text_contents()) == HOSTILE
+    assert page.locator("img").count() == 0 and page.title() == "b.txt"
+    page.locator("[data-cell]").first.focus()
+    for key in ("End", "ArrowLeft", "Enter"):
+        page.keyboard.press(key)
+    assert "noun, singular" in page.inner_text(".details") and page.locator(".lattice").is_visible()
+    assert is_on_screen(page.locator(".details"))
+    check_fit_and_access(page)
+    page.keyboard.press("Escape")
+    assert page.locator(".details").count() == 0
+
+
+def test_a_tagset_of_ones_own(page, here):
+    write({"a.pos": "Dogs/Np bark/Vx ./F\n" * 9, "own.yaml": "tags: {Np: <b>plural noun}"})
+    open_saved(page, here, "convert", "a.pos", "--from", "slash", "--tagset", "own.yaml")
+    word(page, "Dogs").hover()
+    assert page.inner_text("#tip") == "Np <b>plural noun"
+
+
+@pytest.mark.parametrize("name", ["deepphe/ctakes-output/doc1.txt.xmi", "ruta/ruta-result"])
+def test_every_annotation_of_every_ticked_layer_is_drawn(page, here, data, name):
+    path = data / "xmi" / name
+    path = path if path.is_file() else min(path.glob("*.xmi"))
+    open_saved(page, here, "convert", path)
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    ticked = page.eval_on_selector_all(
+        "[aria-label=Layers] :checked", "all => all.map(e => e.name)"
+    )
+    drawn = page.eval_on_selector_all(
+        ".span.first, .arc-label", "all => all.map(e => e.dataset.layer)"
+    )
+    layers = Document.read(path).layers
+    expected = {name: len(layers[name]) for name in ticked if name in layers}
+    assert len(expected) > 4 and expected.items() <= Counter(drawn).items()
+
+
+def test_arcs_references_and_what_came_with_the_file(page, here, data):
+    path = data / "xmi/dkpro-core/full-analysis/english.xmi"
+    open_saved(page, here, "run", path)
+    tokens = Document.read(path).tokens
+    labels = page.locator(".arc-label[data-layer=dependencies]").all_text_contents()
+    assert (
+        labels == list(filter(None, tokens.values("deprel")))
+        and page.locator(".tag:not(.given)").count() == 0
+    )
+    page.locator("[data-cell]").first.click()
+    assert "%" not in page.inner_text(".details") and "from the file" in page.inner_text(".details")
+    page.locator(".details p", has_text="head:").locator("button").click()
+    assert page.inner_text("[aria-expanded=true] .word").strip() == tokens[0].head.text
+    open_saved(page, here, "convert", min((data / "xmi/inception/relations-crlf").glob("*.xmi")))
+    assert page.locator(".arc-label").count() and page.locator(".arc.first").count()
+    check_fit_and_access(page)
+
+
+def test_views_and_text_without_tokens(page, here):
+    body = span("seg:Token", 3, 0, 4) + '<x:Idea xmi:id="4"/>'
+    body += '<cas:Sofa xmi:id="2" sofaNum="2" sofaID="he" sofaString="שלום עולם"/>'
+    write({"a.xmi": make("Dogs bark loudly", body, "3 4")})
+    open_saved(page, here, "convert", "a.xmi")
+    assert "".join(page.locator(".word").all_text_contents()) == "Dogs bark loudly"
+    assert re.search("Idea.*Other views: he", page.inner_text("#omissions"))
+    page.select_option("select", "he")
+    assert word(page, "שלום").bounding_box()["x"] > word(page, "עולם").bounding_box()["x"]
+
+
+def test_a_long_text_keeps_its_place_and_prints_whole(page, here):
+    write(
+        {
+            "a.txt": "".join(
+                f"The ferry w{n} left the quay at noon.{' ' if n % 9 else chr(10) * 2}"
+                for n in range(600)
+            )
+        }
+    )
+    open_saved(page, here, "run", "a.txt")
+    assert page.locator("[data-cell]").count() < 3000
+    page.evaluate("scrollTo(0, document.body.scrollHeight / 2)")
+    word(page, "w300").wait_for(state="attached")
+    page.wait_for_timeout(300)
+    before = int(page.evaluate(TOP_WORD))
+    page.uncheck("[name=lemma]")
+    assert before > 2000 and abs(int(page.evaluate(TOP_WORD)) - before) < 12
+    page.check("[name=upos]")
+    text = printed(page)
+    assert len(set(re.findall(r"w\d+", text))) == 600 == text.count("VBD")
+
+
+def test_without_scripts_and_in_a_notebook(browser, page, here, english):
+    write({"a.txt": HOSTILE, "notebook.html": english(HOSTILE)._repr_html_()})
+    bare = browser.new_page(java_script_enabled=False)
+    open_saved(bare, here, "run", "a.txt")
+    assert (
+        "arrowNN" in re.sub(r"\s", "", bare.inner_text("main")) and not bare.locator("img").count()
+    )
+    page.goto((here / "notebook.html").as_uri())
+    assert page.frame_locator("iframe").locator(".word").last.inner_text() == "."
