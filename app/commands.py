@@ -11,7 +11,7 @@ import typer
 
 from ..pipeline.errors import CaslineError, describe
 from . import agree, annotate, compare, describe_parts, evaluate, search, serve, train
-from .options import with_groups_spread
+from .groups import grouped_help, with_groups_spread
 from .terminal import StderrHandler, say
 
 COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
@@ -44,19 +44,21 @@ def _top(
 
 def _parser(arguments: list[str]) -> typer.Typer:
     cli = typer.Typer(
-        help="Annotate text and XMI with tokens, sentences, tags, lemmas, stems and names.",
+        help="Annotate documents with tokens, tags, lemmas, names and your own rules; search them.",
         epilog="Example: casline run texts/ -o out/",
         callback=_top,
-        add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     # Building the options of the other commands would only slow the start.
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
         command, example = COMMANDS[name]
-        cli.command(name, epilog=f"Example: casline {name} {example}")(with_groups_spread(command))
+        add = cli.command(
+            name, cls=grouped_help(command), epilog=f"Example: casline {name} {example}"
+        )
+        add(with_groups_spread(command))
     return cli
 
 

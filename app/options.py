@@ -1,18 +1,40 @@
 """Each option, declared once, so that it means the same in every command."""
 
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from ..pipeline import CaslineError
+from ..pipeline.config.languages import languages
+from ..pipeline.config.resources import built_in
+from ..pipeline.formats import installed_formats
+from ..pipeline.plugins import installed
 
 
-def _text(name: str, value: str, help: str, *short: str) -> Any:
-    return Option(*short, name, metavar=value, help=help, show_default=False)
+def _text(
+    name: str, value: str, help: str, *short: str, offers: Callable[[], Iterable[str]] | None = None
+) -> Any:
+    """`offers` are for the shell to complete. Where none fits, it completes a file's name."""
+
+    def complete(incomplete: str) -> list[str]:
+        return [each for each in offers() if each.startswith(incomplete)] if offers else []
+
+    completion = complete if offers else None
+    return Option(
+        *short, name, metavar=value, help=help, show_default=False, autocompletion=completion
+    )
+
+
+def _shipped(folder: str) -> Callable[[], Iterable[str]]:
+    return partial(built_in, folder)
+
+
+def _formats(writing: bool) -> Iterable[str]:
+    return [n for n, f in installed_formats().items() if (f.write if writing else f.is_readable)]
 
 
 Inputs = Annotated[
@@ -21,30 +43,58 @@ Inputs = Annotated[
 ]
 Corpora = Annotated[
     list[str] | None,
-    Argument(metavar="CORPUS", help="CoNLL-U, XMI, word/TAG, Penn .pos or columns; or folders."),
+    Argument(metavar="CORPUS", help="Files or folders in any annotated format."),
 ]
 PipelineName = Annotated[
     str | None,
-    _text("--pipeline", "NAME", "A built-in one or a descriptor. Default: by language.", "-p"),
+    _text(
+        "--pipeline",
+        "NAME",
+        "A built-in one or a descriptor. Default: by language.",
+        "-p",
+        offers=_shipped("pipelines"),
+    ),
 ]
-Models = Annotated[list[str] | None, _text("--model", "FILE", "A model to use; may be repeated.")]
+Models = Annotated[
+    list[str] | None,
+    _text("--model", "FILE", "A model to use; may be repeated.", offers=_shipped("models")),
+]
 Language = Annotated[
-    str | None, _text("--language", "CODE", "As in de. By default each document's own.")
+    str | None,
+    _text("--language", "CODE", "As in de. By default each document's own.", offers=languages),
 ]
 Folder = Annotated[
     str | None, _text("--output", "DIR", "A folder, a URL or a table. Without it, prints.", "-o")
 ]
 To = Annotated[
-    str | None, _text("--to", "FORMAT", "xmi, conllu, tei, csv and more; see casline list.")
+    str | None,
+    _text(
+        "--to",
+        "FORMAT",
+        "xmi, conllu, tei, csv and more; see casline list.",
+        offers=partial(_formats, True),
+    ),
 ]
 From = Annotated[
-    str | None, _text("--from", "FORMAT", "The inputs' format, if their names do not tell.")
+    str | None,
+    _text(
+        "--from",
+        "FORMAT",
+        "The inputs' format, if their names do not tell.",
+        offers=partial(_formats, False),
+    ),
 ]
 Encoding = Annotated[
     str | None, _text("--encoding", "NAME", "By default it is told from the bytes.")
 ]
 Types = Annotated[
-    str | None, _text("--types", "MAP", "The type map to write: dkpro, uima, ctakes or a file.")
+    str | None,
+    _text(
+        "--types",
+        "MAP",
+        "The type map to write: dkpro, uima, ctakes or a file.",
+        offers=_shipped("typemaps"),
+    ),
 ]
 ReadTypes = Annotated[
     str | None, _text("--read-types", "MAP", "A type map of your own to read by.")
@@ -55,7 +105,13 @@ Columns = Annotated[
     str | None, _text("--columns", "ROLES", "For column files, as in word,pos,_,name.")
 ]
 Profile = Annotated[
-    str | None, _text("--profile", "NAME", "How to read markup: tei, jats, html or a YAML file.")
+    str | None,
+    _text(
+        "--profile",
+        "NAME",
+        "How to read markup: tei, jats, html or a YAML file.",
+        offers=_shipped("profiles"),
+    ),
 ]
 Fields = Annotated[
     str | None, _text("--fields", "NAMES", "The columns to write, as in word,lemma,pos.")
@@ -72,7 +128,7 @@ States = Annotated[
     _text("--state", "STATE", "Of an export, only versions that are finished, say."),
 ]
 TextField = Annotated[
-    str | None, _text("--text-field", "NAME", "Of JSON Lines or CSV. Default: text.")
+    str | None, _text("--text-field", "NAME", "Of JSON Lines, CSV or Parquet. Default: text.")
 ]
 IdField = Annotated[
     str | None, _text("--id-field", "NAME", "Names each record's output. Default: id.")
@@ -97,7 +153,12 @@ Timeout = Annotated[
 Force = Annotated[
     bool, Option("--force", help="Overwrites files that are edited or not casline's.")
 ]
-Tagger = Annotated[str | None, _text("--tagger", "NAME", "The kind to train. Default: hmm.")]
+Tagger = Annotated[
+    str | None,
+    _text(
+        "--tagger", "NAME", "The kind to train. Default: hmm.", offers=partial(installed, "taggers")
+    ),
+]
 Layer = Annotated[str | None, _text("--layer", "NAME", "As in name, or some.Type:feature.")]
 Settings = Annotated[
     list[str] | None, _text("--set", "NAME=VALUE", "A training setting; see casline list TAGGER.")
@@ -121,7 +182,7 @@ def settings_of(pairs: list[str] | None) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Reading:
-    """How inputs are read, in every command."""
+    """How inputs are read."""
 
     format: From = None
     encoding: Encoding = None
@@ -150,7 +211,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Running:
-    """How `run` and `convert` work through a corpus."""
+    """How the run goes."""
 
     text_field: TextField = None
     id_field: IdField = None
@@ -183,25 +244,3 @@ class Labels:
     settings: Settings = None
     tag_map: TagMap = None
     upos_map: UposMap = None
-
-
-def with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
-    """For Typer, which knows only flat options: each of a dataclass's fields becomes one."""
-    parameters = inspect.signature(command).parameters
-    groups: dict[str, Any] = {
-        n: p.annotation for n, p in parameters.items() if is_dataclass(p.annotation)
-    }
-    own = [parameter for name, parameter in parameters.items() if name not in groups]
-    for group in groups.values():
-        own += inspect.signature(group).parameters.values()
-
-    def spread(**values: Any) -> None:
-        for name, group in groups.items():
-            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
-        command(**values)
-
-    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own]
-    vars(spread)["__signature__"] = inspect.Signature(keywords)
-    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
-    spread.__doc__ = command.__doc__
-    return spread

@@ -17,7 +17,7 @@ from .terminal import progress, say
 
 @dataclass(frozen=True)
 class Start:
-    """What training goes on from, if not from nothing."""
+    """Going on from a model or a dictionary."""
 
     adapt: Annotated[
         str | None, Option(metavar="MODEL", help="Goes on from this HMM, without its corpus.")
@@ -40,7 +40,7 @@ class Start:
 
 @dataclass(frozen=True)
 class Teaching:
-    """A slow model labels more text to learn from."""
+    """Learning from a teacher."""
 
     untagged: Annotated[
         list[str] | None, Option(metavar="TEXTS", help="Files or folders for --teacher to label.")

@@ -72,3 +72,11 @@ def test_list_names_every_kind_of_part():
     assert (
         "beam" in casline("list", "hmm_tagger").out and "CC BY-SA" in casline("list", "english").out
     )
+
+
+@pytest.mark.parametrize(("typed", "offer"), [("se", "search"), ("run --to we", "webanno")])
+def test_the_shell_completes(typed, offer, monkeypatch):
+    monkeypatch.setenv("_CASLINE_COMPLETE", "complete_bash")
+    monkeypatch.setenv("COMP_WORDS", f"casline {typed}")
+    monkeypatch.setenv("COMP_CWORD", str(len(typed.split())))
+    assert offer in casline().out.split()

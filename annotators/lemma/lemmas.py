@@ -12,7 +12,7 @@ Tag = tuple[str, str]
 """A fine tag and a universal one."""
 
 _OPEN_TAGS = 8
-_SHORTEST_STEM = 3
+_SHORTEST_STEM, _LONGEST_ACRONYM = 3, 5
 
 
 def word_class(tag: Tag) -> str:
@@ -112,6 +112,8 @@ class Lemmas:
         lemma, is_known = self._by_rules(word, all_rules, known, is_inflected)
         if not is_known and is_lowered and len(lemma) < _SHORTEST_STEM and lowered in known:
             return lowered
+        if not is_known and word.isupper() and len(word) <= _LONGEST_ACRONYM and lemma.istitle():
+            return word
         return self.marked(lemma, word, tag)
 
     def _by_rules(

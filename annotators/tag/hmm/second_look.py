@@ -7,8 +7,8 @@ from ...learning.network import Network
 from ...learning.words import Sequences
 from ..tagger import Candidates
 
-HMM_POWER, NETWORK_POWER = 0.4, 0.7
-"""What each one's probability is raised to in their product."""
+_POWER = 0.45
+"""What the product of the two probabilities is raised to, so that it stays calibrated."""
 _FLOOR = 1e-4
 """For a candidate that the beam has dropped."""
 
@@ -35,7 +35,7 @@ def reconsider(
         return
     widths = np.diff(candidates.starts)[rows]
     places, starts = ranges(candidates.starts[rows], widths), starts_of(widths)
-    scores = NETWORK_POWER * network.scores(sequences, rows, starts, candidates.labels[places])
-    scores += HMM_POWER * np.log(candidates.probabilities[places] + _FLOOR)
-    odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts[:-1]), widths))
+    scores = network.scores(sequences, rows, starts, candidates.labels[places])
+    scores += np.log(candidates.probabilities[places] + _FLOOR)
+    odds = np.exp(_POWER * (scores - np.repeat(np.maximum.reduceat(scores, starts[:-1]), widths)))
     candidates.probabilities[places] = odds / np.repeat(np.add.reduceat(odds, starts[:-1]), widths)
