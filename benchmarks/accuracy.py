@@ -1,27 +1,23 @@
-"""Test scores, beside NLTK's TnT and CRFsuite. Parts: tags, raw, prose, unseen, toolbox, spans."""
+"""Test scores, beside NLTK's TnT and CRFsuite. Parts: tags, prose, unseen, toolbox, spans."""
 
-import subprocess
-import sys
 import time
 
-import build_models as built
 import numpy as np
 import pycrfsuite
-from common import CASLINE, CORPORA, WORK, ewt, measure, prepare, run_parts, table
+from common import CASLINE, CORPORA, WORK, ewt, measure, run_parts, table
 from nltk.tag import tnt
-from udtools import udeval
 
 from casline.annotators.learning.examples import tag_labels
 from casline.annotators.training.recipes import adapt, from_tag_dictionary, train
 from casline.annotators.training.teaching import Lesson, sentences_of
-from casline.evaluation.experiments import baum_welch, sentence_count, subset, token_count
-from casline.evaluation.raw import raw_scores
+from casline.evaluation.experiments import baum_welch, enter, sentence_count, subset, token_count
 from casline.evaluation.tagging import collect, summarize
 from casline.pipeline import Document, Model, Pipeline
 from casline.pipeline.config.tagmap import TagMap
 from casline.pipeline.formats.tokens import sentence_rows
 from casline.pipeline.inputs.annotated import read_corpus
 
+TAGS_ONLY = ("--morph-tagger", "none")
 SEGMENTERS = ("whitespace_tokenizer", "sentence_splitter")
 
 
@@ -104,15 +100,15 @@ def splits():
 def tags():
     rows = []
     for name, roles, source, test, has_crf in splits():
-        cost = measure(CASLINE, "train", source, "-o", WORK / "model")
-        pipeline = Pipeline.of(*SEGMENTERS, "hmm_tagger", model=Model.load(WORK / "model"))
-        pipeline.warm_up()
+        cost = measure(CASLINE, "train", source, "-o", WORK / "model", "--force", *TAGS_ONLY)
+        model = Model.load(WORK / "model")
+        pipeline = Pipeline.of(*SEGMENTERS, "hmm_tagger", model=model)
         results, training = collect(pipeline, test), read_corpus(source)
         for role in roles:
             side, summary = int(role == "upos"), summarize(results)[role]
             accuracy, rate = peer(with_tnt, training, test, side)
             crf = peer(with_crfsuite, training, test, side)[0] if has_crf else "-"
-            speed = round(len(results.words) / results.seconds / rate)
+            speed = round(enter(name, model, test).tokens_per_second / rate)
             rows.append(
                 [
                     name,
@@ -142,28 +138,6 @@ def tags():
     )
 
 
-def raw():
-    folder = prepare("raw", ewt("test"), WORK / "raw")
-    text = subprocess.run(
-        [CASLINE, "run", folder, "--to", "conllu"], capture_output=True, text=True
-    ).stdout
-    rows = [line.split("\t") for line in text.split("\n")]
-    # The scorer insists on trees.
-    flat = [[*r[:6], str(int(r[0] != "1")), "dep", *r[8:]] if r[0].isdigit() else r for r in rows]
-    (WORK / "system.conllu").write_text("\n".join(map("\t".join, flat)))
-    files = (
-        udeval.load_conllu_file(str(path), {}) for path in (ewt("test"), WORK / "system.conllu")
-    )
-    official, names = udeval.evaluate(*files), ["Words", "Sentences", "UPOS", "XPOS", "Lemmas"]
-    table(names, [100 * official[name].f1 for name in names])
-    french = train(CORPORA / "ud-french-sequoia/fr_sequoia-ud-train.conllu")
-    found = raw_scores(
-        Pipeline.load(model=french),
-        read_corpus(CORPORA / "ud-french-sequoia/fr_sequoia-ud-test.conllu"),
-    )
-    table(["French", *found], ["", *(counts.scores()["f1"] for counts in found.values())])
-
-
 def prose():
     """On gold tokens, for the words whose tags both corpora define alike."""
     pipeline, universal, rows = Pipeline.load("english"), TagMap.load("brown-upos"), []
@@ -190,22 +164,26 @@ def prose():
 
 def unseen():
     """Against the teacher's tags, on sentences that the bundled model did not learn from."""
-    english, rows = Pipeline.load("english"), []
-    lesson = Lesson.of(built.teacher(ewt("train")), "pos", "value", built.TEACHERS / "cache")
-    for name in ("novels", "parliament"):
-        text, first = Document.read(CORPORA / f"untagged/en/{name}.txt"), built.LONG_TEXTS_SHARE
-        held = [s for s in sentences_of([text], english) if first <= built.lot(s) < first + 0.012]
+    import english as built  # from tools/, which only this part needs
+    from build_models import FOLDER
+    from texts import lot
+
+    english, teacher, rows = Pipeline.load("english"), built.tuned_teacher(ewt("train"), FOLDER), []
+    lesson = Lesson.of(teacher, "pos", "value", FOLDER / "cache")
+    for path in sorted((CORPORA / "untagged/en").iterdir()):
+        sentences = sentences_of([Document.read(path)], english)
+        held = [words for words in sentences if lot(" ".join(words)) >= built.TAUGHT_SHARE][:150]
         labelled = lesson.label(held, lambda _: None)
         tags = english(Document.from_words([[word for word, _ in own] for own in labelled]))
         wanted = [label[0] for own in labelled for _, label in own]
         right = np.mean([a == b for a, b in zip(tags.tokens.values("pos"), wanted)])
-        rows.append([name, len(wanted), 100 * float(right)])
+        rows.append([path.stem, len(wanted), 100 * float(right)])
     table(["Model-labelled text", "Tokens", "XPOS"], *rows)
 
 
 def toolbox():
     training, dev = read_corpus(ewt("train")), read_corpus(ewt("dev"))
-    model, rows = train(training), []
+    model, rows = train(training, morph_tagger="none"), []
     for name, value in [
         ("order", 3),
         ("decoding", "exact"),
@@ -228,10 +206,13 @@ def toolbox():
     table(["Parameter", "XPOS", "UPOS", "Calibration error"], *rows)
 
     def genre(documents, wanted):
-        comments = documents[0].sentences.column("comments").texts()
-        return np.array([("sent_id = email" in own) == wanted for own in comments])
+        ids = documents[0].sentences.column("id").texts()
+        return np.array([own.startswith("email") == wanted for own in ids])
 
-    others, test = train(subset(training, genre(training, False))), read_corpus(ewt("test"))
+    others, test = (
+        train(subset(training, genre(training, False)), morph_tagger="none"),
+        read_corpus(ewt("test")),
+    )
     emails, test = genre(training, True), subset(test, genre(test, True))
     rows = [[0, scores(others, test)["pos"]["accuracy"]]]
     for count in (100, 500, 2000):
@@ -284,8 +265,7 @@ def spans():
     print(
         "english-names:",
         summarize(collect(Pipeline.load("english-names"), gold))["name"],
-        file=sys.stderr,
     )
 
 
-run_parts(tags, raw, prose, unseen, toolbox, spans)
+run_parts(tags, prose, unseen, toolbox, spans)

@@ -10,12 +10,18 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from udtools import udeval
+
 DATA = Path(os.environ.get("CASLINE_TEST_DATA") or sys.exit("Set CASLINE_TEST_DATA.")).resolve()
 CORPORA = DATA / "corpora"
+sys.path.append(str(Path(__file__).parent.parent / "tools"))
+ROUNDS = int(os.environ.get("ROUNDS", 3))
 CASLINE = Path(sys.executable).with_name("casline")
 JAVA = ["bash", DATA / "tools/uima/run"]
 _FOLDER = tempfile.TemporaryDirectory(prefix="casline-benchmark-")
 WORK = Path(_FOLDER.name)
+# An installed package has its bytecode, whatever this shell says.
+_ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 class Cost(NamedTuple):
@@ -44,7 +50,9 @@ def measure(*command, one_core=True, **environment):
     pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] if one_core else []
     timed = ["/usr/bin/time", "-f", "%M", "-o", WORK / "peak", *pinned, *command]
     started = time.perf_counter()
-    done = subprocess.run(list(map(str, timed)), capture_output=True, env=os.environ | environment)
+    done = subprocess.run(
+        list(map(str, timed)), capture_output=True, env=_ENVIRONMENT | environment
+    )
     seconds = time.perf_counter() - started
     if done.returncode:
         sys.exit(done.stderr.decode())
@@ -55,10 +63,22 @@ def ours(source, *options, command="run", **how):
     return lambda: measure(CASLINE, command, source, "-o", fresh("out"), *options, **how)
 
 
-def interleaved(runs, rounds=3):
+def interleaved(runs, rounds=ROUNDS):
     """Each run's median cost. They take turns, since a machine's speed drifts."""
     costs = [{name: run() for name, run in runs.items()} for _ in range(rounds)]
     return {n: Cost(*map(statistics.median, zip(*(c[n] for c in costs)))) for n in runs}
+
+
+def official_scores(gold, *options):
+    """F1 by the UD scorer for `casline run` on a treebank's raw text."""
+    command = [CASLINE, "run", prepare("raw", gold, fresh("raw")), "--to", "conllu", *options]
+    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    rows = [line.split("\t") for line in text.split("\n")]
+    # The scorer insists on trees.
+    flat = [[*r[:6], str(int(r[0] != "1")), "dep", *r[8:]] if r[0].isdigit() else r for r in rows]
+    (WORK / "system.conllu").write_text("\n".join(map("\t".join, flat)))
+    files = (udeval.load_conllu_file(str(path), {}) for path in (gold, WORK / "system.conllu"))
+    return {name: 100 * score.f1 for name, score in udeval.evaluate(*files).items()}
 
 
 def best_of(count, function):

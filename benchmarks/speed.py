@@ -9,6 +9,7 @@ from functools import cache
 from common import (
     CASLINE,
     JAVA,
+    ROUNDS,
     WORK,
     ewt,
     fresh,
@@ -24,6 +25,7 @@ from casline.pipeline import Document, Pipeline, formats
 from casline.pipeline.batch import Joined, batches
 from casline.pipeline.runs.job import Job
 
+PIPELINES = ("english", "english-morph", "english-names", "uima-hmm-tagger")
 FLOOR = "the floor: merely writing the files"
 
 
@@ -55,7 +57,7 @@ def theirs(source):
 
 
 def java():
-    runs = {name: ours(corpus(), "-p", name) for name in ("english", "uima-hmm-tagger")}
+    runs = {name: ours(corpus(), "-p", name) for name in PIPELINES}
     costs = interleaved({"Java UIMA": theirs(corpus())} | runs)
     words, peer = sum(len(text.split()) for text in texts()), costs["Java UIMA"][0]
     rows = [[name, s, f"{words / s:,.0f}", peer / s, round(mb)] for name, (s, mb) in costs.items()]
@@ -113,7 +115,7 @@ def _staged(texts, folder):
 
 def stages():
     rounds = []
-    for _ in range(3):
+    for _ in range(ROUNDS):
         rounds.append(_staged(texts(), fresh("out")))
         rounds[-1]["the whole process"] = ours(corpus())().seconds
     seconds = {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}

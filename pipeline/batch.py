@@ -33,15 +33,22 @@ def batches(
 
 
 class Joined:
-    """Documents with no annotations yet, as the zones of one."""
+    """Documents with no tokens yet, as the zones of one. Their own zones part it further."""
 
     def __init__(self, documents: Sequence[Document]) -> None:
         self.documents = documents
         self.starts = starts_of([len(document.text) for document in documents])
         self.whole = Document("")
         self.whole.text = "".join([document.text for document in documents])
-        self.whole.types = documents[0].types
-        self.whole.tables["zone"] = Table("zone", self.starts[:-1], self.starts[1:])
+        self.whole.types, self.whole.joints = documents[0].types, self.starts[1:-1]
+        inner = [
+            start + offsets
+            for document, start in zip(documents, self.starts.tolist())
+            for layer in (document.zones() if document.tables else ())
+            for offsets in (layer.begin, layer.end)
+        ]
+        edges = np.sort(np.concatenate([self.starts, *inner]))
+        self.whole.tables["zone"] = Table("zone", edges[:-1], edges[1:])
 
     def hand_back(self) -> None:
         """Gives each document its part of the layers that the whole has gained."""

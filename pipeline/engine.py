@@ -19,7 +19,7 @@ from .config.languages import described, language_of
 from .config.resources import BUILT_IN, Resources
 from .data.document import Document, PathLike
 from .data.provenance import Brought
-from .data.roles import ROLES, SEGMENTS, is_feature_of
+from .data.roles import ROLES, SEGMENTS, ZONES, is_feature_of
 from .errors import CaslineError, suggest
 from .loading.choosing import choices
 from .loading.descriptor import Descriptor, Step, steps_of
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 StepChoice = str | dict[str, Any] | Annotator
 OnError = Callable[[Document, CaslineError], None]
+_MARKUP = frozenset({*ZONES, "element", "name"})
 _USUAL_ROLES = ("pos", "upos", "morph", "lemma", "stem", "multiword", "inner_word")
 """What a built-in pipeline or a model gives, without the user asking for each."""
 
@@ -236,10 +237,13 @@ class Pipeline:
         return failures
 
     def _join_fresh(self, stages: list[Stage], documents: list[Document]) -> list[Document]:
-        """Annotates those that have no annotations yet as one. Returns the others."""
+        """Annotates those that have nothing but markup yet as one. Returns the others."""
         is_fresh = [
-            not (d.tables or d.source or d.declared) and d.types is self.types for d in documents
+            d.tables.keys() <= _MARKUP and not (d.source or d.declared) and d.types is self.types
+            for d in documents
         ]
+        if _MARKUP.intersection(r for s in stages for r in s.annotator.gives()):
+            is_fresh = [fresh and not d.tables for fresh, d in zip(is_fresh, documents)]
         if sum(is_fresh) < 2:
             return documents
         joined = Joined(list(itertools.compress(documents, is_fresh)))

@@ -16,10 +16,10 @@ from casline.pipeline.config.resources import BUILT_IN
 
 BUILDERS = {"english": english.english, "english-names": english.english_names}
 BUILDERS |= {name: partial(languages.build, name) for name in languages.TREEBANKS}
+FOLDER = Path(os.environ.get("TEACHERS") or Path.home() / ".cache/casline/bundled")
 
 if __name__ == "__main__":
-    folder = Path(os.environ.get("TEACHERS") or Path.home() / ".cache/casline/bundled")
-    folder.mkdir(parents=True, exist_ok=True)
+    FOLDER.mkdir(parents=True, exist_ok=True)
     for name in sys.argv[2:] or BUILDERS:
-        model = BUILDERS[name](Path(sys.argv[1]) / "corpora", folder)
+        model = BUILDERS[name](Path(sys.argv[1]) / "corpora", FOLDER)
         model.save(BUILT_IN / "models" / f"{name}.model", force=True)

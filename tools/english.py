@@ -29,7 +29,7 @@ TUNING = {"encoder": ENCODER, "epochs": 2, "int8": True}
 NAME_TUNING = TUNING | {"layers": 8, "freeze_pieces": True, "batch": 500}
 NAMELESS_SHARE, NAMES_SHARE, LONGEST_SENTENCE = 0.2, 0.4, 45
 TAUGHT_SHARE, SHARE_OF_LONG_TEXTS = 0.9, 0.5
-"""Of the sentences. On those beyond the first, `benchmarks/teacher.py` scores the student."""
+"""Of the sentences. On those beyond the first, `benchmarks/accuracy.py` scores the student."""
 WEB_GENRES = ("blog", "email", "jokes", "letters", "spam", "twitter")
 
 

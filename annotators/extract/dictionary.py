@@ -122,7 +122,7 @@ class Dictionary(Annotator):
 
     @property
     def is_joinable(self) -> bool:
-        is_plain = self.tokens == "token" and self.within == "sentence" and "." not in self.layer
+        is_plain = self.tokens == "token" and self.within in ("sentence", "text") and not self.only
         return is_plain and not self.tokens_feature and not self.within_feature
 
     def process(self, document: Document) -> None:
@@ -141,7 +141,9 @@ class Dictionary(Annotator):
     def _ways(self, tokens: Layer) -> list[Pieces]:
         """By lemma, a term may also have a word as the text has it, as `bleeding gums` does."""
         document = tokens.document
-        if self.feature:
+        if self.feature in tokens.scalar_features:
+            columns = [tokens.column(self.feature or "")]
+        elif self.feature:
             values = (value_at(document, each, self.feature) for each in tokens)
             columns = [Column.of_text([None if v is None else as_text(v) for v in values])]
         elif self.tokens == "token" and not self.only:
@@ -156,7 +158,8 @@ class Dictionary(Annotator):
     def _stretches(self, tokens: Layer) -> tuple[Array, Array]:
         """Runs of tokens, and for each the annotation that it lies within, or -1."""
         if is_whole_text(self.within):
-            return np.array([0, len(tokens)]), np.zeros(1, np.int64)
+            joints = np.searchsorted(tokens.begin, tokens.document.joints)
+            return np.array([0, *joints, len(tokens)]), np.zeros(len(joints) + 1, np.int64)
         spans = tokens.document.select(self.within)
         first, stop = np.searchsorted(tokens.begin, [spans.begin, spans.end])
         starts = np.unique(np.concatenate([[0, len(tokens)], first, stop]))
@@ -173,8 +176,12 @@ class Dictionary(Annotator):
         if self.tokens_feature:
             pieces, listed = self._ways(tokens)[0], list(tokens)
             counts = (pieces.first < pieces.last).tolist()
-            rows = (itertools.compress(listed[a:b], counts[a:b]) for a, b, _ in found.tolist())
-            added.put(self.tokens_feature, list(map(list, rows)))
+            rows = [listed[a:b] for a, b, _ in found.tolist()]
+            if not all(counts):
+                rows = [
+                    [*itertools.compress(listed[a:b], counts[a:b])] for a, b, _ in found.tolist()
+                ]
+            added.put(self.tokens_feature, rows)
         if self.within_feature:
             around = list(layer_of(document, self.within))
             added.put(self.within_feature, [around[scope] for scope in scopes.tolist()])

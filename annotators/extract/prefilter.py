@@ -14,14 +14,13 @@ _FLAGS = re.compile(r"(?<!\\)\(\?(?:V1|i)\)")
 _PROPERTY = re.compile(r"\\p\{(?:S[cmko]?|L[lu]?|N[dlo]?|P\w?)\}")
 _FOREIGN = re.compile(r"\[[^\]]*(\[|&&|--|\|\||~~)|\{[^}]*[a-z<]|\(\?[a-zA-OQ-Z]")
 """What the standard parser would read otherwise than `regex` does."""
-_WORD_REST = re.compile(r"\S*")
 _MOST_BLANKS = 8
 _UNBOUNDED = 1000
 
 
 class _Needs(NamedTuple):
     sign: re.Pattern[str]
-    """One of its characters is in every match."""
+    """A character that is in every match, with the rest of its word."""
     reach: re.Pattern[str]
     """From there, past as many blanks as a match can hold, and one more."""
 
@@ -31,18 +30,22 @@ def stretches_for(expression: Any, text: str) -> list[tuple[int, int]]:
     if needs is None:
         return [(0, len(text))]
     found: list[tuple[int, int]] = []
-    backwards, at = "", 0
-    while sign := needs.sign.search(text, at):
-        backwards = backwards or text[::-1]
-        ahead = needs.reach.match(text, sign.start())
-        behind = needs.reach.match(backwards, len(text) - sign.start())
+    places = _first_in_each_word(needs.sign, text)
+    backwards = text[::-1] if places else ""
+    for place in places:
+        ahead = needs.reach.match(text, place)
+        behind = needs.reach.match(backwards, len(text) - place)
         assert ahead and behind
         begin = len(text) - behind.end()
         if found and begin <= found[-1][1]:
             begin = found.pop()[0]
         found.append((begin, ahead.end()))
-        at = _WORD_REST.match(text, sign.start()).end() + 1  # type: ignore[union-attr]
     return found
+
+
+@lru_cache(8)  # since the rules of a file mostly share their signs
+def _first_in_each_word(sign: re.Pattern[str], text: str) -> list[int]:
+    return [found.start() for found in sign.finditer(text)]
 
 
 @lru_cache(4096)
@@ -58,7 +61,7 @@ def _needs(pattern: str) -> _Needs | None:
         return None
     if sign is None or blanks > _MOST_BLANKS:
         return None
-    return _Needs(re.compile(f"[{sign}]"), re.compile(rf"(?:\S*+\s?){{{blanks + 1}}}"))
+    return _Needs(re.compile(rf"[{sign}]\S*"), re.compile(rf"(?:\S*+\s?){{{blanks + 1}}}"))
 
 
 def _is_blank(kind: Any, value: Any) -> bool:

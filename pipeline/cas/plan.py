@@ -1,12 +1,13 @@
 """What must be written for some documents: new structures, and changes to those of their file."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..arrays.kernels import Array, ranges
-from ..data.annotation import Structure, is_gone
+from ..data.annotation import Annotation, Structure, is_gone
 from ..data.column import AnyColumn, Column, Objects, as_text
 from ..data.document import Document
 from ..data.roles import ROLES, is_feature_of
@@ -222,7 +223,7 @@ class Plan:
         """A feature's cells for these rows, and those of the features that follow from it."""
         spelling = part.spelling
         if name == spelling.governor:
-            return {name: np.array(list(map(self.id_of, column.values())), np.int64)}
+            return {name: self._ids_of(column.values())}
         feature = self._feature(part, name, column, rows)
         fields = {name: self._cells(column, feature, part, rows)}
         if spelling.itemized and name == spelling.roles[spelling.itemized]:
@@ -264,8 +265,8 @@ class Plan:
         if element is None and self.system.kind(feature.range):
             return Column.of(column.values())
         if element is None:
-            return np.array(list(map(self.id_of, column.rows)), np.int64)
-        lists = Lists(feature.range, [self._texts(items) for items in column.rows])
+            return self._ids_of(column.rows)
+        lists = Lists(feature.range, self._all_texts(column.rows))
         if not feature.shared:
             return lists
         numbers, edges = np.arange(part.rows.size)[rows], part.rows.edges
@@ -278,6 +279,21 @@ class Plan:
             block.edges = np.searchsorted(numbers[owners], edges).tolist()
             self.blocks.append(block)
         return ids
+
+    def _all_texts(self, lists: list[list[Any] | None]) -> list[list[str] | None]:
+        items = [item for own in lists if own for item in own]
+        if set(map(type, items)) != {Annotation} or (ids := self._ids_of(items)).min() < 0:
+            return list(map(self._texts, lists))
+        texts = map(str, ids.tolist())
+        return [own and list(itertools.islice(texts, len(own))) for own in lists]
+
+    def _ids_of(self, structures: list[Any]) -> Array:
+        """All at once, if they are new rows of one table, as they usually are."""
+        tables = {None if each is None else each._table for each in structures}
+        if len(tables) != 1 or (table := tables.pop()) not in self._parts:
+            return np.array(list(map(self.id_of, structures)), np.int64)
+        part, start = self._parts[table]
+        return part.ids[start + np.array([each._row for each in structures])].astype(np.int64)
 
     def _texts(self, items: list[Any] | None) -> list[str] | None:
         if items is None:

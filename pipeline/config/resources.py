@@ -2,6 +2,7 @@
 
 import logging
 import os
+from functools import cache
 from pathlib import Path
 
 from ..errors import CaslineError, located, suggest
@@ -10,6 +11,7 @@ from ..files.decoding import decode
 BUILT_IN = Path(__file__).parents[2] / "descriptors"
 
 
+@cache
 def built_in(folder: str) -> dict[str, Path]:
     """The shipped files of one kind, by name."""
     paths = sorted((BUILT_IN / folder).iterdir())

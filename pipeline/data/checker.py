@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import CaslineError, suggest
-from ..typesystem.types import ANNOTATION, BUILT_IN, INFERRED, TOP, Feature, element_range
-from .annotation import Structure
+from ..typesystem.types import ANNOTATION, BUILT_IN, INFERRED, STRING, TOP, Feature, element_range
+from .annotation import Annotation, Structure
 from .column import SCALARS, AnyColumn, Column, Objects, kind_of
 from .layer import Layer
 from .roles import ROLES, is_feature_of
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _LAYER_NAME = re.compile(r"[a-z][A-Za-z0-9_]*|[^\W\d]\w*(\.[^\W\d]\w*)+")
 _FEATURE_NAME = re.compile(r"(?!(begin|end|sofa)$)(?!(?i:xmlns)$)[A-Za-z][A-Za-z0-9_]*")
+_REFERENCES = {Annotation, Structure, type(None)}
 _BITS = {"uima.cas.Byte": 8, "uima.cas.Short": 16, "uima.cas.Integer": 32, "uima.cas.Long": 64}
 
 
@@ -44,10 +45,13 @@ class Checker:
         column = as_column(values, len(layer), name)
         for table, rows, places in layer.parts():
             if not self._is_plain_role(table, name, column):
-                types = table.column(TYPE).take(rows).texts()
-                for type_name in set(types):
-                    own = np.array([each == type_name for each in types], np.bool_)
-                    self.check(table, type_name, name, column.take(places).take(own))
+                types = table.column(TYPE).take(rows)
+                assert isinstance(types, Column)
+                for code in np.unique(types.codes).tolist():
+                    type_name = types.strings.values[code] if code >= 0 else None
+                    self.check(
+                        table, type_name, name, column.take(places).take(types.codes == code)
+                    )
         return column
 
     def value(self, structure: Structure, name: str, value: Any) -> Any:
@@ -57,11 +61,18 @@ class Checker:
         return value
 
     def check(self, table: Table, type_name: str | None, name: str, column: AnyColumn) -> None:
-        if not self._is_plain_role(table, name, column):
+        if not self._is_plain_role(table, name, column) and not self._is_text(
+            table, type_name, name, column
+        ):
             values = column.values()
-            self._check_all(
-                table, type_name, name, values if isinstance(column, Objects) else set(values)
-            )
+            distinct = _one_of_each_kind(values) if isinstance(column, Objects) else set(values)
+            self._check_all(table, type_name, name, distinct)
+
+    def _is_text(self, table: Table, own_type: str | None, name: str, column: AnyColumn) -> bool:
+        """Whether these are strings for a feature that takes any."""
+        feature = self._feature(table, own_type or self.document.type_of(table), name)
+        takes_any = feature is None or feature.range == STRING
+        return takes_any and isinstance(column, Column) and column.kind is str
 
     @staticmethod
     def _is_plain_role(table: Table, name: str, column: AnyColumn) -> bool:
@@ -82,7 +93,7 @@ class Checker:
         """None for a feature that may hold anything."""
         if is_feature_of(table.name, name):
             is_reference = ROLES[name].kind is object
-            return Feature(self.document.type_of(table) if is_reference else "uima.cas.String")
+            return Feature(self.document.type_of(table) if is_reference else STRING)
         spelled = table.spelling.roles.get(name, name) if table.spelling else name
         declared = self.schema.features(type_name)
         if spelled in declared and spelled not in ("begin", "end", "sofa"):
@@ -131,13 +142,26 @@ class Checker:
         return None
 
 
+def _one_of_each_kind(values: list[Any]) -> list[Any]:
+    """References into a table whose rows are all of one type fit or misfit alike."""
+    items = [item for value in values if isinstance(value, list) for item in value] or values
+    if set(map(type, items)) != {Annotation}:
+        return values
+    firsts = {item._table: item for item in items}
+    if any(table.column(TYPE).is_set().any() for table in firsts):
+        return values
+    return list(firsts.values()) if items is values else [list(firsts.values())]
+
+
 def as_column(values: Any, size: int, name: str) -> AnyColumn:
     """One value for each row. A single string, number or structure stands for all the rows."""
     if isinstance(values, Objects):
         values = values.rows
     if values is None or isinstance(values, (*SCALARS, Structure)):
         values = [values] * size
-    if not isinstance(values, Column):
+    if isinstance(values, list) and set(map(type, values)) == {Annotation}:
+        values = Objects(values)
+    elif not isinstance(values, Column):
         if isinstance(values, Mapping | bytes) or not isinstance(values, Iterable):
             raise _unsupported(values, name)
         rows = [_as_value(value, name) for value in values]
@@ -168,8 +192,9 @@ def _as_value(value: Any, name: str) -> Any:
     if not isinstance(value, list | tuple | np.ndarray | Layer):
         raise _unsupported(value, name)
     items = value.tolist() if isinstance(value, np.ndarray) else list(value)
-    are_references = all(item is None or isinstance(item, Structure) for item in items)
-    if not are_references and not all(isinstance(item, SCALARS) for item in items):
+    if not _REFERENCES.issuperset(map(type, items)) and not all(
+        isinstance(i, SCALARS) for i in items
+    ):
         raise _unsupported(value, name)
     return items
 

@@ -12,6 +12,8 @@ from ..arrays.strings import Strings
 Scalar = str | int | float | bool
 SCALARS = (str, int, float, np.number, np.bool_)
 _NO_STRINGS = Strings()
+_UNSET = np.broadcast_to(np.int64(-1), 1 << 40)
+"""It takes no memory, and a slice of it is quicker to make than a new one."""
 
 
 def as_text(value: object) -> str:
@@ -77,7 +79,7 @@ class Column:
 
     @classmethod
     def unset(cls, size: int) -> Self:
-        return cls(np.broadcast_to(np.int64(-1), size), _NO_STRINGS)
+        return cls(_UNSET[:size], _NO_STRINGS)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Column.of_text, (self.texts(), self.kind)

@@ -21,7 +21,7 @@ from .layer import Layer, offsets_of
 from .provenance import Brought
 from .roles import LAYERS, ZONES
 from .selection import check_name, of_type
-from .table import REMOVED, TYPE, Table
+from .table import NO_ORIGINS, REMOVED, TYPE, Table
 from .tabular import columns_of
 
 PathLike = str | os.PathLike[str]
@@ -76,6 +76,8 @@ class Document:
         """The layers that a pipeline may have given it."""
         self.incidental: frozenset[str] = frozenset()
         """The roles that nobody asked for, which a format may drop without a note."""
+        self.joints: Array = NO_ORIGINS
+        """Where one document ends and the next begins, in one that was joined of many."""
         self.brought: Brought | None = None
         """Noted by the first pipeline that meets it."""
         self._points: Array | None = None

@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import keyword
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -71,7 +72,11 @@ class Layer:
         return found
 
     def __iter__(self) -> Iterator[Annotation]:
-        return map(self._at, range(len(self)))
+        if len(self.tables) != 1:
+            return map(self._at, range(len(self)))
+        return map(
+            partial(structure_at, self.document, self.tables[0]), _numbers(self.rows).tolist()
+        )
 
     def __repr__(self) -> str:
         return f"<Layer of {len(self)} annotations, features {self.features}>"

@@ -11,8 +11,9 @@ from ..files.decoding import JAVA_SERIALIZATION
 from ..plugins import installed
 from .base import Format, Input, Likeness, WriteOptions, check_tokens, losses
 
-_ASKED_FIRST = ("xmi", "pdf", "slash")
-"""The bytes of two are not to be decoded as text, and lines of word/TAG can pass for columns."""
+_ASKED_FIRST = ("xmi", "pdf", "vrt", "tei", "slash")
+"""The bytes of two are not to be decoded, a vertical file can pass for markup, and lines of
+word/TAG for columns."""
 
 
 @cache

@@ -4,6 +4,7 @@ A table is filled from the last place to the first: for each state, the farthest
 reached from there. A state's successors at the same place have lower numbers, so one sweep does.
 """
 
+from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +40,8 @@ class Automaton:
         """For each label, the annotations that it may stand for."""
         start = self._build(pattern, ACCEPT, ACCEPT)
         self.states, self.start = _in_order(self._states, start)
+        self.shortest = max(_fewest_steps(self.states, self.start), 1)
+        """In tokens, of a match that has any."""
 
     def _add(self, kind: int, argument: int, first: int, second: int = 0) -> int:
         if len(self._states) > MAX_STATES:
@@ -102,6 +105,22 @@ class Automaton:
         return self._add(MARK, slot, self._build(pattern.pattern, closing, unused))
 
 
+def _fewest_steps(states: Array, start: int) -> int:
+    waiting, seen = deque([(start, 0)]), {FAIL}
+    while waiting:
+        state, steps = waiting.popleft()
+        if state == ACCEPT:
+            return steps
+        if state not in seen:
+            seen.add(state)
+            kind, _, first, second = states[state].tolist()
+            if kind in (TOKEN, SPAN):
+                waiting.append((first, steps + 1))
+            else:
+                waiting.extendleft([(first, steps), (second, steps)])
+    return 0
+
+
 def _in_order(states: list[list[int]], start: int) -> tuple[Array, int]:
     """Only those that are used, each after the ones that it goes to without taking a token."""
     numbers, roots = {FAIL: 0, ACCEPT: 1}, [start]
@@ -139,6 +158,22 @@ def _fill(states: Array, tests: Tests, low: int, high: int, table: Array) -> Non
             else:
                 end = table[row, after] if kind == MARK or holds[test, _U(place)] else -1
             table[row, _U(state)] = end
+
+
+@kernel
+def runs_within(stretches: Array, is_takeable: Array, shortest: int) -> Array:
+    """The stretches, cut at each token that no test takes, and so no match can hold."""
+    runs, count = np.empty((len(is_takeable) // 2 + len(stretches) + 1, 2), np.int64), 0
+    for low, high in stretches:
+        length = 0
+        for place in range(low, high):
+            # Always written, and kept by moving on: a branch here would be mispredicted.
+            runs[_U(count), 0], runs[_U(count), 1] = place - length, place
+            count += (length >= shortest) & (not is_takeable[_U(place)])
+            length = (length + 1) * is_takeable[_U(place)]
+        runs[count, 0], runs[count, 1] = high - length, high
+        count += length >= shortest
+    return runs[:count]
 
 
 @kernel

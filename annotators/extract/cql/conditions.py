@@ -83,9 +83,7 @@ class _Judge:
 
     def __call__(self, column: Column) -> Array:
         [verdicts] = column.strings.arrays(self, self._verdicts)
-        if not len(verdicts):
-            return np.zeros(len(column), np.bool_)
-        return np.asarray(verdicts.take(column.codes) & column.is_set())
+        return np.asarray(np.append(verdicts, False).take(column.codes))  # for -1, which is unset
 
     def _verdicts(self, values: list[str]) -> tuple[Array]:
         test = self._matches if self._comparison.operator == "=" else self._is_true

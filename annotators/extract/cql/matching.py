@@ -8,7 +8,7 @@ import numpy as np
 from ....pipeline import Annotation, CaslineError, Document, Layer
 from ....pipeline.arrays.kernels import Array, bare_kernel, owners, starts_of
 from ..scopes import WHOLE_TEXT
-from .automaton import Automaton, Tests, farthest, leftmost, traced
+from .automaton import Automaton, Tests, farthest, leftmost, runs_within, traced
 from .conditions import meeting, token_role
 from .syntax import Look, Query, Span, Token, features_in, parts_of
 
@@ -60,8 +60,6 @@ class Places:
         self.size = len(self.tokens) + len(starts) - 1
         edges = starts + np.arange(len(starts))
         self.stretches = np.stack([edges[:-1], edges[1:] - 1], axis=1)
-        self.is_token = np.zeros(self.size, np.bool_)
-        self.is_token[self.place_of] = True
         self._known: dict[Token, Array] = {}
 
     def annotations(self, span: Span) -> tuple[Layer, Array]:
@@ -79,7 +77,7 @@ class Places:
             return self._known[test]
         holds = np.zeros(self.size, np.bool_)
         if isinstance(test, Token):
-            holds[self.is_token] = meeting(self.tokens, test.condition, is_token=True)
+            holds[self.place_of] = meeting(self.tokens, test.condition, is_token=True)
             self._known[test] = holds
         elif isinstance(test, Span):
             holds[self.annotations(test)[1][:, int(test.edge == "end")]] = True
@@ -138,7 +136,12 @@ def find(document: Document, matchers: Sequence[Matcher]) -> list[Matches]:
         places = all_places[matcher.crosses_sentences]
         all_tests.append(places.tests(matcher.automaton, matcher))
         stretches = places.stretches_within(matcher.query.within)
-        ends = _farthest(matcher.automaton, all_tests[-1], stretches)
+        automaton = matcher.automaton
+        if not automaton.spans:
+            takers = [isinstance(test, Token) for test in automaton.tests]
+            is_takeable = all_tests[-1].holds[takers].any(axis=0)
+            stretches = runs_within(stretches, is_takeable, automaton.shortest)
+        ends = _farthest(automaton, all_tests[-1], stretches)
         _prefer_longer(ends, places.place_of, number, best, winner)
     starts, found = leftmost(best), []
     for number, (matcher, tests) in enumerate(zip(matchers, all_tests)):

@@ -89,7 +89,7 @@ def recognize_markup(name: str | None, source: Input) -> Likeness:
         return Likeness.NONE
     own = _profile_name(source)
     if name:
-        return Likeness.PLAIN if own == name else Likeness.NONE
+        return Likeness.CERTAIN if own == name else Likeness.NONE
     if own in ("tei", "jats", "html"):
         return Likeness.NONE
     is_declared = own != "xml" or found[0].lstrip().startswith(("<?xml", "<!DOCTYPE"))

@@ -9,9 +9,13 @@ from ..base import Format, Input, Likeness, Part, WriteOptions, each
 from .reader import DOCUMENTS, HEADER, TAG, read_vertical, tag_of
 from .writer import write_vertical
 
+_START = 30_000
+
 
 def _recognize(source: Input) -> Likeness:
     if not source.starts_with_tag:
+        return Likeness.NONE
+    if "\t" not in source.text[:_START] and "#vrt" not in source.text[:_START]:
         return Likeness.NONE
     filled = [line.strip() for line in source.first_lines if line.strip()]
     if any(HEADER.match(line) for line in filled[:5]):
