@@ -47,7 +47,7 @@ def grouped_help(command: Command) -> type[TyperCommand]:
 
     class Grouped(TyperCommand):
         def format_options(self, ctx: Any, formatter: Any) -> None:
-            sections = defaultdict(list, Arguments=[], Options=[])
+            sections = defaultdict[str, list[Any]](list, Arguments=[], Options=[])
             for parameter in self.get_params(ctx):
                 usual = "Arguments" if parameter.param_type_name == "argument" else "Options"
                 if record := parameter.get_help_record(ctx):

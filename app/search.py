@@ -1,6 +1,7 @@
 """`casline search`."""
 
 import itertools
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable
@@ -14,6 +15,7 @@ from ..pipeline import CaslineError, Pipeline
 from ..pipeline.formats.page.templates import counted, stream_template
 from ..pipeline.formats.tables import as_cell, csv_lines
 from ..pipeline.formats.terminal import aligned
+from ..pipeline.formats.tokens import UNIVERSAL_TAGS
 from . import options as o
 from .terminal import say
 
@@ -31,7 +33,7 @@ def search(
         str | None, Option(metavar="FEATURE", help="Lists frequencies of word, lemma, pos or so.")
     ] = None,
     by: Annotated[
-        str | None, Option(metavar="FIELD", help="Counts apart by metadata, or by document.")
+        str | None, Option(metavar="FIELD", help="Counts apart by metadata, or LAYER.FEATURE.")
     ] = None,
     context: Annotated[int, Option(min=0, metavar="N", help="Characters to each side.")] = 40,
     limit: Annotated[int | None, Option(min=1, metavar="N", help="Prints only so many.")] = None,
@@ -53,18 +55,34 @@ def search(
     loaded = Pipeline.load(pipeline, model=model or (), language=language)
     options = reading.arguments() | {"text_field": text_field, "id_field": id_field}
     results = searching.search(
-        query, inputs or ["-"], loaded, count, context, workers=workers, **options
+        query, inputs or ["-"], loaded, count, by, context, workers=workers, **options
     )
     rows: Iterable[Any]
     if count:
         header = [*([by] if by else []), count, "hits", "per million"]
-        rows = (row[0 if by else 1 :] for row in results.frequencies(by))
+        rows = (row[0 if by else 1 :] for row in results.frequencies())
     else:
         header, rows = list(_HIT_COLUMNS), (hit[: len(_HIT_COLUMNS)] for hit in results)
     shown = itertools.count()
     rows = (row for row, _ in zip(itertools.islice(rows, limit), shown))
     _print(rows, header, to, query, context)
-    _summarize(results.record, next(shown), "value" if count else "hit")
+    total = next(shown)
+    for name, documents in results.lacking.items():
+        say(f"casline: note: {counted(documents, 'document')} had no '{name}'")
+    if not total and (hint := _hint(query)):
+        say(f"casline: note: {hint}")
+    what = counted(total, "value" if count else "hit")
+    _summarize(results.record, f"stopped at {what}" if total == limit else what)
+
+
+def _hint(query: str) -> str | None:
+    from ..annotators.extract.finder import is_pattern
+
+    if not is_pattern(query) and re.search(r"\w[*|?]|\*\w", query):
+        return """a bare query is taken literally. An expression needs quotes: '"ferr.*|boat"'"""
+    if any(re.search(rf'\bpos *= *"{tag}\b', query) for tag in UNIVERSAL_TAGS):
+        return "universal tags such as NOUN are in 'upos'"
+    return None
 
 
 def _print(rows: Iterable[Any], header: list[str], to: str, query: str, context: int) -> None:
@@ -94,7 +112,7 @@ def _concordance_line(row: tuple[Any, ...], context: int) -> str:
     return f"{name} {padding}{left} [{text}] {right.lstrip()}".rstrip()
 
 
-def _summarize(record: Any, shown: int, what: str) -> None:
+def _summarize(record: Any, found: str) -> None:
     failures = Counter(failure["error"] for failure in record.failures)
     places = {failure["error"]: failure["input"] for failure in reversed(record.failures)}
     for error, count in failures.items():
@@ -103,6 +121,6 @@ def _summarize(record: Any, shown: int, what: str) -> None:
     if not record.written and not failures:
         raise CaslineError("found no documents. Check the path, or name their format with --from.")
     searched = f"{counted(record.written, 'document')} of {counted(record.tokens, 'token')}"
-    say(f"casline: {counted(shown, what)} in {searched}")
+    say(f"casline: {found} in {searched}")
     if failures:
         raise typer.Exit(1)

@@ -8,6 +8,39 @@ from .alignment import align, segments
 from .statistics import Counts
 
 _MEASURES = {"upos": "upos", "xpos": "pos", "feats": "morph", "lemmas": "lemma"}
+_SCORED_FEATURES = frozenset(
+    [
+        "Abbr",
+        "Animacy",
+        "Aspect",
+        "Case",
+        "Definite",
+        "Degree",
+        "Evident",
+        "Foreign",
+        "Gender",
+        "Mood",
+        "NumType",
+        "Number",
+        "Person",
+        "Polarity",
+        "Polite",
+        "Poss",
+        "PronType",
+        "Reflex",
+        "Tense",
+        "VerbForm",
+        "Voice",
+    ]
+)
+
+
+def _values(document: Document, role: str) -> list[str | None]:
+    values: list[str | None] = document.tokens.column(role).texts()
+    if role != "morph":
+        return values
+    items = (sorted((value or "").split("|")) for value in values)
+    return ["|".join(i for i in own if i.partition("=")[0] in _SCORED_FEATURES) for own in items]
 
 
 def raw_scores(pipeline: Pipeline, gold: Sequence[Document]) -> dict[str, Counts]:
@@ -30,7 +63,7 @@ def raw_scores(pipeline: Pipeline, gold: Sequence[Document]) -> dict[str, Counts
         }
         for name, role in _MEASURES.items():
             if role in truth.tokens.features and role in guess.tokens.features:
-                a, b = truth.tokens.column(role).texts(), guess.tokens.column(role).texts()
+                a, b = _values(truth, role), _values(guess, role)
                 # The official scorer accepts any lemma where the gold has none.
                 lenient = (None, "_") if role == "lemma" else ()
                 sizes[name] = (

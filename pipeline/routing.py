@@ -69,6 +69,10 @@ class Router(Pipeline):
         declared = language_of(document.language)
         language = declared or likeliest_language(document.text, self.language)
         chosen = self.for_language(language)
+        if declared and (other := likeliest_language(document.text, declared)):
+            document.notes.append(
+                f"declares {described(declared)}, but reads as {described(other)}; see --language"
+            )
         document.language = document.language if declared else chosen.language
         return chosen
 

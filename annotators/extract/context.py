@@ -19,9 +19,9 @@ from .terms import Speller, Terms
 
 FEATURES = ("negated", "uncertain", "hypothetical", "historical", "other_person")
 ALL = "all"
-ACTIONS = ("forward", "backward", "both", "next", "answer", "pseudo", "stop")
-_NEAR = 3
-"""How many tokens `next` reaches over."""
+ACTIONS = ("forward", "backward", "both", "next", "previous", "answer", "pseudo", "stop")
+_REACHES = {"next": 3, "previous": 1}
+"""In tokens."""
 
 
 class _Trigger(NamedTuple):
@@ -82,20 +82,22 @@ class ContextFinder(Annotator):
         first = np.searchsorted(tokens.end, targets.begin, "right").clip(max=len(tokens) - 1)
         last = (np.searchsorted(tokens.begin, targets.end) - 1).clip(first)
         starts = document.sentence_starts()
-        triggers = self._triggers(document, starts, first, last)
+        gaps = gaps_after(document.points, tokens.begin, tokens.end, edges(document, "sentence"))
+        is_comma = np.array([word == "," for word in document.words.texts()])
+        clauses = np.union1d(starts, np.flatnonzero(is_comma | (gaps >= LINE)) + 1)
+        triggers = self._triggers(document, starts, gaps, first, last)
         for feature in self._features:
             own = [each for each in triggers if each.feature in (feature, ALL)]
-            after, before = self._scopes(own, starts)
+            after, before = self._scopes(own, starts, clauses)
             holds = after[first] | before[last] | self._in_sections(targets, feature)
             targets.fill(feature, holds.tolist())
 
     def _triggers(
-        self, document: Document, starts: Array, first: Array, last: Array
+        self, document: Document, starts: Array, gaps: Array, first: Array, last: Array
     ) -> list[_Trigger]:
         """The longest at each place, but none inside a term such as `no known allergies`."""
         tokens, words = document.tokens, document.words
         found = self._terms.find([self._speller.pieces(words)], starts, longest=False)
-        gaps = gaps_after(document.points, tokens.begin, tokens.end, edges(document, "sentence"))
         reach = np.zeros(len(tokens), np.int64)
         np.maximum.at(reach, first, last + 1)
         reach = np.maximum.accumulate(reach)
@@ -108,20 +110,24 @@ class ContextFinder(Annotator):
                 kept.append(trigger)
         return kept
 
-    def _scopes(self, triggers: list[_Trigger], starts: Array) -> tuple[Array, Array]:
+    def _scopes(
+        self, triggers: list[_Trigger], starts: Array, clauses: Array
+    ) -> tuple[Array, Array]:
         """The tokens after a trigger that looks forward, and before one that looks back."""
         stops = [each for each in triggers if each.action == "stop"]
         right_edges = np.union1d(starts, [each.first for each in stops]).astype(np.int64)
         left_edges = np.union1d(starts, [each.stop for each in stops]).astype(np.int64)
         changes = np.zeros((2, starts[-1] + 1), np.int64)
         for first, stop, _, action in triggers:
-            reach = {"next": _NEAR, "answer": 1}.get(action) or self.reach or starts[-1]
+            reach = _REACHES.get(action) or self.reach or starts[-1]
+            begin = max(left_edges[np.searchsorted(left_edges, first, "right") - 1], first - reach)
+            end = min(right_edges[np.searchsorted(right_edges, stop)], stop + reach)
+            if action in ("next", "answer"):
+                begin = max(begin, clauses[np.searchsorted(clauses, first, "right") - 1])
+                end = min(end, clauses[np.searchsorted(clauses, stop)])
             if action in ("forward", "both", "next"):
-                end = min(right_edges[np.searchsorted(right_edges, stop)], stop + reach)
                 np.add.at(changes[0], [stop, end], [1, -1])
-            if action in ("backward", "both", "answer"):
-                edge = left_edges[np.searchsorted(left_edges, first, "right") - 1]
-                begin = max(edge, first - reach)
+            if action in ("backward", "both", "previous", "answer"):
                 np.add.at(changes[1], [begin, first], [1, -1])
         after, before = changes.cumsum(axis=1) > 0
         return after, before

@@ -128,7 +128,7 @@ class Dictionary(Annotator):
     def process(self, document: Document) -> None:
         tokens = layer_of(document, self.tokens)
         if isinstance(self._only, Token):
-            tokens = tokens.take(meeting(tokens, self._only.condition, self.tokens == "token"))
+            tokens = tokens.take(meeting(tokens, self._only.condition, self.tokens))
         starts, scope_of = self._stretches(tokens)
         found = self._terms.find(self._ways(tokens), starts, self.overlap == "longest")
         scopes = scope_of[np.searchsorted(starts, found[:, 0], "right") - 1]

@@ -5,13 +5,14 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from ...pipeline import Context
+from ...pipeline import CaslineError, Context
 from ...pipeline.config.settings import place_of, validate
 from .additions import Addition
+from .scopes import WHOLE_TEXT
 
 M = TypeVar("M", bound=BaseModel)
 
-_FROM_FILES = ("paragraph", "heading", "zone", "element", "region")
+_FROM_FILES = ("paragraph", "heading", "zone", "element", "region", WHOLE_TEXT)
 """Layers that an input may bring, without a step having to provide them."""
 
 
@@ -30,7 +31,10 @@ def each_rule(kind: type[M], listed: Any, place: str) -> list[tuple[M, str]]:
         here = place_of(listed, number, place)
         rule = validate(kind, fields if isinstance(fields, dict) else {"match": fields}, here)
         name = getattr(rule, "name", "") or number + 1
-        found.append((rule, f"{place_of(fields, 'match', here)}: rule {name}"))
+        here = f"{place_of(fields, 'match', here)}: rule {name}"
+        if "\b" in getattr(rule, "match", ""):
+            raise CaslineError(f"{here}: in double quotes, \\b is a backspace. Use single quotes.")
+        found.append((rule, here))
     return found
 
 

@@ -37,14 +37,18 @@ def read_entries(context: Context, name: str, columns: Sequence[str] = ()) -> En
 
 
 def parse_entries(text: str, path: Path, columns: Sequence[str] = ()) -> Entries:
-    rows = [row for row in _rows(text, path) if row[0] and not row[0].startswith("# ")]
+    rows = [row for row in _rows(text, path) if any(row) and not row[0].startswith("# ")]
+    while rows and not any(row[0] for row in rows):
+        rows = [row[1:] for row in rows]
     width = max(map(len, rows), default=1)
     headers = (at for at, row in enumerate(rows[:_HEADER_ROWS]) if _is_header(row, width))
     header = next(headers, None)
     names = list(columns)
     has_only_title_above = all(len(row) < width for row in rows[: header or 0])
     if header is not None and has_only_title_above:
-        names, rows = names or list(map(_feature, rows[header][1:])), rows[header + 1 :]
+        headings, *rows = _with_terms_first(rows[header:])
+        names = names or list(map(_feature, headings[1:]))
+    rows = [row for row in rows if row[0]]
     if not rows:
         raise CaslineError(f"{path} holds no terms. Write one on each line.")
     names += ["value" if n == 2 else f"column{n}" for n in range(len(names) + 2, width + 1)]
@@ -54,6 +58,14 @@ def parse_entries(text: str, path: Path, columns: Sequence[str] = ()) -> Entries
         if name != "_"
     }
     return Entries([row[0] for row in rows], features)
+
+
+def _with_terms_first(table: list[list[str]]) -> list[list[str]]:
+    headings = [cell.lower().strip("# ") for cell in table[0]]
+    at = next((at for at, heading in enumerate(headings) if heading in _TERM_HEADINGS), 0)
+    if at == 0:
+        return table
+    return [[row[at], *row[:at], *row[at + 1 :]] for row in table if at < len(row)]
 
 
 def _feature(heading: str) -> str:
@@ -66,7 +78,12 @@ def _is_header(row: list[str], width: int) -> bool:
     first, *others = (cell.lower().strip("# ") for cell in row)
     if width == 1:
         return first in ("term", "terms")
-    return len(row) > 1 and (first in _TERM_HEADINGS or _FEATURE_HEADINGS.issuperset(others))
+    if len(row) == 1:
+        return False
+    starts_with_a_code = first in _FEATURE_HEADINGS or re.search(r"[ _](id|code)$", first)
+    if starts_with_a_code and not _TERM_HEADINGS.isdisjoint(others):
+        return True
+    return first in _TERM_HEADINGS or _FEATURE_HEADINGS.issuperset(others)
 
 
 def _rows(text: str, path: Path) -> Iterator[list[str]]:

@@ -14,10 +14,10 @@ from ...pipeline.arrays.strings import Strings
 from ...pipeline.data.column import Column, combinations
 
 OTHER, LOWER, UPPER, DIGIT = 1, 2, 3, 4
-_PLAIN = str.maketrans("‘’‚‛ʼ´“”„‟«»‐‑", "'" * 6 + '"' * 6 + "--", "\u00ad")
+_PLAIN = str.maketrans("‘’‚‛ʼ´“”„‟«»‐‑", "'" * 6 + '"' * 6 + "--")
 _TREEBANK = {"``": '"', "''": '"', "`": "'", "-LRB-": "(", "-RRB-": ")", "—": "--", "…": "..."}
 _BACKTICK = re.compile(r"`(?=\w)")
-_LINE_END = re.compile(r"(?<=\w)-[ \t]*[\r\n]\s*")
+_LINE_END = re.compile(r"(?<=\w)[-‐‑][ \t]*[\r\n]\s*")
 _EMOJI = re.compile("[\u2600-\u27bf\U0001f1e6-\U0001f1ff\U0001f300-\U0001faff]")
 _LOWERED = np.zeros(0x110000, np.uint32)
 _KINDS = np.zeros(0x110000, np.uint8)
@@ -27,8 +27,13 @@ def plain(word: str) -> str:
     """The same string however its quotes and accents are typed, and wherever its line ends."""
     if word.isalpha() and word.isascii():
         return word
-    word = unicodedata.normalize("NFC", word).translate(_PLAIN) or word
-    return _TREEBANK.get(word) or _LINE_END.sub("", _BACKTICK.sub("'", word))
+    word = rejoined(word).translate(_PLAIN)
+    return _TREEBANK.get(word) or _BACKTICK.sub("'", word)
+
+
+def rejoined(word: str) -> str:
+    """With composed accents, and without the hyphens that only break lines."""
+    return _LINE_END.sub("", unicodedata.normalize("NFC", word).replace("\u00ad", "")) or word
 
 
 def without_accents(word: str) -> str:

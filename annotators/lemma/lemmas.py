@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ...pipeline.model import Part
-from ..learning.words import plain
+from ..learning.words import plain, rejoined
 from .compounds import Compounds
 from .edits import ENDINGS, LOWER, Edit, Rules, apply, casing
 
@@ -84,7 +84,9 @@ class Lemmas:
     def lemma(self, written: str, group: Group) -> str:
         word = plain(written)
         lemma = self._of_plain(word, group)
-        return written if lemma == word and self._part.get("keeps_marks") else lemma
+        if lemma == word and self._part.get("keeps_marks"):
+            return rejoined(written)
+        return lemma
 
     def _of_plain(self, word: str, group: Group) -> str:
         for each in group.fitting:

@@ -14,7 +14,7 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
-from ...annotators.extract.search import Finder
+from ...annotators.extract.finder import Finder
 from ...pipeline import CaslineError, Document, Pipeline, formats
 from ...pipeline.cas.output import Output
 from ...pipeline.config.tagsets import Tagset

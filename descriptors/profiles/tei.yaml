@@ -2,7 +2,7 @@ description: TEI P4 and P5
 roots: [TEI, teiCorpus, TEI.2, teiCorpus.2]
 documents: [TEI, TEI.2]
 text: [text]
-skip: [teiHeader, del, surplus, fw, figDesc, desc, gap, incident, kinesic, vocal, index, linkGrp, spanGrp,
+skip: [teiHeader, del, surplus, fw, figDesc, desc, incident, kinesic, vocal, index, linkGrp, spanGrp,
   interpGrp, formula, egXML, metamark, witDetail, listPerson, listPlace, listOrg, listEvent, listWit, fs,
   graphic, binaryObject, certainty, "div[type=apparatus]", "g[ref=char:EOLunhyphen]"]
 blocks: [text, front, body, back, div, div0, div1, div2, div3, div4, div5, div6, div7, p, ab, lg, sp, u,
@@ -12,7 +12,7 @@ blocks: [text, front, body, back, div, div0, div1, div2, div3, div4, div5, div6,
 headings: [head]
 notes: [note, stage, figure]
 lines: [l, addrLine]
-spaces: [lb, cb, space]
+spaces: [lb, cb, space, gap]
 joins: ["lb[break=no]", "pb[break=no]", "cb[break=no]", "milestone[break=no]", "lb[type=inWord]",
   "g[ref=char:EOLhyphen]", "g[ref=char:EOLunhyphen]", "pc[force=weak]"]
 verbatim: [eg]

@@ -1,6 +1,6 @@
 rules:
   - name: dose
-    match: '(?i)\b(?P<amount>\d[\d,.]*) ?(?P<unit>mg|mcg|g|ml)\b'
+    match: '(?i)(?P<amount>(\B\.|\b)\d[\d,.]*) ?(?P<unit>mg|mcg|g|ml)\b'
     layer: dose
     features:
       amount: {type: float}

@@ -293,7 +293,7 @@ class Plan:
         if len(tables) != 1 or (table := tables.pop()) not in self._parts:
             return np.array(list(map(self.id_of, structures)), np.int64)
         part, start = self._parts[table]
-        return part.ids[start + np.array([each._row for each in structures])].astype(np.int64)
+        return np.asarray(part.ids[start + np.array([each._row for each in structures])], np.int64)
 
     def _texts(self, items: list[Any] | None) -> list[str] | None:
         if items is None:

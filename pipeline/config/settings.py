@@ -77,9 +77,11 @@ def parse_yaml(text: str, path: Path) -> Mapping:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or error
+        remedy = "Indent with spaces, and quote values that hold ':', '#' or brackets."
+        if "escape" in str(problem):
+            remedy = "Put a value with backslashes in single quotes."
         raise CaslineError(
-            f"{path}:{mark.line + 1 if mark else 1}: not valid YAML: {problem}. "
-            "Indent with spaces, and quote values that hold ':', '#' or brackets."
+            f"{path}:{mark.line + 1 if mark else 1}: not valid YAML: {problem}. {remedy}"
         ) from None
     content = Mapping(f"{path}:1") if root is None else convert(root, 0)
     if not isinstance(content, Mapping):

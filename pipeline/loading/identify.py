@@ -71,8 +71,11 @@ def _by_words(words: list[str], expected: str | None) -> str | None:
         guess = _by_letters(" ".join(words))
         best = guess if guess and guess in tied else best
     telling = [word for word in counts if best in speakers[word] and expected not in speakers[word]]
-    if len(telling) < _FEWEST_WORDS or scores[best] < _LEAST_SHARE * len(words):
+    if scores[best] < _LEAST_SHARE * len(words):
         return None
+    if len(telling) < _FEWEST_WORDS:  # notes in a telegram's style have few common words
+        is_telegram = len(telling) == _FEWEST_WORDS - 1 and not scores[expected or ""]
+        return best if is_telegram and _by_letters(" ".join(words)) == best else None
     evidence = sum(counts[word] for word in telling)
     against = scores[expected or ""] - (scores[best] - evidence)
     return best if evidence > _LEAD * against else None

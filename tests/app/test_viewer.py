@@ -120,7 +120,7 @@ def test_a_long_text_keeps_its_place_and_prints_whole(page, here):
     )
     open_saved(page, here, "run", "a.txt")
     assert page.locator("[data-cell]").count() < 3000
-    page.evaluate("scrollTo(0, document.body.scrollHeight / 2)")
+    page.get_by_text("w300").evaluate("block => block.scrollIntoView()")
     word(page, "w300").wait_for(state="attached")
     page.wait_for_timeout(300)
     before = int(page.evaluate(TOP_WORD))

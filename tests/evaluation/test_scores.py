@@ -32,6 +32,7 @@ def test_raw_scores_equal_the_official_scorers(here, data, name):
     )
     ours = json.loads(casline("evaluate", gold, "--raw", "--json").out)
     official = {key.lower(): round(100 * score.f1, 2) for key, score in official.items()}
+    official["feats"] = official["ufeats"]
     assert len(ours) >= 5 and {key: score["f1"] for key, score in ours.items()} == {
         key: official[key] for key in ours
     }
@@ -117,7 +118,7 @@ def test_reports_are_self_contained_and_keep_text_as_text(here):
         "--report",
         "c.html",
     )
-    assert all(word in done.out for word in ("unigram", "english", "tokens/s", "significant"))
+    assert all(word in done.out for word in ("unigram", "english", "tokens/s", "verdict"))
     page = (here / "e.html").read_text()
     assert "&lt;script&gt;" in page and "<script" not in page and "Confusion matrix" in page
     assert (
@@ -126,7 +127,7 @@ def test_reports_are_self_contained_and_keep_text_as_text(here):
         == (here / "c.html").read_text().count('src="data:')
         == 2
     )
-    assert "f1" in casline("evaluate", EXAMPLES / "corpus/names.tsv", "-p", "english-names").out
+    assert "F1" in casline("evaluate", EXAMPLES / "corpus/names.tsv", "-p", "english-names").out
 
 
 def test_two_models_of_one_name_are_both_compared(here):

@@ -11,7 +11,7 @@ from pathlib import Path
 from casline.pipeline import CaslineError, Document, Pipeline, formats
 from casline.pipeline.formats.base import Input, ReadOptions
 from casline.pipeline.inputs.reading import read_documents
-from tests.support.running import TINY
+from tests.support.running import EXAMPLES, TINY
 from tests.support.xmi import make, span
 
 _PIECE = re.compile(rb'"[^"]{0,60}"|\w+|\s+|.', re.S)
@@ -61,6 +61,11 @@ def seeds(pipeline):
     found["e.conllu"] = re.sub(rb"(?m)^\d.*", lambda line: line[0].replace(b" ", b"\t"), parsed)
     found["f.jsonl"] = formats.write([document], formats.installed_formats()["jsonl"])[0].data
     found["g.csv"] = b'id,text\n1,"a, b"\n'
+    found["h.xml"] = (EXAMPLES / "library/crossing.xml").read_bytes()
+    found["i.sgml"] = b'<!DOCTYPE x [<!ENTITY e "b">]><DOC><DOCNO>1</DOCNO><P>a &e; <I>c</P></DOC>'
+    found["a.ann"] = (
+        b"T1\tP 0 2\tHi\nT2\tQ 0 1;5 7\tH Bo\nR1\tr Arg1:T1 Arg2:T2\nE1\te:T1 a:T2\nA1\tn E1\n"
+    )
     return found | {"b.xmi": xmi, "c.xcas": xcas, "d.conllu": TINY.read_bytes()[:900]}
 
 
@@ -79,7 +84,9 @@ def mutated(data, chance):
 
 def _read(name, data, options):
     if not name.endswith((".jsonl", ".csv")):
-        return formats.read(Input(data, name, options))
+        text = Path(name).with_suffix(".txt")
+        companion = text.read_bytes() if text.exists() else "Hi 😊 Bo.".encode()
+        return formats.read(Input(data, name, options, companion=companion))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, name).write_bytes(data)
         return [*read_documents([f"{folder}/{name}"], ReadOptions()), Document("")][0]

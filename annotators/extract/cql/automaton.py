@@ -11,7 +11,7 @@ import numpy as np
 
 from ....pipeline import CaslineError
 from ....pipeline.arrays.kernels import Array, bare_kernel, kernel
-from .syntax import Choice, Labelled, Look, Pattern, Repeat, Series, Span, Token
+from .syntax import Choice, Comparison, Labelled, Look, Pattern, Repeat, Series, Span, Token
 
 FAIL, ACCEPT, TOKEN, SPAN, CHECK, SPLIT, MARK = range(7)
 MAX_STATES = 20_000
@@ -59,7 +59,11 @@ class Automaton:
     def _build(self, pattern: Pattern, done: int, empty: int) -> int:
         """Goes on to `done` if it took a token, else to `empty`. So no loop can turn in place."""
         if isinstance(pattern, Token):
-            return self._add(TOKEN, self._number(self.tests, pattern), done)
+            state = self._add(TOKEN, self._number(self.tests, pattern), done)
+            test = pattern.condition
+            if isinstance(test, Comparison) and test.feature == "word":  # `zum` is two tokens
+                return self._add(SPLIT, 0, state, self._build(Span("multiword", test), done, empty))
+            return state
         if isinstance(pattern, Span) and not pattern.edge:
             return self._add(SPAN, self._number(self.spans, pattern), done)
         if isinstance(pattern, Span | Look):

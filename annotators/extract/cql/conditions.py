@@ -2,6 +2,7 @@
 
 import operator
 import re
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -13,19 +14,23 @@ from ....pipeline.arrays.kernels import Array
 from ....pipeline.data.column import Column
 from ....pipeline.data.roles import LAYERS, is_feature_of
 from ...learning.words import plain, without_accents
-from .syntax import Comparison, Condition
+from ..scopes import WHOLE_TEXT, is_whole_text, layer_of
+from .syntax import LAYER_ALIASES, Comparison, Condition
 
 SECONDS_PER_VALUE = 2
+MARKUP = ("region", "element")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_ORDERS |= {"==": operator.eq}
 _ALIASES = {"xpos": "pos", "tag": "pos", "feats": "morph"}
 
 
-def meeting(layer: Layer, condition: Condition, is_token: bool = False) -> Array:
+def meeting(layer: Layer, condition: Condition, name: str = "token") -> Array:
+    """`name` is what the pattern calls the layer."""
     if isinstance(condition, Comparison):
-        if is_token and (around := layer_around(layer.document, condition.feature)):
+        if name == "token" and (around := layer_around(layer.document, condition.feature)):
             return _within(layer, around, condition)
-        return _judge(condition)(column_of(layer, condition.feature, is_token))
-    results = [meeting(layer, each, is_token) for each in condition.operands]
+        return _judge(condition)(column_of(layer, condition.feature, name))
+    results = [meeting(layer, each, name) for each in condition.operands]
     if condition.operator == "!":
         return ~results[0]
     joined = np.logical_and if condition.operator == "&" else np.logical_or
@@ -37,7 +42,24 @@ def token_role(feature: str) -> str:
     return "morph" if feature[0].isupper() else _ALIASES.get(feature, feature)
 
 
-def column_of(layer: Layer, feature: str, is_token: bool) -> Column:
+def spans_named(document: Document, name: str) -> Layer:
+    """A layer, or else the regions or elements of the file that have this name."""
+    if is_whole_text(name) or name in document.tables or name in LAYERS or "." in name:
+        return layer_of(document, name)
+    for marked in map(document.select, MARKUP):
+        if name in (names := marked.column("name").texts()):
+            return marked.take(np.array(names, object) == name)
+    return document.select(name)
+
+
+def metadata_of(document: Document) -> dict[str, str]:
+    return {"document": document.name, **document.metadata, "language": document.language or ""}
+
+
+def column_of(layer: Layer, feature: str, name: str = "token") -> Column:
+    is_token = name == "token"
+    if name == WHOLE_TEXT and feature not in ("text", "word"):
+        return Column.of_text([metadata_of(layer.document).get(feature)])
     if is_token and feature == "word":
         return layer.document.words
     if feature in ("text", "word"):
@@ -56,16 +78,16 @@ def layer_around(document: Document, feature: str) -> tuple[str, str] | None:
     """The layer and the feature that `name` or `finding.kind` means in a token's condition."""
     name, _, own = feature.rpartition(".")
     if name:
-        return name, own
+        return LAYER_ALIASES.get(name, name), own
     is_layer = feature in LAYERS or feature in document.tables
     return (feature, "") if is_layer and not is_feature_of("token", feature) else None
 
 
 def _within(tokens: Layer, around: tuple[str, str], condition: Comparison) -> Array:
     name, feature = around
-    spans = tokens.document.select(name)
+    spans = spans_named(tokens.document, name)
     if feature or condition.operator:
-        spans = spans.take(_judge(condition)(column_of(spans, feature or "value", False)))
+        spans = spans.take(_judge(condition)(column_of(spans, feature or "value", name)))
     first = np.searchsorted(tokens.end, spans.begin, "right")
     stop = np.maximum(np.searchsorted(tokens.begin, spans.end), first)
     size = len(tokens) + 1
@@ -82,6 +104,9 @@ class _Judge:
         self._is_slow = bool(re.search(r"\)[*+{]|[*+].*[*+]", comparison.value))
 
     def __call__(self, column: Column) -> Array:
+        value = self._comparison.value
+        if column.kind is float and self._comparison.operator == "=" and value.isdecimal():
+            return _judge(replace(self._comparison, operator="=="))(column)  # "5" is 5.0
         [verdicts] = column.strings.arrays(self, self._verdicts)
         return np.asarray(np.append(verdicts, False).take(column.codes))  # for -1, which is unset
 

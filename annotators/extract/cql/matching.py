@@ -9,8 +9,8 @@ from ....pipeline import Annotation, CaslineError, Document, Layer
 from ....pipeline.arrays.kernels import Array, bare_kernel, owners, starts_of
 from ..scopes import WHOLE_TEXT
 from .automaton import Automaton, Tests, farthest, leftmost, runs_within, traced
-from .conditions import meeting, token_role
-from .syntax import Look, Query, Span, Token, features_in, parts_of
+from .conditions import meeting, spans_named, token_role
+from .syntax import LAYER_ALIASES, Look, Query, Span, Token, features_in, parts_of
 
 MAX_CELLS = 1 << 27
 """A sentence's tokens times a pattern's states."""
@@ -34,10 +34,11 @@ class Matcher:
         """Each layer that it reads, with a feature of that or with none."""
         found = []
         for part in self.parts:
-            if isinstance(part, Span) and part.layer != WHOLE_TEXT:
+            if isinstance(part, Span) and part != Span(WHOLE_TEXT):
                 found += [(part.layer, name) for name in ("", *features_in(part.condition))]
             for name in features_in(part.condition) if isinstance(part, Token) else ():
                 layer, _, feature = name.rpartition(".")
+                layer = LAYER_ALIASES.get(layer, layer)
                 found += [(layer, ""), (layer, feature)] if layer else [("token", token_role(name))]
         return [pair for pair in dict.fromkeys(found) if pair[1] not in ("word", "text")]
 
@@ -64,8 +65,8 @@ class Places:
 
     def annotations(self, span: Span) -> tuple[Layer, Array]:
         """Those that meet its condition and touch a token, with their places."""
-        layer = self.document.select(span.layer)
-        layer = layer.take(meeting(layer, span.condition))
+        layer = spans_named(self.document, span.layer)
+        layer = layer.take(meeting(layer, span.condition, span.layer))
         first = np.searchsorted(self.tokens.end, layer.begin, "right")
         last = np.searchsorted(self.tokens.begin, layer.end) - 1
         is_kept = first <= last
@@ -77,7 +78,7 @@ class Places:
             return self._known[test]
         holds = np.zeros(self.size, np.bool_)
         if isinstance(test, Token):
-            holds[self.place_of] = meeting(self.tokens, test.condition, is_token=True)
+            holds[self.place_of] = meeting(self.tokens, test.condition)
             self._known[test] = holds
         elif isinstance(test, Span):
             holds[self.annotations(test)[1][:, int(test.edge == "end")]] = True
@@ -106,7 +107,7 @@ class Places:
 
     def stretches_within(self, span: Span | None) -> Array:
         """Of annotations that overlap, the first and longest counts."""
-        if span is None or span.layer == WHOLE_TEXT:
+        if span is None or span == Span(WHOLE_TEXT):
             return self.stretches
         ends, places = np.full(self.size, -1, np.int32), self.annotations(span)[1]
         np.maximum.at(ends, places[:, 0], places[:, 1])
@@ -126,8 +127,11 @@ def _farthest(automaton: Automaton, tests: Tests, stretches: Array) -> Array:
     )
 
 
-def find(document: Document, matchers: Sequence[Matcher]) -> list[Matches]:
-    """From the left, the longest match wins, and then that of the first matcher."""
+def find(document: Document, matchers: Sequence[Matcher], overlap: bool = False) -> list[Matches]:
+    """From the left, the longest match wins, and then that of the first matcher.
+
+    With `overlap`, a match may start within an earlier one, if it goes on beyond that.
+    """
     size = len(document.tokens)
     kinds = {matcher.crosses_sentences for matcher in matchers}
     all_places = {crosses: Places(document, not crosses) for crosses in kinds}
@@ -137,13 +141,17 @@ def find(document: Document, matchers: Sequence[Matcher]) -> list[Matches]:
         all_tests.append(places.tests(matcher.automaton, matcher))
         stretches = places.stretches_within(matcher.query.within)
         automaton = matcher.automaton
-        if not automaton.spans:
+        if not len(all_tests[-1].ends):
             takers = [isinstance(test, Token) for test in automaton.tests]
-            is_takeable = all_tests[-1].holds[takers].any(axis=0)
+            is_takeable = np.asarray(all_tests[-1].holds[takers].any(axis=0))
             stretches = runs_within(stretches, is_takeable, automaton.shortest)
         ends = _farthest(automaton, all_tests[-1], stretches)
         _prefer_longer(ends, places.place_of, number, best, winner)
-    starts, found = leftmost(best), []
+    found = []
+    if overlap:
+        starts = np.flatnonzero(np.diff(np.maximum.accumulate(best), prepend=0))
+    else:
+        starts = leftmost(best)
     for number, (matcher, tests) in enumerate(zip(matchers, all_tests)):
         own = starts[winner[starts] == number]
         whole = np.stack([own, best[own]], axis=1)

@@ -9,16 +9,19 @@ import regex
 
 from ....pipeline import CaslineError
 from ....pipeline.errors import suggest
+from ..scopes import WHOLE_TEXT
 
 MAX_REPEATS, MAX_NESTING = 1000, 50
-LAYER_ALIASES = {"s": "sentence", "p": "paragraph"}
+LAYER_ALIASES = {"s": "sentence", "p": "paragraph", "head": "heading", "doc": WHOLE_TEXT}
+TARGET = "target"
+"""The label that `@` stands for."""
 
 
 @dataclass(frozen=True)
 class Comparison:
     feature: str
     operator: str
-    """Empty if the feature need only be set."""
+    """`=` for an expression, `==`, `<` and so on for a number; empty if it need only be set."""
     value: str = ""
     flags: str = ""
 
@@ -91,6 +94,8 @@ _NAME = r"[^\W\d]\w*(?:\.\w+)*"
 _STRING = re.compile(
     r""""((?:[^"\\]|\\.)*)"(?:\s*%([cdl]+))?|'((?:[^'\\]|\\.)*)'(?:\s*%([cdl]+))?""", re.S
 )
+_NUMBER = r"-?\d+(?:\.\d+)?"
+_UNSUPPORTED = r"::|!\s*(within|containing)\b|(containing|meet|union)\b"
 _REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
@@ -149,7 +154,9 @@ class _Parser:
         return Series(tuple(items)) if items[1:] else items[0]
 
     def _item(self) -> Pattern:
-        label = self._take(r"([^\W\d]\w*):")
+        if (other := self._peek(_UNSUPPORTED)) and other[0] not in self.definitions:
+            self._fail(f"'{other[0]}' is not supported. Use 'within', or (?= ) and (?! )")
+        label = self._take(r"([^\W\d]\w*):|@")
         pattern, start = self._atom(), self.at
         if mark := self._take(r"[?*+]"):
             pattern = Repeat(pattern, *_REPEATS[mark[0]])
@@ -162,7 +169,7 @@ class _Parser:
             if not least <= (least if most is None else most) <= MAX_REPEATS:
                 self._fail(f"give the lower count first, and none over {MAX_REPEATS}", start)
             pattern = Repeat(pattern, least, most)
-        return Labelled(label[1], pattern) if label else pattern
+        return Labelled(label[1] or TARGET, pattern) if label else pattern
 
     def _atom(self) -> Pattern:
         if self._take(r"\["):
@@ -170,7 +177,7 @@ class _Parser:
             self._expect(r"\]", "']', '&' or '|'")
             return Token(condition)
         if self._peek("[\"']"):
-            return Token(self._value("word", "="))
+            return Token(self._value("word"))
         if self._peek("<"):
             return self._span()
         if group := self._take(r"\((?:\?(<?)([=!]))?"):
@@ -223,15 +230,16 @@ class _Parser:
         return condition
 
     def _compared(self, feature: str) -> Condition:
-        if order := self._take(r"([<>]=?)\s*\"?(-?\d+(?:\.\d+)?)\"?"):
+        if order := self._take(rf'([<>]=?)\s*"?({_NUMBER})"?'):
             return Comparison(feature, order[1], order[2])
         operator = self._take("!?==?")
         if not operator:
             return Comparison(feature, "")
-        compared = self._value(feature, "=")
+        number = self._take(_NUMBER)
+        compared = Comparison(feature, "==", number[0]) if number else self._value(feature)
         return Logic("!", (compared,)) if operator[0][0] == "!" else compared
 
-    def _value(self, feature: str, operator: str) -> Comparison:
+    def _value(self, feature: str) -> Comparison:
         found = self._expect(_STRING, 'a value in quotes, as in "NN.*"')
         value, flags = (found[1], found[2]) if found[3] is None else (found[3], found[4])
         if "l" in (flags or ""):
@@ -242,7 +250,7 @@ class _Parser:
             self._fail(
                 f"a faulty regular expression: {error}. Add %l to take it literally", found.start()
             )
-        return Comparison(feature, operator, value, flags or "")
+        return Comparison(feature, "=", value, flags or "")
 
 
 def parts_of(pattern: Pattern) -> list[Pattern]:

@@ -17,7 +17,7 @@ from .spelling import HELD
 from .writer import words_per_token, write_conllu
 
 _KEY = "global.columns"
-_HEADER = re.compile(r"\s*#\s*global\.columns\s*=(.*)")
+_HEADER = re.compile(r"\s*#\s*global\.columns\s*=([^\r\n]*)")
 _USUAL = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
 _NAMES = ("NER", "NE", "NAMEDENTITY", "CONLL:NER")
 

@@ -13,8 +13,7 @@ from .profile import built_in_profile
 from .tree import MAX_DEPTH, Leaf, Node, too_deep
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.{0,100000}?\n)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S)
-_METADATA = {"title": "title", "author": "author", "authors": "author", "date": "date"}
-_METADATA |= {"lang": "language", "language": "language"}
+_OUR_KEYS = {"authors": "author", "lang": "language"}
 
 
 class _Builder:
@@ -60,7 +59,7 @@ def _read_markdown(source: Input) -> Document:
     text, metadata = source.text, {}
     if (front := _FRONT_MATTER.match(text)) and (fields := _fields(front[1])):
         text = text[front.end() :]
-        values = {_METADATA[key]: _plain(fields[key]) for key in _METADATA if key in fields}
+        values = {_OUR_KEYS.get(k.lower(), k.lower()): _plain(v) for k, v in fields.items()}
         metadata = {key: value for key, value in values.items() if value}
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(footnote_plugin)
     document = html_document(parser.render(text), source)

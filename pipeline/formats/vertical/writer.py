@@ -14,8 +14,10 @@ from ...files.xml import escape
 from ..base import as_output, check_tokens, losses
 from ..regions import attribute_name, feature_name
 from ..tokens import cells, multiword_tokens, paragraphs_of, token_fields
+from .reader import DOCUMENTS
 
 _FIRST_FIELDS = ("word", "pos", "lemma", "upos", "morph")
+"""Written even where they are empty, so that the files of a corpus have the same columns."""
 _TAGS = {"paragraph": "p", "heading": "head", "sentence": "s", "name": "name", "region": ""}
 _RANKS = {"p": 1, "head": 1, "s": 2, "name": 4}
 """Of regions with the same tokens, the lower is outside."""
@@ -32,12 +34,14 @@ def write_vertical(document: Document, fields: Sequence[str] = ()) -> Output:
     check_tokens(document, "vrt")
     tokens = document.tokens
     present = [name for name in tokens.features if is_shown(name) and name != "head"]
-    usual = [name for name in _FIRST_FIELDS if name == "word" or name in present]
-    chosen = token_fields(document, fields) or list(dict.fromkeys(usual + present))
+    chosen = token_fields(document, fields) or list(dict.fromkeys([*_FIRST_FIELDS, *present]))
     columns = [_escaped(cells(document, name, " ")) for name in chosen]
     metadata = {"id": document.name} | document.metadata
     metadata |= {"lang": document.language} if document.language else {}
-    regions = [_Region(0, len(tokens), "text", metadata), *_regions(document)]
+    regions = list(_regions(document))
+    has_texts = any(region.name in DOCUMENTS for region in regions)
+    if document.metadata or not has_texts:
+        regions.insert(0, _Region(0, len(tokens), "text", metadata))
     lines = [
         f"<!-- #vrt positional-attributes: {' '.join(map(attribute_name, chosen))} -->",
         f"<!-- #vrt structural-attributes: {_declared(regions)} g:0 -->",
@@ -114,7 +118,7 @@ def _glued(document: Document) -> list[bool]:
 def _lines(rows: list[str], is_glued: list[bool], regions: list[_Region]) -> Iterator[str]:
     def rank(region: _Region) -> tuple[int, int, int]:
         is_large = region.name not in _RANKS and (region.first, region.stop) in blocks
-        depth = 0 if is_large or region.name == "text" else _RANKS.get(region.name, 3)
+        depth = 0 if is_large or region.name in DOCUMENTS else _RANKS.get(region.name, 3)
         return region.first, -region.stop, depth
 
     blocks = {(region.first, region.stop) for region in regions if _RANKS.get(region.name) == 1}
@@ -123,12 +127,11 @@ def _lines(rows: list[str], is_glued: list[bool], regions: list[_Region]) -> Ite
         attributes = "".join(
             f' {_attribute(k)}="{escape(v)}"' for k, v in region.attributes.items()
         )
-        if region.first == region.stop and region is not regions[0]:
+        if region.first == region.stop:
             closing[region.stop].append(f"<{region.name}{attributes}/>")
         else:
             opening[region.first].append(f"<{region.name}{attributes}>")
             closing[region.stop].append(f"</{region.name}>")
-    yield opening[0].pop(0)
     for number, row in enumerate(rows):
         yield from reversed(closing.get(number, ()))
         yield from opening.get(number, ())

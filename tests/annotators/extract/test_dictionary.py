@@ -60,6 +60,7 @@ def test_spelling_does_not_defeat_a_term(english, here, term, text, match):
     [
         ("t.tsv", "term\tcode\nfièvre, forte\tR50\n"),
         ("t.csv", '\ufeffTerm,Code\r\n\r\n"fièvre, forte",R50\r\n'),
+        ("t.csv", ',code,term\n,R50,"fièvre, forte"\n'),
         ("t.csv", "Ward terms\nTERM;CODE\nfièvre, forte;R50\n;\n".encode("utf-16")),
     ],
 )

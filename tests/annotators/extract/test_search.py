@@ -52,3 +52,56 @@ def test_annotated_files_are_searched_as_they_are(here):
 def test_a_slip_in_a_name_is_no_empty_result(texts):
     done = casline("search", '[lema="ferry"]', "in")
     assert done.status and "Did you mean 'lemma'" in done.err
+
+
+VERTICAL = """<text id="a" genre="news" year="1990">
+<speaker party="Green">
+dog\tNN
+</speaker>
+<speaker party="Blue">
+dog\tNN
+bites\tVBZ
+</speaker>
+</text>
+<text id="b" genre="fiction" year="2001">
+dog\tNN
+</text>
+"""
+
+
+@pytest.mark.parametrize(
+    ("query", "hits"),
+    [
+        ('"dog" within <text genre="news"/>', 2),
+        ('[word="dog" & text.year>2000]', 1),
+        ('[word="dog" & text.year=1990]', 2),
+        ('[] within <speaker party="Blue"/>', 2),
+    ],
+)
+def test_metadata_and_regions_choose_a_subcorpus(here, query, hits):
+    write({"g.vrt": VERTICAL})
+    assert len(list(package.search(query, "g.vrt"))) == hits
+
+
+def test_counts_of_and_by_the_features_of_spans(here):
+    write({"g.vrt": VERTICAL})
+    by_party = package.search('"dog"', "g.vrt", count="word", by="speaker.party").frequencies()
+    assert [(row.group, row.per_million) for row in by_party][1:] == [("Blue", 5e5), ("Green", 1e6)]
+    parties = package.search("<speaker/>", "g.vrt", count="speaker.party").frequencies()
+    assert [(row.value, row.hits) for row in parties] == [("Blue", 1), ("Green", 1)]
+    assert "Did you mean 'party'" in casline("search", '<speaker prty="x"/>', "g.vrt").err
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "expected"),
+    [
+        ("U.S.", "The U.S. ferry is in the U.S.", ["U.S.", "U.S."]),
+        ("[] []", "A big dog", ["A big", "big dog"]),
+        ('[upos="ADJ"]+ "dog"', "A big old dog sleeps.", ["big old dog"]),
+        ('"zum" []', "Ich gehe heute mit dir zum Bahnhof und nicht in die Stadt.", ["zum Bahnhof"]),
+        ('"dem"', "Ich gehe heute mit dir zum Bahnhof und nicht in die Stadt.", ["zum"]),
+    ],
+)
+def test_hits_are_what_a_reader_would_count(here, query, text, expected):
+    write({"a.txt": text})
+    assert [hit.text for hit in package.search(query, "a.txt")] == expected

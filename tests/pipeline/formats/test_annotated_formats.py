@@ -1,6 +1,7 @@
 """Vertical files, WebAnno TSV, brat, and the columns of shared tasks."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -109,15 +110,23 @@ def test_a_vertical_corpus_trains_a_model_as_it_is(data, here):
     assert scores["pos"]["accuracy"] > 90
 
 
-def test_each_webanno_sample_gives_the_cas_beside_it_and_comes_back(data):
+def test_each_webanno_sample_gives_the_cas_beside_it_and_comes_back(data, here):
     folder = data / "documents/webanno"
     for path in folder.glob("*.tsv"):
         options = {"type_system": folder / "webannoTestTypes.xml"}
         document = Document.read(path, **options)
-        if path.with_suffix(".xmi").exists() and "SentenceWith" not in path.name:  # of other types
-            expected = Document.read(path.with_suffix(".xmi"), **options)
+        if path.with_suffix(".xmi").exists():
+            # The samples' XMI has other names than their TSV for one type and one feature.
+            xmi = path.with_suffix(".xmi").read_text().replace(" intValue=", " integerValue=")
+            if "#T_SP=webanno.custom.Span" in path.read_text():
+                xmi = re.sub(
+                    r"<\w+:NamedEntity ", '<x:Span xmlns:x="http:///webanno/custom.ecore" ', xmi
+                )
+            write({"expected.xmi": xmi})
+            expected = Document.read("expected.xmi", **options)
             assert (document.text, content(document)) == (expected.text, content(expected)), path
-        assert content(read(rewritten(document, "webanno"), "a.tsv")) == content(document), path
+        write({"again.tsv": rewritten(document, "webanno")})
+        assert content(Document.read("again.tsv", **options)) == content(document), path
 
 
 def test_real_brat_files_come_back_and_pass_through_xmi(data):
