@@ -1,5 +1,6 @@
 """Scores from raw text, equal to those of the official Universal Dependencies scorer."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -8,30 +9,9 @@ from .alignment import align, segments
 from .statistics import Counts
 
 _MEASURES = {"upos": "upos", "xpos": "pos", "feats": "morph", "lemmas": "lemma"}
-_SCORED_FEATURES = frozenset(
-    [
-        "Abbr",
-        "Animacy",
-        "Aspect",
-        "Case",
-        "Definite",
-        "Degree",
-        "Evident",
-        "Foreign",
-        "Gender",
-        "Mood",
-        "NumType",
-        "Number",
-        "Person",
-        "Polarity",
-        "Polite",
-        "Poss",
-        "PronType",
-        "Reflex",
-        "Tense",
-        "VerbForm",
-        "Voice",
-    ]
+_SCORED_FEATURE = re.compile(
+    "(Abbr|Animacy|Aspect|Case|Definite|Degree|Evident|Foreign|Gender|Mood|NumType|Number|Person"
+    "|Polarity|Polite|Poss|PronType|Reflex|Tense|VerbForm|Voice)="
 )
 
 
@@ -40,7 +20,7 @@ def _values(document: Document, role: str) -> list[str | None]:
     if role != "morph":
         return values
     items = (sorted((value or "").split("|")) for value in values)
-    return ["|".join(i for i in own if i.partition("=")[0] in _SCORED_FEATURES) for own in items]
+    return ["|".join(filter(_SCORED_FEATURE.match, own)) for own in items]
 
 
 def raw_scores(pipeline: Pipeline, gold: Sequence[Document]) -> dict[str, Counts]:

@@ -23,6 +23,18 @@ def test_a_model_tags_as_it_did(name):
     assert collect(pipeline, [Document.read(TINY)]).score() > 93
 
 
+@pytest.mark.parametrize("name", ["hmm", "window"])
+def test_a_model_of_format_2_gives_words_features_and_lemmas(name):
+    pipeline = Pipeline.load(model=FIXTURES.parent / f"v2/{name}.model")
+    tokens = pipeline("Die Hunde liegen im Boot.").tokens
+    assert [(t.form or t.text, t.pos, t.lemma, t.morph) for t in tokens][1:5] == [
+        ("Hunde", "NN", "Hund", "Number=Plur"),
+        ("liegen", "VVFIN", "liegen", "Person=3"),
+        ("in", "APPR", "in", None),
+        ("dem", "ART", "der", "Case=Dat"),
+    ]
+
+
 def test_a_descriptor_opens():
     document = Pipeline.load(FIXTURES / "pipeline.yaml")("The ferry stops.")
     assert [(t.pos, t.stem) for t in document.tokens][1] == ("NN", "ferri")

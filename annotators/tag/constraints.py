@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ...pipeline import CaslineError, Context, Document
+from ...pipeline.arrays.kernels import Array
 from ...pipeline.arrays.strings import Strings
 from ...pipeline.data.column import Column, combinations
 from ...pipeline.errors import suggest
@@ -77,7 +78,19 @@ class WordLimits:
             self,
             lambda new: (np.array([self._codes.get(self._tags(w), -1) for w in new], np.int64),),
         )
-        return Column(codes[words.codes], self._table)
+        codes = codes[words.codes]
+        self._tell_sides_of_quotes(document, codes)
+        return Column(codes, self._table)
+
+    def _tell_sides_of_quotes(self, document: Document, codes: Array) -> None:
+        """A straight quote that touches only one neighbour counts as the curly one of that side."""
+        begin, end = document.tokens.begin, document.tokens.end
+        rows = np.flatnonzero((end - begin == 1) & (codes < 0))
+        rows = rows[document.points[begin[rows]] == ord('"')]
+        touches_left = end[rows - 1] == begin[rows]
+        touches_right = begin.take(rows + 1, mode="clip") == end[rows]
+        codes[rows[touches_right & ~touches_left]] = self._codes.get(self._tags("“"), -1)
+        codes[rows[touches_left & ~touches_right]] = self._codes.get(self._tags("”"), -1)
 
 
 def allowed_labels(labels: Sequence[Label], limits: Mapping[str, Column]) -> Allowed | None:

@@ -2,5 +2,5 @@
 model: english
 order: 3
 beam: 500
-# The treebank's quotes are straight, but a curly one tells its side.
-patterns: {"[“‘]": "``", "”": "''"}
+# The treebank's quotes are all alike, and it has no law reports.
+patterns: {"[“‘]": "``", "”": "''", 'v\.': IN}

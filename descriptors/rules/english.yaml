@@ -28,7 +28,7 @@ abbreviations: [St., Jr., Sr., Esq., Inc., Corp., Co., Cos., Ltd., Bros., Assn.,
   Ga., Ill., Ind., Kan., Ky., La., Mass., Md., Mich., Minn., Mo., Mont., Neb., Nev., Okla., Ore., Pa.,
   Tenn., Tex., Va., Vt., Wash., Wis., Wyo., etc., al., approx., ca., dept., est., esp., ibid., incl.,
   misc., lb., lbs., oz., ft., sq., Attn., Ph.D., ed., eds., Ed., resp., sp., spp., ssp., subsp., var., Cir., Supp.,
-  Ct., Ibid., viz., seq., Mme., Mlle., Intl., Natl., Govt., Mfg., Pty., Pt., pt.]
+  Ct., Ibid., Id., viz., seq., Mme., Mlle., Intl., Natl., Govt., Mfg., Pty., Pt., pt.]
 before_numbers: [no., nos., fig., figs., vol., vols., p., pp., ch., chap., sec., sect., art., eq.,
   eqs., ext., para., tab., op., ref., tel., refs., paras., arts., secs., chs., stat.]
 sentence_starters: [A, After, All, Also, Although, An, And, As, At, Both, But, For, He, Her, Here, His,

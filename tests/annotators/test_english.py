@@ -27,6 +27,11 @@ def test_a_curly_quote_tells_its_side(english):
     assert [tag for tag in tags if tag in ("``", "''")] == ["``", "''", "''", "``"]
 
 
+def test_a_straight_quote_takes_the_side_that_it_touches(english):
+    tags = english('It "arises out of" the contract.').tokens.values("pos")
+    assert (tags[1], tags[5]) == ("``", "''")
+
+
 def test_a_name_keeps_its_kind_through_a_document():
     text = "Mr. John Houston spoke. We flew to Houston, and then we stayed in Houston."
     assert set(Pipeline.load("english-names")(text).select("name").values("value")) == {"PER"}
