@@ -30,6 +30,8 @@ NAME_TUNING = TUNING | {"layers": 8, "freeze_pieces": True, "batch": 500}
 NAMELESS_SHARE, NAMES_SHARE, LONGEST_SENTENCE = 0.2, 0.4, 45
 TAUGHT_SHARE, SHARE_OF_LONG_TEXTS = 0.9, 0.5
 """Of the sentences. On those beyond the first, `benchmarks/accuracy.py` scores the student."""
+WEB_GENRES = ("blog", "email", "jokes", "letters", "spam", "twitter")
+"""Of MASC. Its other genres lower the scores on development data."""
 
 
 def common_tags(corpora):
@@ -91,7 +93,7 @@ def english(corpora, folder):
         hints=tag_hints(classes, common_tags(corpora)),
         outside_lemmas=wordnet.without_unused_twins(lemmas, used),
         real_words={word + ending for word in classes if word.islower() for ending in ("", "s")},
-        untagged=sample([*untagged, texts.masc(corpora)]),
+        untagged=sample([*untagged, texts.masc(corpora, WEB_GENRES)]),
         teacher=tuned_teacher(ewt, folder),
         teacher_cache=folder / "cache",
         credits="\n".join([EWT, MASC, WORDNET, VECTORS, taught]),

@@ -42,10 +42,10 @@ def shared(corpora, language):
     return [Document.read(path) for path in sorted((corpora / "untagged" / language).iterdir())]
 
 
-def masc(corpora):
+def masc(corpora, genres=None):
     """Its words alone. It has the mail, blogs and tweets that the shared texts lack."""
     listed = map(str.split, (corpora / "masc/categories.txt").read_text().splitlines())
-    files = [corpora / "masc" / name for name, _ in listed]
+    files = [corpora / "masc" / name for name, genre in listed if not genres or genre in genres]
     documents = read_corpus(filter(Path.exists, files), ReadOptions(format="slash"))
     return Document("\n\n".join(" ".join(document.text.split()) for document in documents))
 

@@ -13,7 +13,7 @@ _KINDS: dict[type | None, Kind] = {str: "string", int: "integer", float: "float"
 _WITH_DECIMAL_POINT = (None, "en", "zh", "ja", "ko", "he", "hi", "th", "mt", "ga")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}((,\d{2})*(,\d{3})+|(\.\d{3})+)")
 
 
 def kind_of_feature(layer: Layer, name: str) -> Kind | None:
@@ -50,12 +50,15 @@ def _converted(text: str, kind: Kind | None, point: str) -> Any:
 
 
 def _with_plain_point(digits: str, point: str) -> str:
-    """The language's `point` decides only where the digits do not, as in 1,250."""
+    """The language's `point` decides where the digits do not, as in 1,250. 1,2,3 stays as it is."""
     marks = re.sub(r"[^.,]", "", digits)
-    is_grouped = _GROUPED.fullmatch(digits) and len(set(marks)) == 1 and marks != point
-    if not marks or is_grouped:
+    if not marks or (_GROUPED.fullmatch(digits) and marks != point):
         return re.sub("[.,]", "", digits)
-    whole, _, fraction = digits.rpartition(marks[-1])
+    whole, mark, fraction = digits.rpartition(marks[-1])
+    is_foreign_comma = marks == "," and point == "."
+    is_badly_grouped = marks[1:] and (mark in whole or not _GROUPED.fullmatch(whole))
+    if is_foreign_comma or is_badly_grouped:
+        return digits
     return f"{re.sub('[.,]', '', whole)}.{fraction}"
 
 

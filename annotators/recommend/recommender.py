@@ -21,6 +21,9 @@ from ..tag.spans import NameTagger, find_spans
 from ..tag.tagger import Tagger
 from .corrections import Learned, Target, learn_tagger
 
+_ENOUGH_WORDS = 1000
+"""A project's model of names that knows fewer takes any capital for one."""
+
 
 class Suggestion(NamedTuple):
     begin: int
@@ -143,11 +146,14 @@ class _Adviser:
         if base and (not own or len(set(base.labels) & set(own.labels)) > 1):
             if base.uses_context and self._pos:
                 self._pos.process(document)
-            known, tokens = own.known_words if own else frozenset(), document.tokens
-            for each in _found(base, document):
-                rows = slice(*np.searchsorted(tokens.begin, [each.begin, each.end]))
-                if not known.issuperset(map(as_tagged, document.words.take(rows).texts())):
-                    found.append(each)
+            known = own.known_words if own else frozenset()
+            if len(known) < _ENOUGH_WORDS:
+                found = [
+                    each
+                    for each in found
+                    if (f"B-{each.label}",) not in base.labels or known & _words_of(each, document)
+                ]
+            found += [each for each in _found(base, document) if _words_of(each, document) - known]
         taken, kept = np.zeros(len(document.text), np.bool_), []
         for begin, end in zip(given.begin.tolist(), given.end.tolist()):
             taken[begin:end] = True
@@ -201,6 +207,11 @@ def _found(tagger: Tagger, document: Document) -> list[Suggestion]:
     return [
         Suggestion(b, e, v, c) for (b, e), v, c in zip(spans.tolist(), values, confidences) if v
     ]
+
+
+def _words_of(found: Suggestion, document: Document) -> set[str]:
+    rows = slice(*np.searchsorted(document.tokens.begin, [found.begin, found.end]))
+    return set(map(as_tagged, document.words.take(rows).texts()))
 
 
 def _by_token(found: Suggestion, tokens: Layer) -> list[Suggestion]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...pipeline import CaslineError, Context, Document, Model
 from ...pipeline.arrays.strings import Strings
-from ...pipeline.config.languages import language_of
+from ...pipeline.config.languages import described, language_of
 from ...pipeline.config.settings import validate
 from ...pipeline.config.tagmap import TagMap
 from ...pipeline.data.column import Column
@@ -118,6 +118,8 @@ def train(data: Any, **options: Any) -> Model:
     language = recipe.language or corpus_language(documents or texts)
     if not language:
         log.warning("the corpus names no language, so the model gets no stemmer. Use --language.")
+    if lesson:
+        _check_language("--teacher", lesson.pipeline.languages, language)
     model = _segmenter(documents, language_of(language), recipe.real_words)
     documents = without_misleading_typos(documents, recipe.real_words)
     model.credits = recipe.credits
@@ -141,6 +143,15 @@ def train(data: Any, **options: Any) -> Model:
     model.parts[layer] = _trained(recipe.tagger, examples, training, sources) | {"feature": feature}
     model.annotators.append({"chunker" if layer == "chunk" else "name_tagger": {"layer": layer}})
     return model
+
+
+def _check_language(option: str, languages: Sequence[str | None], language: str | None) -> None:
+    known, wanted = set(map(language_of, languages)) - {None}, language_of(language)
+    if known and wanted and wanted not in known:
+        raise CaslineError(
+            f"{option}: it is not for {described(wanted)}, the corpus's language. Name one that "
+            f"is, drop {option}, or state the corpus's language with --language."
+        )
 
 
 def _segmenter(
@@ -195,6 +206,8 @@ def adapt(model: Model, data: Any, weight: float = 2, **options: Any) -> Model:
     layer, feature = recipe.target
     documents = with_tags_mapped(as_documents(data, layer), recipe)
     base = hmm_of(model, layer)
+    if not recipe.language:
+        _check_language("--adapt", [model.language], corpus_language(documents))
     if layer == "pos":
         corpus = completed(base, tag_corpus(documents))
     else:
@@ -232,7 +245,9 @@ def from_classifier(**options: Any) -> Model:
 def hmm_of(model: Model, part: str = "pos") -> Hmm:
     tagger = model.build(part, load_tagger)
     if not isinstance(tagger, Hmm):
-        raise CaslineError(f"{model.name} is not an HMM. Train it again on both corpora.")
+        raise CaslineError(
+            f"{model.name} is not an HMM, so it cannot adapt. Learn from it with --teacher."
+        )
     return tagger
 
 

@@ -13,6 +13,7 @@ from ...pipeline import CaslineError, Document, Model, Pipeline
 from ...pipeline.batch import batches
 from ...pipeline.data.column import Column
 from ...pipeline.data.roles import SEGMENTS
+from ...pipeline.errors import located
 from ...pipeline.files.journal import checksum
 from ...pipeline.formats.tokens import add_spans, bio_labels, sentence_rows
 from ..learning.examples import UNKNOWN_FEATURES, Label, tag_labels
@@ -78,7 +79,9 @@ class Lesson:
     ) -> Document:
         """The texts, cut as the student cuts them and labelled by the teacher, as one document."""
         segmenter = Pipeline.of("whitespace_tokenizer", "sentence_splitter", model=student)
-        sentences = self.label(sentences_of(texts, segmenter), tick)
+        with located("--untagged"):
+            words = sentences_of(texts, segmenter)
+        sentences = self.label(words, tick)
         if not sentences:
             raise CaslineError("--untagged holds no words. Name files or folders of text.")
         taught = Document.from_words([[word for word, _ in own] for own in sentences])

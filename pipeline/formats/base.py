@@ -9,9 +9,9 @@ from typing import IO, Any, NamedTuple
 from ..cas.output import Output
 from ..data.document import Document
 from ..data.layer import Layer
-from ..data.roles import is_feature_of, is_shown
+from ..data.roles import ROLES, is_feature_of, is_shown
 from ..data.table import TYPE
-from ..errors import CaslineError
+from ..errors import CaslineError, suggest
 from ..files.decoding import decode_as, encoding_of, guess_notes, lines
 from ..typesystem.maps import TypeMap
 from ..typesystem.types import TypeSystem
@@ -174,6 +174,14 @@ def check_tokens(document: Document, format: str) -> None:
             f"has no tokens, so its {format} would be empty. Annotate it with casline run or, if "
             "it is annotated, name its format with --from or its types with --read-types."
         )
+
+
+def absence(document: Document, name: str) -> list[str]:
+    """A note if `--layer` names what the document neither has nor declares, as a slip does."""
+    is_known = name in (*ROLES, *document.expected) or document.schema.describe(name).is_declared
+    if is_known or len(document.select(name)):
+        return []
+    return [f"--layer: there is no '{name}'. {suggest(name, document.layers)}"]
 
 
 def losses(document: Document, format: str, held: Collection[str]) -> list[str]:

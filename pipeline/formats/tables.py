@@ -18,7 +18,7 @@ from ..data.column import as_text, kind_of
 from ..data.document import Document
 from ..data.tabular import Columns, columns_of
 from ..errors import CaslineError, require, suggest
-from .base import Format, ReadOptions, TextRow, WriteOptions, as_output, each
+from .base import Format, ReadOptions, TextRow, WriteOptions, absence, as_output, each
 from .text_rows import table_rows, text_row
 
 Parts = Callable[[], Iterable[bytes]]
@@ -38,7 +38,7 @@ def _part(document: Document, options: WriteOptions) -> Output:
     kinds = {n: kind_of(own).__name__ for n, own in columns.items() if own.count(None) < len(own)}
     body = json.dumps(columns, ensure_ascii=False)
     header = json.dumps({"kinds": kinds, "is_ascii": body.isascii()})
-    return as_output(f"{header}\n{body}")
+    return as_output(f"{header}\n{body}", absence(document, options.layer or "token"))
 
 
 def _schema(parts: Parts, fields: Sequence[str]) -> tuple[dict[str, str], bool]:

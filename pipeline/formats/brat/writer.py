@@ -20,10 +20,6 @@ _REFERENCES = {"event": "trigger", "equivalence": "members"}
 _OWN_FEATURES = ("id", "value", "fragments", "roles")
 
 
-def _word(text: object) -> str:
-    return re.sub(r"[\s:]+", "_", as_text(text).strip()) or "_"
-
-
 def _on_one_line(text: object) -> str:
     return " ".join(as_text(text).split())
 
@@ -34,10 +30,17 @@ def _letter(name: str, layer: Layer) -> str:
     return "R" if relation_ends(layer) else "T"
 
 
+def _roles(layer: Layer) -> tuple[str, ...]:
+    ends = relation_ends(layer) or ()
+    return ("Arg1", "Arg2") if not ends or ends[0].lower() == "governor" else ends
+
+
 def write_brat(document: Document) -> Output:
     writer = _Writer(document)
     text = "".join(f"{line}\n" for line in writer.lines())
     notes = losses(document, "brat", writer.held)
+    if writer.respelled:
+        notes.append("brat cannot hold a space or a colon in a label, so they became '_'")
     if writer.dangling:
         notes.append(
             f"{writer.dangling} relation(s) lead to what brat cannot hold, and are left out"
@@ -47,7 +50,7 @@ def write_brat(document: Document) -> Output:
 
 class _Writer:
     def __init__(self, document: Document) -> None:
-        self.text, self.dangling = document.text, 0
+        self.text, self.dangling, self.respelled = document.text, 0, False
         self.layers = {
             name: (layer, _letter(name, layer))
             for name, layer in document.layers.items()
@@ -68,6 +71,11 @@ class _Writer:
         ids = (f"{letter}{number}" for number in self._counters[letter])
         return "*" if letter == "*" else next(id for id in ids if id not in self._taken)
 
+    def _word(self, value: object) -> str:
+        word, changes = re.subn(r"[\s:]+", "_", as_text(value).strip())
+        self.respelled |= changes > 0
+        return word or "_"
+
     def lines(self) -> Iterator[str]:
         for name, (layer, letter) in self.layers.items():
             is_open = letter in "TR"  # to further features, which become attributes
@@ -87,12 +95,12 @@ class _Writer:
         for feature in features:
             value = annotation[feature]
             if value is not None and value is not False and value != "":
-                rest = "" if value is True else f" {_word(value)}"
+                rest = "" if value is True else f" {self._word(value)}"
                 yield f"{self._new_id('A')}\t{feature} {self.ids[annotation]}{rest}"
 
     def _entry(self, each: Annotation, name: str, layer: Layer, letter: str) -> str:
         value, ids = each["value"], self.ids
-        kind = _word(name.rpartition(".")[2] if value is None else value)
+        kind = self._word(name.rpartition(".")[2] if value is None else value)
         if letter == "T":
             fragments = each["fragments"] or fragments_of(self.text, each.begin, each.end)
             quoted = " ".join(self.text[begin:end] for begin, end in pairs_of(fragments))
@@ -102,10 +110,12 @@ class _Writer:
         if letter in "ER":
             ends = [each[end] for end in relation_ends(layer) or ()]
             arguments = ends if letter == "R" else each["arguments"] or []
-            pairs = zip(each["roles"] or ("Arg1", "Arg2"), arguments)
+            pairs = zip(each["roles"] or _roles(layer), arguments)
             start = kind if letter == "R" else f"{kind}:{ids[each['trigger']]}"
-            return " ".join([start, *(f"{_word(role)}:{ids[target]}" for role, target in pairs)])
-        start = f"{_word(each['name'])} {ids[each['target']]}"
+            return " ".join(
+                [start, *(f"{self._word(role)}:{ids[target]}" for role, target in pairs)]
+            )
+        start = f"{self._word(each['name'])} {ids[each['target']]}"
         if letter == "#":
             return f"{start}\t{_on_one_line(value or '')}"
         label = f"\t{_on_one_line(each['label'] or '')}" if letter == "N" else ""

@@ -5,7 +5,7 @@ import numpy as np
 from ...cas.output import Output
 from ...data.document import Document
 from ...errors import CaslineError, suggest
-from ..base import WriteOptions, as_output, check_tokens, losses
+from ..base import WriteOptions, absence, as_output, check_tokens, losses
 from ..tokens import bio_labels, bio_spans, cells, sentence_rows, token_fields
 from .roles import SPANS
 
@@ -21,6 +21,7 @@ def write_columns(document: Document, options: WriteOptions) -> Output:
     columns, notes = [cells(document, field, " ") for field in fields], []
     for name, feature in spans:
         labels = bio_labels(document, name, feature)
+        notes += absence(document, name)
         columns.append(["_".join(label.split()) for label in labels])
         if not _holds_every_span(document, name, labels):
             notes.append(f"columns cannot hold a {name} inside another, or inside a token")

@@ -124,8 +124,9 @@ def read_vertical(source: Input) -> Document:
         if tag.name in DOCUMENTS and is_whole:
             document.metadata = tag.attributes
             document.language = tag.attributes.get("lang") or tag.attributes.get("language")
-        elif tag.name == "name" and tag.attributes.keys() == {"type"} and first < stop:
-            layers["name"].append((begin, end, None, {"value": tag.attributes["type"]}))
+        elif tag.name == "name" and "type" in tag.attributes and first < stop:
+            features = {"value" if key == "type" else key: v for key, v in tag.attributes.items()}
+            layers["name"].append((begin, end, None, features))
         elif tag.name in LAYERS and first < stop:
             layers[LAYERS[tag.name]].append((begin, end, None, tag.attributes))
         elif tag.name not in LAYERS:

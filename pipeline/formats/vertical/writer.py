@@ -50,7 +50,21 @@ def write_vertical(document: Document, fields: Sequence[str] = ()) -> Output:
     held = {"token", "metadata", "form", *_TAGS, *(tokens.features if fields else chosen)}
     for layer in ("token", *_TAGS):
         held |= {f"{layer}:{name}" for name in _scalar_features(document.select(layer))}
-    return as_output("\n".join(lines) + "\n", losses(document, "vrt", held))
+    notes = losses(document, "vrt", held)
+    if not _holds_names(document):
+        notes.append("vrt cannot hold a name that crosses another, or lies inside a token")
+    return as_output("\n".join(lines) + "\n", notes)
+
+
+def _holds_names(document: Document) -> bool:
+    names, tokens, open_ends = document.select("name"), document.tokens, list[int]()
+    for begin, end in zip(names.begin.tolist(), names.end.tolist()):
+        while open_ends and open_ends[-1] <= begin:
+            open_ends.pop()
+        if open_ends and open_ends[-1] < end:
+            return False
+        open_ends.append(end)
+    return bool(np.isin(names.begin, tokens.begin).all() and np.isin(names.end, tokens.end).all())
 
 
 def _escaped(values: list[str]) -> list[str]:

@@ -50,3 +50,17 @@ def test_passing_over_stretches_changes_no_match(parts, text):
     stretches = stretches_for(expression, text)
     found = [each.span() for own in stretches for each in expression.finditer(text, *own)]
     assert found == [each.span() for each in re.finditer("".join(parts), text)]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("en", "1,250 1,250.5 .5 2.5 1,00,000", [1250, 1250.5, 0.5, 2.5, 100000]),
+        ("de", "1,250 1.250 1.250,5 2.5", [1.25, 1250, 1250.5, 2.5]),
+        ("en", "1,2,3 10,20,30 1.2.3 5,10 1,0000", [None] * 5),
+    ],
+)
+def test_only_what_is_a_number_becomes_one(language, text, expected):
+    rule = {"match": r"(?P<n>\S+)", "layer": "hit", "features": {"n": {"type": "float"}}}
+    document = Pipeline.of({"regex": {"rules": [rule]}}, language=language)(text)
+    assert document.select("hit").values("n") == expected

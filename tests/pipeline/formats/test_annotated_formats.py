@@ -175,3 +175,15 @@ def test_train_evaluate_and_agree_take_them(here, format):
     assert scores["pos"]["accuracy"] > 93
     casline("convert", "own", "-o", "other")
     assert json.loads(casline("agree", "own", "other", "--json").out)["observed"] == 1
+
+
+def test_what_a_format_changes_is_named_and_the_rest_comes_back(here, caplog):
+    document = Document.from_words(["Ann", "Lee", "left"])
+    names = document.add("name", [(0, 7), (4, 12)], value=["GIVEN NAME", "X"], identifier="Q1")
+    document.add("has", [(0, 7)], owner=names[0], thing=names[1])
+    document.write("a.vrt")
+    document.write("a.ann")
+    assert "crosses another" in caplog.text and "became '_'" in caplog.text
+    assert Document.read("a.vrt").select("name").values("identifier") == ["Q1", "Q1"]
+    assert "has owner:T1 thing:T2" in (here / "a.ann").read_text()
+    assert "no 'my.Dsoe'" in casline("convert", "a.vrt", "--to", "csv", "--layer", "my.Dsoe").err
