@@ -71,7 +71,9 @@ def interleaved(runs, rounds=ROUNDS):
 
 def official_scores(gold, *options):
     """F1 by the UD scorer for `casline run` on a treebank's raw text."""
-    command = [CASLINE, "run", prepare("raw", gold, fresh("raw")), "--to", "conllu", *options]
+    marked, content = WORK / "gold.conllu", gold.read_text()
+    marked.write_text(content if "# newdoc" in content else f"# newdoc\n{content}")
+    command = [CASLINE, "run", prepare("raw", marked, fresh("raw")), "--to", "conllu", *options]
     text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     rows = [line.split("\t") for line in text.split("\n")]
     # The scorer insists on trees.
