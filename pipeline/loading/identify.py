@@ -8,7 +8,9 @@ import chardet
 
 from ..config.languages import language_of, languages
 
-_WORD = re.compile(r"(?<![\w./@#-])[^\W\d_]+(?![\w/@-]|\.\w)")
+_CODE = re.compile(r"(?<![!-~])[!-~]*?(?:[/\\@#=_]|[a-z]\.[a-z])[!-~]*")
+"""An address, a path or a formula, whose pieces are no words."""
+_WORD = re.compile(r"(?<![\w-])[^\W\d_]+(?![\w-])")
 _LATIN = re.compile(r"[a-z\u00e0-\u024f\u1e00-\u1eff]")
 _SAMPLE_CHARACTERS = 400
 _FEWEST_WORDS, _LEAST_SHARE, _LEAD = 3, 0.1, 2
@@ -39,7 +41,7 @@ def likeliest_language(text: str, expected: str | None = None) -> str | None:
     """None if the text is too short or too mixed to tell. `expected` has the benefit of doubt."""
     if expected and expected not in languages():
         return None
-    sample = _sample(text).lower()
+    sample = _CODE.sub(" ", _sample(text).lower())
     words = _WORD.findall(sample)
     if sample.isascii() or not _is_in_other_script("".join(words)):
         return _by_words(words, expected)
@@ -71,7 +73,8 @@ def _by_words(words: list[str], expected: str | None) -> str | None:
         guess = _by_letters(" ".join(words))
         best = guess if guess and guess in tied else best
     telling = [word for word in counts if best in speakers[word] and expected not in speakers[word]]
-    if scores[best] < _LEAST_SHARE * len(words):
+    are_initials = all(len(word) == 1 for word in telling)
+    if are_initials or scores[best] < _LEAST_SHARE * len(words):
         return None
     if len(telling) < _FEWEST_WORDS:  # notes in a telegram's style have few common words
         is_telegram = len(telling) == _FEWEST_WORDS - 1 and not scores[expected or ""]

@@ -82,8 +82,17 @@ def test_another_language_fails_until_it_is_stated(routed, english):
     assert routed("Ciao").language == "en"
 
 
-def test_no_english_document_is_taken_for_another(ewt):
-    documents = ewt("dev").read_text().split("# newdoc")
+@pytest.mark.parametrize(
+    "text",
+    ["See http://example.org/q?hl=en&de=1&la=c&un=du", "Sizes: S, L, C, D", "de=1 la=2 un=3"],
+)
+def test_addresses_and_letters_tell_no_language(text):
+    assert likeliest_language(text, "en") is None
+
+
+@pytest.mark.parametrize("split", ["train", "dev", "test"])
+def test_no_english_document_is_taken_for_another(ewt, split):
+    documents = ewt(split).read_text().split("# newdoc")
     texts = [" ".join(re.findall(r"(?m)^# text = (.*)", each)) for each in documents]
     assert {likeliest_language(text, "en") for text in texts} <= {None, "en"}
 
