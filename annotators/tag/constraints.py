@@ -89,6 +89,8 @@ class WordLimits:
         rows = rows[document.points[begin[rows]] == ord('"')]
         touches_left = end[rows - 1] == begin[rows]
         touches_right = begin.take(rows + 1, mode="clip") == end[rows]
+        touches_left &= ~np.isin(begin[rows], document.joints)
+        touches_right &= ~np.isin(end[rows], document.joints)
         codes[rows[touches_right & ~touches_left]] = self._codes.get(self._tags("“"), -1)
         codes[rows[touches_left & ~touches_right]] = self._codes.get(self._tags("”"), -1)
 
