@@ -1,5 +1,6 @@
 """Telling a text's language by its commonest words, or else by its letters."""
 
+import itertools
 import re
 from collections import Counter, defaultdict
 from functools import cache
@@ -37,12 +38,18 @@ def _sample(text: str) -> str:
     return " ".join(text[start : start + size] for start in starts)
 
 
+def _words(text: str) -> list[str]:
+    chunks = text.split()
+    others = " ".join(itertools.filterfalse(str.isalpha, chunks))  # patterns are slow
+    return [*filter(str.isalpha, chunks), *_WORD.findall(_CODE.sub(" ", others))]
+
+
 def likeliest_language(text: str, expected: str | None = None) -> str | None:
     """None if the text is too short or too mixed to tell. `expected` has the benefit of doubt."""
     if expected and expected not in languages():
         return None
-    sample = _CODE.sub(" ", _sample(text).lower())
-    words = _WORD.findall(sample)
+    sample = _sample(text).lower()
+    words = _words(sample)
     if sample.isascii() or not _is_in_other_script("".join(words)):
         return _by_words(words, expected)
     if expected and not languages()[expected].common_words:
