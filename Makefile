@@ -18,6 +18,9 @@ $(STAMP): pyproject.toml
 	rm -f $(VENV)/installed-*
 	touch $@
 
+# The tests already use every core, and their many processes start faster with bytecode.
+test: export OMP_NUM_THREADS = 1
+test: export PYTHONDONTWRITEBYTECODE =
 test: install
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 

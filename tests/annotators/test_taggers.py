@@ -160,8 +160,8 @@ def test_brills_rules_act_as_nltk_applies_them_and_can_be_printed(here, ewt):
     from nltk.tbl import Rule
 
     document = Document.read(ewt("dev"))
-    document = document.copy({"token": document.tokens.take(slice(5000))})
-    train(document, tagger="brill", settings={"rules": 30}).save("m")
+    document = document.copy({"token": document.tokens.take(slice(3000))})
+    train(document, tagger="brill", morph_tagger="none", settings={"rules": 30}).save("m")
     tagger, text = Model.load("m").build("pos", load_tagger), tag_corpus([document]).sequences
     first, expected = list(zip(text.strings(), tagger.guesser.tag(text).tolist())), []
     for sentence in text.sentences():

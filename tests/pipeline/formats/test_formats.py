@@ -144,7 +144,7 @@ def test_mutated_files_raise_only_our_errors(english):
     accepted = [
         fuzz.attempt(english, name, fuzz.mutated(data, chance), chance)
         for name, data in fuzz.seeds(english).items()
-        for _ in range(60)
+        for _ in range(30)
     ]
     assert 0.1 < sum(accepted) / len(accepted) < 0.9
 

@@ -73,11 +73,11 @@ def test_s3_in_and_out(here, s3):
     storage, environment = s3
     files = {"in/a/b.txt": "Dogs bark. " * 30_000, "in/r.jsonl": '{"text": "Hi."}'}
     write(files)
-    spawned("run", "in", "-o", "local")
+    casline("convert", "in", "-o", "local")
     storage.mkdir("bucket")
     storage.pipe({f"bucket/{name}": text.encode() for name, text in files.items()})
     for expected in ("2 written", "2 unchanged"):
-        done = spawned("run", "s3://bucket/in", "-o", "s3://bucket/out", env=environment)
+        done = spawned("convert", "s3://bucket/in", "-o", "s3://bucket/out", env=environment)
         assert expected in done.err
     stored = {name: storage.cat_file(f"bucket/out/{name}") for name in outputs("local")}
     assert stored == outputs("local")
@@ -100,9 +100,9 @@ def test_a_mistyped_bucket_is_not_created(here, s3):
 def test_a_folder_on_a_server_is_read_as_a_local_one(here, scheme, needs, server):
     pytest.importorskip(needs, reason=f"{needs} is not installed")
     write({"in/a.txt": "Hi. " * 90_000, "in/sub/b.txt": "Ho.", "in/r.csv": "text\nHa.\n"})
-    casline("run", "in", "-o", "local")
+    casline("convert", "in", "-o", "local")
     port = free_port()
     with background([sys.executable, "-m", *server, port], port):
         for number, path in enumerate(["in", "in/"]):
-            done = spawned("run", f"{scheme}://127.0.0.1:{port}/{path}", "-o", f"out{number}")
+            done = spawned("convert", f"{scheme}://127.0.0.1:{port}/{path}", "-o", f"out{number}")
             assert outputs(f"out{number}") == outputs("local"), done.err

@@ -94,7 +94,7 @@ def test_a_tiny_job_starts_no_process(here, monkeypatch):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_after_kill_9_the_result_equals_a_clean_run(here, workers):
     corpus()
-    assert spawned("run", "in", "-o", "clean", "--workers", 3 - workers).status == 0
+    assert casline("run", "in", "-o", "clean", "--workers", 3 - workers).status == 0
     clean = outputs("clean")
     for count in (1, 12):
         process = start("run", "in", "-o", "out", "--workers", workers)
@@ -102,7 +102,7 @@ def test_after_kill_9_the_result_equals_a_clean_run(here, workers):
         process.kill()
         process.communicate()
         assert outputs("out").items() <= clean.items()
-    assert spawned("run", "in", "-o", "out", "--workers", workers).status == 0
+    assert casline("run", "in", "-o", "out", "--workers", workers).status == 0
     assert outputs("out") == clean
 
 

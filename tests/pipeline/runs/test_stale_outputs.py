@@ -13,6 +13,7 @@ TEXTS = ["One.", "Three.", "Two."]
 @pytest.fixture(autouse=True)
 def corpus(here):
     write({"in/a.txt": "One.", "in/b.txt": "Two.", "in/c.txt": "Three."})
+    write({"quick.yaml": "annotators: [whitespace_tokenizer, sentence_splitter]"})
 
 
 def texts_in(folder):
@@ -21,7 +22,7 @@ def texts_in(folder):
 
 
 def annotate(*options):
-    return casline("run", "in", "-o", "out", *options)
+    return casline("run", "in", "-o", "out", "-p", "quick.yaml", *options)
 
 
 @pytest.mark.parametrize("pack", PACKS)
