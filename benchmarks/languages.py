@@ -5,6 +5,7 @@ import re
 import time
 from functools import partial
 
+import cassis
 import spacy
 from common import (
     CASLINE,
@@ -21,6 +22,7 @@ from common import (
 LANGUAGES = {"english": "en", "german": "de", "french": "fr", "spanish": "es"}
 LANGUAGES |= {"portuguese": "pt", "dutch": "nl"}
 MEASURES = ["Words", "Sentences", "UPOS", "XPOS", "UFeats", "Lemmas"]
+DKPRO = "de.tudarmstadt.ukp.dkpro.core.api."
 FILE_CHARACTERS, PEERS_FILES = 6_000, 40
 
 
@@ -55,35 +57,56 @@ def corpus(code):
     return pieces
 
 
-def spacys_rate(code, pieces):
-    """Sentences, tags, features and lemmas; without loading the model or writing any file."""
+def as_xmi(doc, types):
+    cas = cassis.Cas(types, sofa_string=doc.text)
+
+    def add(name, begin, end, **features):
+        annotation = types.get_type(DKPRO + name)(begin=begin, end=end, **features)
+        cas.add(annotation)
+        return annotation
+
+    for sentence in doc.sents:
+        add("segmentation.type.Sentence", sentence.start_char, sentence.end_char)
+    for token in doc:
+        span = token.idx, token.idx + len(token)
+        pos = add("lexmorph.type.pos.POS", *span, PosValue=token.tag_, coarseValue=token.pos_)
+        morph = add("lexmorph.type.morph.MorphologicalFeatures", *span, value=str(token.morph))
+        lemma = add("segmentation.type.Lemma", *span, value=token.lemma_)
+        add("segmentation.type.Token", *span, pos=pos, morph=morph, lemma=lemma)
+    return cas.to_xmi()
+
+
+def spacys_rates(code, pieces):
+    """Tokens a second for the same layers: with cassis making XMI, and alone. Loading is free."""
     nlp = spacy.load(f"{code}_core_news_md", exclude=["parser", "ner"])
     nlp.enable_pipe("senter")
-    started = time.perf_counter()
-    tokens = sum(map(len, nlp.pipe(pieces[:: len(pieces) // PEERS_FILES])))
-    return tokens / (time.perf_counter() - started)
+    types, started = cassis.load_dkpro_core_typesystem(), time.perf_counter()
+    docs = list(nlp.pipe(pieces[:: len(pieces) // PEERS_FILES]))
+    alone = time.perf_counter() - started
+    for doc in docs:
+        as_xmi(doc, types)
+    tokens = sum(map(len, docs))
+    return tokens / (time.perf_counter() - started), tokens / alone
 
 
 def speed():
     pieces = {name: corpus(code) for name, code in LANGUAGES.items()}
-    runs, rows = (
-        {name: ours(WORK / code, "--language", code) for name, code in LANGUAGES.items()},
-        [],
-    )
+    tokens, rows = {}, []
 
     def counted(name):
-        cost = runs[name]()
+        cost = ours(WORK / LANGUAGES[name], "--language", LANGUAGES[name])()
         tokens[name] = json.loads((WORK / "out/.casline/run.json").read_text())["tokens"]
         return cost
 
-    tokens = {}
-    costs = interleaved({name: partial(counted, name) for name in runs})
+    costs = interleaved({name: partial(counted, name) for name in LANGUAGES})
     rates = {name: tokens[name] / cost.seconds for name, cost in costs.items()}
     for name, code in LANGUAGES.items():
-        peer = "" if code == "en" else rates[name] / spacys_rate(code, pieces[name])
-        share, megabytes = rates[name] / rates["english"], round(costs[name].megabytes)
-        rows.append([name, tokens[name], f"{rates[name]:,.0f}", share, peer, megabytes])
-    table(["Pipeline", "Tokens", "Tokens/s", "× english", "× spaCy", "Peak MB"], *rows)
+        rate, peers = rates[name], ["", ""]
+        if code != "en":
+            peers = [rate / theirs for theirs in spacys_rates(code, pieces[name])]
+        megabytes = round(costs[name].megabytes)
+        rows.append([name, f"{rate:,.0f}", rate / rates["english"], *peers, megabytes])
+    table(["Pipeline", "Tokens/s", "× english", "× spaCy to XMI", "× spaCy alone", "MB"], *rows)
 
 
 run_parts(scores, segmenters, speed)

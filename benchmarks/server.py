@@ -14,7 +14,7 @@ import cassis
 import psutil
 from common import CASLINE, DATA, WORK, best_of, prepare, run_parts, table
 
-from casline.app.server.api import MAX_TEXT_CHARACTERS
+from casline.app.server.annotating import MAX_TEXT_CHARACTERS
 from casline.pipeline import Document, Pipeline
 
 CLIENTS, SECONDS = 16, 60
@@ -55,7 +55,7 @@ def load():
                 status, _ = post("/inception/predict", request, "application/json")
             else:
                 status, _ = post(
-                    "/annotate", " ".join(WORDS[at : at + 1000]).encode(), "text/plain"
+                    "/annotate?language=en", " ".join(WORDS[at : at + 1000]).encode(), "text/plain"
                 )
             results.append((status, time.monotonic() - started))
         return results

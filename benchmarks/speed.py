@@ -83,7 +83,8 @@ def tiny():
     lines = [line for document in splitter.pipe(texts()) for line in document.sentences.texts()]
     lines = lines[:100_000]
     (WORK / "tiny.jsonl").write_text("".join(json.dumps({"text": line}) + "\n" for line in lines))
-    runs = {f"into {kind}": ours(WORK / "tiny.jsonl", "--pack", kind) for kind in ("tar", "zip")}
+    options = ("--language", "en", "--pack")  # a few of the sentences are foreign
+    runs = {f"into {kind}": ours(WORK / "tiny.jsonl", *options, kind) for kind in ("tar", "zip")}
     costs = interleaved({"long": ours(corpus())} | runs)
     long = sum(len(text.split()) for text in texts()) / costs.pop("long")[0]
     words = sum(len(line.split()) for line in lines)
