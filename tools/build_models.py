@@ -10,12 +10,12 @@ from functools import partial
 from pathlib import Path
 
 import english
-import languages
+import other_languages
 
 from casline.pipeline.config.resources import BUILT_IN
 
 BUILDERS = {"english": english.english, "english-names": english.english_names}
-BUILDERS |= {name: partial(languages.build, name) for name in languages.TREEBANKS}
+BUILDERS |= {name: partial(other_languages.build, name) for name in other_languages.TREEBANKS}
 FOLDER = Path(os.environ.get("TEACHERS") or Path.home() / ".cache/casline/bundled")
 
 if __name__ == "__main__":

@@ -104,7 +104,7 @@ def english(corpora, folder):
     return model
 
 
-def _names_teacher(corpus, folder):
+def names_teacher(corpus, folder):
     """It learns from the sentences with names and a few others, in half an hour of one core."""
     path = folder / "roberta-names.model"
     if not path.exists():
@@ -142,7 +142,7 @@ def english_names(corpora, folder):
         settings={"epochs": 6, "vectors": 60_000},
         hints=name_hints(),
         untagged=_with_capitals([*untagged, texts.masc(corpora)]),
-        teacher=_names_teacher(uner, folder),
+        teacher=names_teacher(uner, folder),
         teacher_cache=folder / "cache",
         credits="\n".join([UNER, VECTORS, f"{taught}, {MASC}, {WORDNET}"]),
     )
