@@ -110,7 +110,8 @@ class Parser:
 
     @staticmethod
     def _row(line: str, number: int, width: int) -> _Row:
-        found, cells = _ROW.match(line), line.split("\t")[3:]
+        # A row's last tab closes its last cell. It must not stand in for a missing one.
+        found, cells = _ROW.match(line), line.removesuffix("\t").split("\t")[3:]
         if not found or len(cells) < width or any(cells[width:]):
             raise CaslineError(
                 f"line {number}: expected an id, offsets, a token and {width} more column(s), as "

@@ -164,6 +164,7 @@ def test_features_and_spans_that_a_format_drops_are_named(here, format):
     [
         ("id\tbody\n1\tDogs bark.\n2\tCats meow.\n", 1, "--text-field"),
         ("#FORMAT=WebAnno TSV 3.3\n\n#Text=Hi\n1-1\t0-2\tHi\t_\n", 1, "line 4"),
+        ("#FORMAT=WebAnno TSV 3.3\n#T_SP=x.S|v\n\n#Text=Hi\n1-1\t0-2\tA\t\n", 1, "line 5"),
     ],
 )
 def test_other_kinds_of_tsv_are_not_misread_in_silence(here, text, status, message):
