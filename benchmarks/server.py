@@ -55,7 +55,7 @@ def load():
                 status, _ = post("/inception/predict", request, "application/json")
             else:
                 status, _ = post(
-                    "/annotate?language=en", " ".join(WORDS[at : at + 1000]).encode(), "text/plain"
+                    "/annotate", " ".join(WORDS[at : at + 1000]).encode(), "text/plain"
                 )
             results.append((status, time.monotonic() - started))
         return results

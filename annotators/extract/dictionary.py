@@ -176,11 +176,11 @@ class Dictionary(Annotator):
         if self.tokens_feature:
             pieces, listed = self._ways(tokens)[0], list(tokens)
             counts = (pieces.first < pieces.last).tolist()
-            rows = [listed[a:b] for a, b, _ in found.tolist()]
-            if not all(counts):
-                rows = [
-                    [*itertools.compress(listed[a:b], counts[a:b])] for a, b, _ in found.tolist()
-                ]
+            matches = found.tolist()
+            if all(counts):
+                rows = [listed[a:b] for a, b, _ in matches]
+            else:
+                rows = [[*itertools.compress(listed[a:b], counts[a:b])] for a, b, _ in matches]
             added.put(self.tokens_feature, rows)
         if self.within_feature:
             around = list(layer_of(document, self.within))

@@ -14,12 +14,12 @@ from ...pipeline.arrays.kernels import Array
 from ...pipeline.config.languages import default_language, language_of
 from ...pipeline.data.roles import ROLES, ZONES, is_feature_of
 from ...pipeline.errors import located, suggest
-from ...pipeline.formats.tokens import multiword_tokens
+from ...pipeline.formats.tokens import multiword_tokens, token_rows
 from ...pipeline.loading.choosing import bundled_pipelines
 from ...pipeline.stage import holds
-from .cql.conditions import MARKUP, column_of, layer_around, metadata_of, spans_named, token_role
+from .cql.conditions import MARKUP, column_of, layer_around, metadata_of, needs_of, spans_named
 from .cql.matching import Matcher, find
-from .cql.syntax import LAYER_ALIASES, TARGET, Choice, Comparison, Query, Series, Token, parse
+from .cql.syntax import TARGET, Choice, Comparison, Query, Series, Token, parse
 from .scopes import WHOLE_TEXT
 
 _ALWAYS = ("word", WHOLE_TEXT, "token", "sentence", "multiword", *ZONES)
@@ -56,9 +56,7 @@ class Finder:
             self._matcher = Matcher(parse(query)) if is_pattern(query) else None
         pairs = self._matcher.needs() if self._matcher else []
         for name in filter(None, (self.count, self.by)):
-            layer, _, feature = name.rpartition(".")
-            layer = LAYER_ALIASES.get(layer, layer)
-            pairs += [(layer, ""), (layer, feature)] if layer else [("token", token_role(name))]
+            pairs += needs_of(name)
         self._roles = [feature if layer == "token" else layer for layer, feature in pairs]
         features = (f"{layer}.{name}" for layer, name in pairs if name and layer != "token")
         self.needs = [n for n in dict.fromkeys([*self._roles, *features]) if n not in _ALWAYS]
@@ -135,9 +133,8 @@ def _values_around(document: Document, feature: str) -> tuple[list[str], Array]:
     name, own = layer_around(document, feature) or (feature, "")
     tokens, spans = document.tokens, spans_named(document, name)
     rows = np.full(len(tokens), -1)
-    firsts = np.searchsorted(tokens.end, spans.begin, "right")
-    for row, (first, stop) in enumerate(zip(firsts, np.searchsorted(tokens.begin, spans.end))):
-        rows[first:stop] = row
+    for row, touched in enumerate(token_rows(tokens, spans)):
+        rows[touched.start : touched.stop] = row
     values = [*column_of(spans, own or "value", name).texts(), None]
     return [values[row] or "" for row in rows.tolist()], rows
 

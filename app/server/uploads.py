@@ -34,7 +34,9 @@ def read_upload(
                 archive.writestr(name, data)
         chosen, count = None, 0
         for item in itertools.islice(Scanner([str(path)], options), MAX_DOCUMENTS):
-            chosen, count = item if count <= index else chosen, count + 1
+            if count <= index:
+                chosen = item
+            count += 1
         if chosen is None:
             raise _no_document(names)
         chosen.name = chosen.name.removeprefix(f"{_ARCHIVE}/")

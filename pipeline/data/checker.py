@@ -45,13 +45,11 @@ class Checker:
         column = as_column(values, len(layer), name)
         for table, rows, places in layer.parts():
             if not self._is_plain_role(table, name, column):
-                types = table.column(TYPE).take(rows)
+                types, own = table.column(TYPE).take(rows), column.take(places)
                 assert isinstance(types, Column)
                 for code in np.unique(types.codes).tolist():
                     type_name = types.strings.values[code] if code >= 0 else None
-                    self.check(
-                        table, type_name, name, column.take(places).take(types.codes == code)
-                    )
+                    self.check(table, type_name, name, own.take(types.codes == code))
         return column
 
     def value(self, structure: Structure, name: str, value: Any) -> Any:
@@ -61,12 +59,13 @@ class Checker:
         return value
 
     def check(self, table: Table, type_name: str | None, name: str, column: AnyColumn) -> None:
-        if not self._is_plain_role(table, name, column) and not self._is_text(
-            table, type_name, name, column
-        ):
-            values = column.values()
-            distinct = _one_of_each_kind(values) if isinstance(column, Objects) else set(values)
-            self._check_all(table, type_name, name, distinct)
+        if self._is_plain_role(table, name, column):
+            return
+        if self._is_text(table, type_name, name, column):
+            return
+        values = column.values()
+        distinct = _one_of_each_kind(values) if isinstance(column, Objects) else set(values)
+        self._check_all(table, type_name, name, distinct)
 
     def _is_text(self, table: Table, own_type: str | None, name: str, column: AnyColumn) -> bool:
         """Whether these are strings for a feature that takes any."""
@@ -192,9 +191,8 @@ def _as_value(value: Any, name: str) -> Any:
     if not isinstance(value, list | tuple | np.ndarray | Layer):
         raise _unsupported(value, name)
     items = value.tolist() if isinstance(value, np.ndarray) else list(value)
-    if not _REFERENCES.issuperset(map(type, items)) and not all(
-        isinstance(i, SCALARS) for i in items
-    ):
+    are_references = _REFERENCES.issuperset(map(type, items))
+    if not are_references and not all(isinstance(item, SCALARS) for item in items):
         raise _unsupported(value, name)
     return items
 

@@ -42,6 +42,15 @@ def token_role(feature: str) -> str:
     return "morph" if feature[0].isupper() else _ALIASES.get(feature, feature)
 
 
+def needs_of(name: str) -> list[tuple[str, str]]:
+    """What a token's `feature` or `layer.feature` reads: layers, with a feature or with none."""
+    layer, _, feature = name.rpartition(".")
+    if not layer:
+        return [("token", token_role(name))]
+    layer = LAYER_ALIASES.get(layer, layer)
+    return [(layer, ""), (layer, feature)]
+
+
 def spans_named(document: Document, name: str) -> Layer:
     """A layer, or else the regions or elements of the file that have this name."""
     if is_whole_text(name) or name in document.tables or name in LAYERS or "." in name:

@@ -9,8 +9,8 @@ from ....pipeline import Annotation, CaslineError, Document, Layer
 from ....pipeline.arrays.kernels import Array, bare_kernel, owners, starts_of
 from ..scopes import WHOLE_TEXT
 from .automaton import Automaton, Tests, farthest, leftmost, runs_within, traced
-from .conditions import meeting, spans_named, token_role
-from .syntax import LAYER_ALIASES, Look, Query, Span, Token, features_in, parts_of
+from .conditions import meeting, needs_of, spans_named
+from .syntax import Look, Query, Span, Token, features_in, parts_of
 
 MAX_CELLS = 1 << 27
 """A sentence's tokens times a pattern's states."""
@@ -37,9 +37,7 @@ class Matcher:
             if isinstance(part, Span) and part != Span(WHOLE_TEXT):
                 found += [(part.layer, name) for name in ("", *features_in(part.condition))]
             for name in features_in(part.condition) if isinstance(part, Token) else ():
-                layer, _, feature = name.rpartition(".")
-                layer = LAYER_ALIASES.get(layer, layer)
-                found += [(layer, ""), (layer, feature)] if layer else [("token", token_role(name))]
+                found += needs_of(name)
         return [pair for pair in dict.fromkeys(found) if pair[1] not in ("word", "text")]
 
 

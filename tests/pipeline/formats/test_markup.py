@@ -1,6 +1,5 @@
 import io
 import re
-import zipfile
 
 import pytest
 from hypothesis import given
@@ -9,6 +8,7 @@ from lxml import etree
 
 from casline.pipeline import CaslineError, Document, Pipeline
 from tests.support.documents import read, rewritten
+from tests.support.exports import zipped
 from tests.support.running import casline, write
 
 HEADER = "<teiHeader><fileDesc><titleStmt><title>Tides</title><author>A. Brook</author></titleStmt><publicationStmt><p>None.</p></publicationStmt><sourceDesc><p>None.</p></sourceDesc></fileDesc></teiHeader>"
@@ -19,14 +19,6 @@ OTHER_LANGUAGES = {"euckr": "ko", "latex": "la", "parlamint": "hr", "siparl": "s
 def tei(body, doctype=""):
     start = f'<?xml version="1.0"?>{doctype}\n<TEI xmlns="http://www.tei-c.org/ns/1.0">'
     return f'{start}{HEADER}<text xml:lang="en"><body>{body}</body></text></TEI>'.encode()
-
-
-def zipped(files):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
 
 
 @pytest.fixture(scope="module")
