@@ -26,7 +26,11 @@ MAX_BYTES = 2 << 30
 _ALIGNMENT = 64
 _CHECKSUM_BYTES = 8
 _SUFFIX = ".tables"
-_DERIVING_CODE = ("annotators/**/*.py", "pipeline/arrays/*.py", "pipeline/model.py")
+_DERIVING_CODE = (
+    *(f"annotators/{folder}/**/*.py" for folder in ("learning", "segment", "tag", "lemma")),
+    "pipeline/arrays/*.py",
+    "pipeline/model.py",
+)
 
 
 def cache_folder() -> Path:
