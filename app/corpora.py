@@ -92,8 +92,8 @@ def documents(
     recipe = Recipe(tag_map=labels.tag_map, upos_map=labels.upos_map)
     layer = Target.parse(labels.layer or "pos").layer
     corpus = read_corpus(names, read_options(**reading.arguments()), layer)
-    if not any(len(document.tokens) for document in corpus):
-        raise CaslineError(f"{', '.join(names)}: the corpus is empty. Name one with tagged words.")
+    if not any(document.layers for document in corpus):
+        raise CaslineError(f"{', '.join(names)}: the corpus is empty. Name one with annotations.")
     return with_tags_mapped(corpus, recipe)
 
 

@@ -47,6 +47,7 @@ class Overrides:
     language: str | None = None
     replace: tuple[str, ...] = ()
     probabilities: bool = False
+    provenance: bool = False
 
 
 class Aggregate:
@@ -303,6 +304,7 @@ def settings_record(
         "language": language,
         "language_is_forced": bool(overrides.language),
         "probabilities": overrides.probabilities,
+        **({"provenance": True} if overrides.provenance else {}),  # earlier runs still resume
         "replace": list(overrides.replace),
         "types": types.name if types else None,
     }

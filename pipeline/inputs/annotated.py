@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .. import formats
 from ..data.document import Document, PathLike
+from ..data.lookup import find_layer
 from ..data.roles import is_feature_of
 from ..errors import CaslineError, NotADocumentError, located
 from ..formats.base import ReadOptions
@@ -74,7 +75,7 @@ def count_labels(document: Document, layer: str) -> int:
     labelled = max(int((document.tokens.column(role).codes >= 0).sum()) for role in roles)
     if is_feature_of("token", layer):
         return labelled
-    return labelled or len(document.select(layer))
+    return labelled or len(find_layer(document, layer))
 
 
 def read_versions(
