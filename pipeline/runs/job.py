@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -35,6 +35,17 @@ class CasConsumer(Protocol):
 
     def consume(self, documents: Sequence[Document]) -> Sequence[Any]:
         """Returns one value for each document, such as its XMI or its search hits."""
+
+
+@runtime_checkable
+class IncrementalConsumer(CasConsumer, Protocol):
+    """A CAS consumer whose values are kept from run to run, as those in a corpus index are."""
+
+    folder: str
+    """Where they are kept, which the run must not read as input."""
+
+    def has_values(self, checksums: Sequence[int]) -> Sequence[bool]:
+        """Returns for each `CheckedValue.checksum` whether an earlier run has made its value."""
 
 
 class Serializer:
@@ -122,6 +133,8 @@ class Job:
     timeout: float = 600
     output: OutputSettings | None = None
     """Without it, the consumer's values are sent back to the coordinator."""
+    fingerprint: str = ""
+    """For an `IncrementalConsumer`, a checksum of the pipeline and the options."""
 
     def warm_up(self) -> None:
         """Loads the compiled kernels, so that no document's time limit pays for that."""

@@ -24,7 +24,7 @@ from ..formats.base import ReadOptions, WriteOptions
 from ..inputs.notes import NoteCollector
 from ..inputs.reading import as_path_list, read_options
 from ..inputs.scan import InputScanner
-from .job import CasConsumer, Job, OutputSettings, Serializer, Task, TaskResult
+from .job import CasConsumer, IncrementalConsumer, Job, OutputSettings, Serializer, Task, TaskResult
 from .planning import SHARD_FORMATS, OutputPlanner
 from .record import RunRecord
 from .tables import TableOutput
@@ -103,6 +103,7 @@ def map_corpus(
 ) -> tuple[Iterator[Any], RunRecord]:
     """Returns a lazy iterator over the consumer's value for each document, and the run record.
 
+    An `IncrementalConsumer`'s values come as `CheckedValue`s.
     The record grows as the values are taken. The options are those of `run_corpus`.
     """
     run = _CorpusRun(pipeline, inputs, consumer, None, *_split_options(pipeline, options))
@@ -166,10 +167,13 @@ class _CorpusRun:
         self.format = serializer.format if serializer else None
         _check_output(output, options.pack, is_table=bool(self.format and self.format.join))
         self.options = options
-        self.scanner = InputScanner(as_path_list(inputs), reading, output)
+        kept_in = consumer.folder if isinstance(consumer, IncrementalConsumer) else None
+        self.scanner = InputScanner(as_path_list(inputs), reading, output or kept_in)
         settings = pipeline.settings() | _recorded_options(options, reading, bool(serializer))
         self.record = RunRecord(settings=settings)
         self.job = Job(pipeline, reading, consumer, options.timeout)
+        if kept_in:
+            self.job.fingerprint = _fingerprint(pipeline, self.record, reading)
         self.folder = OutputFolder(output) if output else None
         if self.folder and serializer:
             self.job.output = OutputSettings(

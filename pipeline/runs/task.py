@@ -5,7 +5,8 @@ from collections import deque
 from ..batch import batches
 from ..config.languages import language_of
 from ..data.document import Document
-from .job import Job, Task, TaskResult
+from .incremental import IncrementalSink
+from .job import IncrementalConsumer, Job, Task, TaskResult
 from .sinks import Heartbeat, open_sink
 
 Documents = dict[int, Document]
@@ -15,7 +16,11 @@ Documents = dict[int, Document]
 def run_task(job: Job, task: Task, heartbeat: Heartbeat = lambda index: None) -> TaskResult:
     """Processes and stores a task's documents. One document's failure stops no other."""
     result = TaskResult(progress_bytes=sum(item.progress_bytes for item in task.items))
-    with open_sink(job, task, result, heartbeat) as sink:
+    with (
+        IncrementalSink(job, task, result, heartbeat).opened(job.consumer)
+        if isinstance(job.consumer, IncrementalConsumer)
+        else open_sink(job, task, result, heartbeat)
+    ) as sink:
         queue = deque(_batches_of(task, sink.pending))
         while queue:
             batch = queue.popleft()
