@@ -14,24 +14,9 @@ layers:
         features: {pos: PosValue, upos: coarseValue}
         subtype_by: upos
         # There is no POS_CCONJ. Like DKPro's own mappings, we give CCONJ the base type.
-        subtypes:
-          ADJ: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_ADJ
-          ADP: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_ADP
-          ADV: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_ADV
-          AUX: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_AUX
-          CONJ: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_CONJ
-          DET: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_DET
-          INTJ: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_INTJ
-          NOUN: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_NOUN
-          NUM: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_NUM
-          PART: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_PART
-          PRON: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_PRON
-          PROPN: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_PROPN
-          PUNCT: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_PUNCT
-          SCONJ: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_SCONJ
-          SYM: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_SYM
-          VERB: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_VERB
-          X: de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS_X
+        subtypes: {ADJ: POS_ADJ, ADP: POS_ADP, ADV: POS_ADV, AUX: POS_AUX, CONJ: POS_CONJ, DET: POS_DET,
+          INTJ: POS_INTJ, NOUN: POS_NOUN, NUM: POS_NUM, PART: POS_PART, PRON: POS_PRON, PROPN: POS_PROPN,
+          PUNCT: POS_PUNCT, SCONJ: POS_SCONJ, SYM: POS_SYM, VERB: POS_VERB, X: POS_X}
       - link: lemma
         type: de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Lemma
         features: {lemma: value}
@@ -51,14 +36,30 @@ layers:
         governor: Governor
         dependent: Dependent
         subtype_by: deprel
-        subtypes:
-          root: de.tudarmstadt.ukp.dkpro.core.api.syntax.type.dependency.ROOT
+        # DKPro's subtypes are named after Stanford's relations. These are the ones that it gives
+        # Universal Dependencies 2 and, in the last line, version 1. It has none for nmod, obl or flat.
+        subtypes: {"acl:relcl": RCMOD, advcl: ADVCL, advmod: ADVMOD, amod: AMOD, appos: APPOS, aux: AUX0,
+          "aux:pass": AUXPASS, case: PREP, cc: CC, "cc:preconj": PRECONJ, ccomp: CCOMP, compound: NN,
+          "compound:prt": PRT, conj: CONJ, cop: COP, csubj: CSUBJ, "csubj:pass": CSUBJPASS, dep: DEP, det: DET,
+          "det:predet": PREDET, expl: EXPL, fixed: MWE, iobj: IOBJ, mark: MARK, "nmod:npmod": NPADVMOD,
+          "nmod:poss": POSS, "nmod:tmod": TMOD, nsubj: NSUBJ, "nsubj:pass": NSUBJPASS, obj: DOBJ,
+          "obl:agent": AGENT, "obl:npmod": NPADVMOD, "obl:tmod": TMOD, parataxis: PARATAXIS, punct: PUNCT,
+          root: ROOT, xcomp: XCOMP,
+          auxpass: AUXPASS, csubjpass: CSUBJPASS, dobj: DOBJ, mwe: MWE, neg: NEG, nsubjpass: NSUBJPASS}
   name:
     type: de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity
     features: {value: value}
+    subtype_by: value
+    # The labels of CoNLL, MUC and OntoNotes.
+    subtypes: {PER: Person, ORG: Organization, LOC: Location, PERSON: Person, ORGANIZATION: Organization,
+      LOCATION: Location, CARDINAL: Cardinal, DATE: Date, EVENT: Event, FAC: Fac, GPE: Gpe, LANGUAGE: Language,
+      LAW: Law, MONEY: Money, NORP: Norp, ORDINAL: Ordinal, PERCENT: Percent, PRODUCT: Product,
+      QUANTITY: Quantity, TIME: Time, WORK_OF_ART: WorkOfArt}
   chunk:
     type: de.tudarmstadt.ukp.dkpro.core.api.syntax.type.chunk.Chunk
     features: {value: chunkValue}
+    subtype_by: value
+    subtypes: {NP: NC, VP: VC, PP: PC, ADJP: ADJC, ADVP: ADVC, CONJP: CONCJ, INTJ: INTJ, LST: LST, PRT: PRT}
   paragraph:
     type: de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Paragraph
   heading:

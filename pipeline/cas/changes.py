@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays.kernels import Array
 from ..data.column import AnyColumn, Column, concatenate
-from ..data.table import FINAL, Attachment, Table
+from ..data.table import FINAL, Attachment, Table, subtypes_of
 from ..typesystem.types import FS_ARRAY, INFERRED, SOFA, TypeSystem, element_range
 from .blocks import Cells, Lists, Patch, StructureBlock, cells_at
 from .cas import Cas, View
@@ -85,23 +85,30 @@ class Changes:
             if is_moved.any():
                 self.patches.append(Patch(numbers[is_moved], name, new[is_moved].astype(np.int64)))
 
-    def retype(self, part: TypePart, rows: Array, types: Column | None) -> None:
-        """Changes the UIMA type of these rows' structures, and unsets the features of their old
-        value.
+    def retype(self, part: TypePart, rows: Array) -> None:
+        """Gives these rows' structures the subtype for their new value.
+
+        An attached annotation, such as a POS, loses the other features, which spoke of its old tag.
+        Any other is retyped only if it has the subtype for its old value, as Person is for PER.
         """
         assert part.table is not None
-        spelling = part.spelling
-        names = [None] * len(rows) if types is None else types.texts()
+        spelling, role = part.spelling, part.spelling.subtype_by or ""
+        new_types = subtypes_of(spelling, part.rows.column(role).take(rows)).texts()
+        old_values = column_as_read(part.table, role).take(rows) if part.is_main else None
         still_valid = {*PLACE, *spelling.roles.values(), *spelling.constants, spelling.dependent}
         stale: dict[str, list[int]] = {}
-        for number, name in zip(part.table.origins[rows].tolist(), names):
-            old = self.structures.type_of(number)
-            if (name or spelling.type) != old:
-                self.retyped[number] = name or spelling.type
-                for feature in self.structures.used[old] - still_valid:  # it spoke of the old tag
+        for place, number in enumerate(part.table.origins[rows].tolist()):
+            old, new = self.structures.type_of(number), new_types[place] or spelling.type
+            if old_values is not None:
+                if old == spelling.type or old != spelling.subtype_for(old_values[place]):
+                    continue
+                still_valid = {*PLACE, *self.system.features(new)}
+            if new != old:
+                self.retyped[number] = new
+                for feature in self.structures.used[old] - still_valid:
                     stale.setdefault(feature, []).append(number)
-        for feature, numbers in sorted(stale.items()):
-            self.patches.append(Patch(np.array(numbers), feature, Column.unset(len(numbers))))
+        for feature, owners in sorted(stale.items()):
+            self.patches.append(Patch(np.array(owners), feature, Column.unset(len(owners))))
 
     def reindex(self, view: View, part: TypePart, current: Array) -> None:
         """Makes the view index exactly the `current` annotations of a replaced feature, deleting

@@ -291,9 +291,8 @@ class Plan:
                 old, new = column_as_read(table, name), table.column(name)
                 is_changed = differences(old.take(rows), new.take(rows))
                 self._patch(changes, part, name, new, rows[is_changed])
-        if not part.is_main and part.spelling.subtypes and is_overwritten.any():
-            overwritten = rows[is_overwritten]
-            changes.retype(part, overwritten, self.subtypes(part, overwritten))
+        if part.spelling.subtypes and is_overwritten.any():
+            changes.retype(part, rows[is_overwritten])
         if is_redone:
             changes.reindex(view, part, numbers)
         if part.is_main:
@@ -312,12 +311,16 @@ class Plan:
 
     def subtypes(self, part: TypePart, rows: Array | slice) -> Column | None:
         """Returns the UIMA type of each of these rows, or None if all have the part's own type."""
-        if part.spelling.subtype_by in part.features:
-            return subtypes_of(
-                part.spelling, part.rows.column(part.spelling.subtype_by or "").take(rows)
-            )
+        given = self._given_types(part, rows) if part.is_main else None
+        role = part.spelling.subtype_by
+        if role not in part.features:
+            return given
+        return subtypes_of(part.spelling, part.rows.column(role).take(rows), given)
+
+    def _given_types(self, part: TypePart, rows: Array | slice) -> Column | None:
+        """Returns and declares the types that these rows were read or added as, if any fit."""
         types = part.rows.column(TYPE).take(rows)
-        if not part.is_main or not isinstance(types, Column) or not types.strings.values:
+        if not isinstance(types, Column) or not types.strings.values:
             return None
         names = types.distinct()
         for name in names:

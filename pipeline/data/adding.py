@@ -26,7 +26,9 @@ def add_rows(
     """
     begin, end = offsets or (np.zeros(1, np.int64), np.zeros(1, np.int64))
     table = _table_for(document, name, offsets is not None)
-    subtype = None if name == table.name or name == document.type_of(table) else name
+    # Whoever names the type NamedEntity gets that type, while in the layer `name` PER is a Person.
+    is_default = name == document.type_of(table) and not document.schema.subtype_mapping(table.name)
+    subtype = None if name == table.name or is_default else name
     columns: dict[str, AnyColumn] = {}
     for feature, values in features.items():
         column = columns[table.locate(feature)[1]] = as_column(values, len(begin), feature)

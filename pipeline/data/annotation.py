@@ -44,6 +44,8 @@ class Structure(_Row):
     def type_name(self) -> str:
         """The full name of its UIMA type."""
         subtype: str | None = self._table.column(TYPE)[self._row]
+        if not subtype and (mapping := self._document.schema.subtype_mapping(self._table.name)):
+            return mapping.subtype_for(self[mapping.subtype_by or ""])
         return subtype or self._document.type_of(self._table)
 
     def __getitem__(self, name: str) -> Any:

@@ -63,9 +63,13 @@ def _find_duplicates(document: "Document", table: Table, new: Array) -> dict[Str
         return {}
     older: dict[tuple[Any, ...], dict[Any, list[int]]] = {}
     duplicates = {}
+    mapping = document.schema.subtype_mapping(table.name)
+    values = table.column(mapping.subtype_by or "").texts() if mapping else []
 
     def key(row: int, names: tuple[str, ...]) -> tuple[Any, ...]:
         type_name = table.column(TYPE)[row] or document.type_of(table)
+        if mapping and type_name == mapping.subtype_for(values[row]):
+            type_name = mapping.type  # a Person with the value PER equals a NamedEntity with it
         return type_name, *(_signature(columns[name][row]) for name in names)
 
     for row in np.flatnonzero(is_present & new).tolist():

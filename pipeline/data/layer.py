@@ -16,7 +16,7 @@ from ..typesystem.types import ANNOTATION
 from .annotation import Annotation, Structure, structures_at
 from .column import AnyColumn, Column, ReferenceArrays, References, TargetTable, concatenate
 from .roles import LAYERS, ROLES
-from .table import NO_ROWS, TYPE, Attachment, Order, Table, ordered
+from .table import NO_ROWS, TYPE, Attachment, Order, Table, ordered, subtypes_of
 
 if TYPE_CHECKING:
     from .document import Document
@@ -139,14 +139,12 @@ class Layer:
 
     def type_names(self) -> list[str]:
         """Returns each annotation's UIMA type."""
-        default_types = [self.document.type_of(table) for table in self.tables]
-        table_numbers = (
-            [0] * len(self) if self._table_numbers is None else self._table_numbers.tolist()
-        )
-        return [
-            subtype or default_types[table]
-            for subtype, table in zip(self.column(TYPE).texts(), table_numbers)
-        ]
+        names = np.empty(len(self), object)
+        for table, rows, places in self.parts():
+            default = self.document.type_of(table)
+            subtypes = _subtypes(self.document, table, rows).texts()
+            names[places] = [subtype or default for subtype in subtypes]
+        return list(names)
 
     def texts(self) -> list[str]:
         """Returns each annotation's covered text."""
@@ -355,12 +353,21 @@ def _may_hold(document: "Document", table: Table, name: str) -> bool:
     )
 
 
+def _subtypes(document: "Document", table: Table, rows: Array | slice) -> Column:
+    """Returns the UIMA type of these rows. It may be unset where it is the table's own."""
+    given = table.column(TYPE).take(rows)
+    assert isinstance(given, Column)
+    if mapping := document.schema.subtype_mapping(table.name):
+        return subtypes_of(mapping, table.column(mapping.subtype_by or "").take(rows), given)
+    return given
+
+
 def _is_of_type(layer: Layer, name: str) -> np.ndarray:
     """Returns for each annotation of a one-table layer whether it is of this type or a subtype."""
     [table], schema = layer.tables, layer.document.schema
     if name == ANNOTATION:  # undeclared types too
         return np.full(len(layer), table.has_offsets)
-    types: Column = layer.column(TYPE).compacted()
+    types = _subtypes(layer.document, table, layer.rows).compacted()
     names = [*types.strings.values, layer.document.type_of(table)]  # the last, for the code -1
     return np.array([name in schema.describe(type_name).lineage for type_name in names])[
         types.codes

@@ -305,13 +305,19 @@ def any_set(columns: Iterable[AnyColumn], size: int) -> Array:
     return is_any_set
 
 
-def subtypes_of(spelling: TypeMapping, column: AnyColumn) -> Column:
-    """Returns the UIMA subtype that the type map gives each value, such as POS_NOUN for NOUN."""
-    assert isinstance(column, Column)
-    names = column.strings.mapped(
-        spelling, lambda values: [spelling.subtypes.get(value, spelling.type) for value in values]
-    )
-    return Column(column.codes, names)
+def subtypes_of(spelling: TypeMapping, values: AnyColumn, given: AnyColumn | None = None) -> Column:
+    """Returns each row's UIMA type: the one in `given`, or else the subtype for its value.
+
+    A row that has neither is unset.
+    """
+    types = Column.unset(len(values))
+    if isinstance(values, Column):
+        names = values.strings.mapped(spelling, lambda labels: map(spelling.subtype_for, labels))
+        types = Column(values.codes, names)
+    if given is None or not given.is_set().any():
+        return types
+    pairs = zip(given.texts(), types.texts())
+    return Column.of_text([given_type or subtype for given_type, subtype in pairs])
 
 
 def ordered(begin: Array, end: Array, is_left_out: Array | None = None) -> Order:

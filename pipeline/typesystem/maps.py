@@ -5,7 +5,7 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, ValidationInfo, field_validator
 
 from ..config.resources import Resources
 from ..config.settings import StrictSettings, parse_yaml, validate
@@ -29,7 +29,9 @@ class TypeMapping(StrictSettings):
     features: dict[str, FeatureName] = Field(default={})
     link: FeatureName | None = None
     subtype_by: str | None = None
+    """The role whose value chooses the subtype of a new annotation."""
     subtypes: dict[str, TypeName] = Field(default={})
+    """The subtype for each value. One without a package lies in the package of `type`."""
     constants: dict[FeatureName, str] = Field(default={})
     governor: FeatureName | None = None
     dependent: FeatureName | None = None
@@ -38,6 +40,23 @@ class TypeMapping(StrictSettings):
 
     __hash__ = object.__hash__
     __eq__ = object.__eq__
+
+    @field_validator("subtypes")
+    @classmethod
+    def _add_package(cls, subtypes: dict[str, str], fields: ValidationInfo) -> dict[str, str]:
+        """Returns the subtypes with their full names."""
+        package, dot, _ = fields.data.get("type", "").rpartition(".")
+        return {
+            value: name if "." in name else package + dot + name for value, name in subtypes.items()
+        }
+
+    def subtype_for(self, value: object) -> str:
+        """Returns the type of a new annotation with this value, such as POS_NOUN for NOUN.
+
+        An unlisted value such as `nsubj:outer` is looked up without its part from the colon on.
+        """
+        label = str(value)
+        return self.subtypes.get(label) or self.subtypes.get(label.partition(":")[0], self.type)
 
     @cached_property
     def roles(self) -> dict[str, str]:

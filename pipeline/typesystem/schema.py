@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..errors import CaslineError, suggest
 from .descriptors import dkpro_types
-from .maps import NO_NAMESPACE, TypeMap, built_in_maps
+from .maps import NO_NAMESPACE, TypeMap, TypeMapping, built_in_maps
 from .types import (
     ANNOTATION,
     ANNOTATION_BASE,
@@ -102,7 +102,7 @@ class Schema:
             name: layer.type
             for type_map in (*built_in_maps(), types)
             for layer in type_map.layers.values()
-            for name in (*layer.also, *layer.ignore)
+            for name in (*layer.also, *layer.ignore, *layer.subtypes.values())
         }
 
     def describe(self, name: str) -> TypeInfo:
@@ -165,6 +165,11 @@ class Schema:
             if layer.type in lineage and lineage.isdisjoint(layer.ignore) and not layer.constants:
                 return role
         return name
+
+    def subtype_mapping(self, layer: str) -> TypeMapping | None:
+        """Returns the layer's mapping if values choose its subtypes, as PER chooses Person."""
+        mapping = self.types.layers.get(layer)
+        return mapping if mapping and mapping.subtype_by else None
 
     def is_users(self, name: str) -> bool:
         """Returns whether the type is declared in the type system that the user gave."""

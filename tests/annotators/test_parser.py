@@ -150,7 +150,7 @@ def test_trees_reach_xmi_conllu_and_the_page(model, here):
         write({f"out.{name}": done.out})
     xmi = Xmi(here / "out.xmi")
     xmi.check_inception_rules()
-    assert len(xmi.all("ROOT")) == 2 and len(xmi.all("Dependency")) == len(xmi.all("Token")) - 2
+    assert len(xmi.all("ROOT")) == 2 and len(xmi.all(r"dependency\.\w+")) == len(xmi.all("Token"))
     assert analysis(Document.read("out.xmi")) == analysis(Document.read("out.conllu"))
     assert Validator(lang="ud", level=2).validate_files(["out.conllu"]).passed()
     assert "nsubj" in Path("out.html").read_text()

@@ -11,6 +11,8 @@ DKPRO = "de.tudarmstadt.ukp.dkpro.core.api."
 TOKEN, SENTENCE = f"{DKPRO}segmentation.type.Token", f"{DKPRO}segmentation.type.Sentence"
 POS, LEMMA = f"{DKPRO}lexmorph.type.pos.POS", f"{DKPRO}segmentation.type.Lemma"
 NAME = f"{DKPRO}ner.type.NamedEntity"
+NAMES, CHUNKS, RELATIONS = r"ner\.type\.\w+", r"chunk\.\w+", r"dependency\.\w+"
+"""For `Xmi.all`: DKPro's NamedEntity, Chunk and Dependency, each with its subtypes."""
 _BLANKS = re.compile("[\t-\r\x1c- \xa0\u1680\u2000-\u200f\u2028-\u202f\u205f-\u206f\u3000]")
 _POS_TYPES = "ADJ ADP ADV AUX CONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
 
@@ -78,7 +80,7 @@ class Xmi:
         for spans in (self.spans("Token"), sentences):
             assert all(begin < end for begin, end in spans)
             assert all(a[1] <= b[0] for a, b in itertools.pairwise(spans))
-        for found in self.all(r"(Token|Sentence|POS\w*|Lemma|Stem|NamedEntity|Chunk|Dependency)"):
+        for found in self.all(rf"(Token|Sentence|POS\w*|Lemma|Stem|{NAMES}|{CHUNKS}|{RELATIONS})"):
             text = units[2 * found.span[0] : 2 * found.span[1]].decode("utf-16-le")
             assert not _BLANKS.match(text[0]) and not _BLANKS.match(text[-1])
             assert all(any(a <= edge <= b for a, b in sentences) for edge in found.span)
@@ -90,9 +92,9 @@ class Xmi:
             assert {id(other) for _, other in linked} == set(map(id, self.all(suffix)))
         for pos in self.all(r"POS_\w+"):
             assert pos["coarseValue"] == pos.type.rpartition("POS_")[2] in _POS_TYPES.split()
-        for relation in self.all("Dependency"):
+        for relation in self.all(RELATIONS):
             assert relation.span == self.by_id[relation["Dependent"]].span
-            assert self.by_id[relation["Governor"]]["pos"]
+            assert all(self.by_id[relation[end]]["pos"] for end in ("Governor", "Dependent"))
 
 
 def make(text, body="", members="", version="1.0", sofa="1"):

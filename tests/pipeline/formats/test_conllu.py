@@ -90,7 +90,7 @@ def test_ids_paragraphs_and_features_are_dkpros():
 
 def test_deps_are_enhanced_dependencies():
     result = Xmi(rewritten(read(PARSED, "a.conllu")))
-    flavors = [each["flavor"] for each in result.all("Dependency|ROOT")]
+    flavors = [each["flavor"] for each in result.all(r"dependency\.\w+")]
     assert sorted(flavors) == ["basic"] * 3 + ["enhanced"] * 3
 
 
