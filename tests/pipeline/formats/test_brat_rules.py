@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from casline import Document
 from casline.pipeline import formats
-from casline.pipeline.formats import brat
 from casline.pipeline.formats.base import Input
+from casline.pipeline.formats.brat import writer
 
 
 def parse_as_brat(annotations, text):
@@ -106,7 +106,7 @@ def test_the_ends_of_relations_are_looked_for_once_for_each_layer():
     document = Document("a " * 50)
     names = list(document.add("name", [(at, at + 1) for at in range(0, 100, 2)], value="X"))
     document.add("relation", names[1:], Governor=names[:-1], Dependent=names[1:], value="next")
-    with mock.patch.object(brat, "relation_ends", wraps=brat.relation_ends) as scan:
+    with mock.patch.object(writer, "relation_ends", wraps=writer.relation_ends) as scan:
         entries, _ = written(document)
     assert entries[-1] == ("R49", "next Arg1:T49 Arg2:T50") and scan.call_count == 2
 

@@ -1,0 +1,19 @@
+"""Reads and writes brat standoff: an `.ann` file, with the text in the `.txt` beside it.
+
+On reading, entities become the layer `name`, and every other kind of line has a layer too. On
+writing, any span layer gives entities, and any layer with two references gives relations.
+"""
+
+from ..base import Format, each
+from .reader import read_brat
+from .writer import write_brat
+
+BRAT = Format(
+    "brat",
+    "brat's .ann, with its .txt",
+    (".ann",),
+    read_brat,
+    each(write_brat),
+    companion=".txt",
+    aliases=("ann",),
+)
