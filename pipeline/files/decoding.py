@@ -3,8 +3,6 @@
 import codecs
 import re
 
-import chardet
-
 from ..errors import CaslineError
 
 JAVA_SERIALIZATION = b"\xac\xed\x00\x05"
@@ -14,6 +12,7 @@ _LEGACY = (
     *("iso8859-2", "koi8-r", "mac-roman"),
     *("big5hkscs", "cp932", "cp949", "euc_jis_2004", "gb18030"),
 )
+_ENCODINGS = frozenset(_UNICODE + _LEGACY)
 _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _SHORTEST_SAMPLE = 400
 """In a shorter sample, chardet takes one stray control character for a binary file."""
@@ -32,21 +31,32 @@ def detect_encoding(data: bytes, named: str | None = None, whole: bool = True) -
     """
     if named and (not data.startswith(_BOMS) or "32" in named):
         return named
-    sample = data if data.startswith(_BOMS) else data.ljust(_SHORTEST_SAMPLE, b"\n")
-    detected = chardet.detect(
-        sample,
-        max_bytes=len(sample) if whole else len(sample) - 1,  # which allows half a character
-        include_encodings=_UNICODE + _LEGACY,
-        no_match_encoding=None,
-        compat_names=False,
-    )
-    if not detected["encoding"]:
+    encoding, media_type = _detect(data, whole)
+    if not encoding:
         control = _CONTROL.search(data)
         place = f" with a control character at offset {control.start()}" if control else ""
-        raise CaslineError(
-            f"binary ({detected['mime_type']}){place}. If it is text, give its --encoding."
-        )
-    return detected["encoding"]
+        raise CaslineError(f"binary ({media_type}){place}. If it is text, give its --encoding.")
+    return encoding
+
+
+def _detect(
+    data: bytes, whole: bool = True, encodings: frozenset[str] | None = _ENCODINGS
+) -> tuple[str | None, str]:
+    """Returns chardet's choice among the encodings or, for binary data, None and a media type."""
+    # `chardet.detect` is this call and then a guess at the language, which takes ten times as long
+    # and cannot be turned off. The name is private, so pyproject.toml holds chardet's version.
+    from chardet import EncodingEra
+    from chardet.pipeline.orchestrator import _run_pipeline_core
+
+    sample = data if data.startswith(_BOMS) else data.ljust(_SHORTEST_SAMPLE, b"\n")
+    best, *_ = _run_pipeline_core(
+        sample,
+        EncodingEra.ALL,
+        max_bytes=len(sample) if whole else len(sample) - 1,  # which allows half a character
+        include_encodings=encodings,
+        no_match_encoding=None if encodings else "cp1252",
+    )
+    return best.encoding, best.mime_type or "application/octet-stream"
 
 
 def encoding_warnings(encoding: str, named: str | None) -> list[str]:
@@ -98,8 +108,8 @@ def binary_type(data: bytes) -> str | None:
     """Returns the media type of a file that starts as a binary one; None for text."""
     if not _CONTROL.search(data, 0, _SHORTEST_SAMPLE):
         return None
-    detected = chardet.detect(data[:_BINARY_SAMPLE].ljust(_SHORTEST_SAMPLE, b"\n"))
-    return None if detected["encoding"] else detected["mime_type"]
+    encoding, media_type = _detect(data[:_BINARY_SAMPLE], encodings=None)
+    return None if encoding else media_type
 
 
 def with_line_feeds(text: str) -> str:

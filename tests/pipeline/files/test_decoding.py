@@ -1,10 +1,12 @@
 import json
 import random
 
+import chardet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from casline.pipeline.files import decoding
 from casline.pipeline.formats.base import Input
 from tests.support.running import casline, write
 
@@ -41,6 +43,15 @@ def test_utf_8_is_never_misread(text):
 def test_a_legacy_encoding_is_read_right_and_named(here, text, encoding):
     done = read(text.encode(encoding))
     assert done.out == text and f"read as {encoding}" in done.err
+
+
+@pytest.mark.parametrize("encoding", decoding._UNICODE + decoding._LEGACY)
+def test_detection_agrees_with_chardets_public_function(encoding):
+    text = f"{CZECH} Съешь же ещё этих булок. Καλημέρα σας. 今日は良い天気です。{TEXT}"
+    data = text.encode(encoding, "ignore") * 5
+    allowed = decoding._ENCODINGS
+    expected = chardet.detect(data, include_encodings=allowed, compat_names=False)["encoding"]
+    assert decoding.detect_encoding(data) == expected
 
 
 def test_the_option_outranks_a_guess_and_a_byte_order_mark_outranks_the_option(here):
