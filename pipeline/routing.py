@@ -3,8 +3,10 @@
 import copy
 import dataclasses
 import threading
+import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import xxhash
@@ -154,5 +156,11 @@ class Router:
             digest.update(self.resources.read(path))
         for descriptor, _ in self.routes.values():
             if descriptor.model:
-                digest.update(descriptor.model.read_bytes())
+                digest.update(_listed_checksums(descriptor.model))
         return digest.hexdigest()
+
+
+def _listed_checksums(model: Path) -> bytes:
+    """Returns the checksums that a model file lists for its members, without reading those."""
+    with zipfile.ZipFile(model) as archive:
+        return repr([(member.filename, member.CRC) for member in archive.infolist()]).encode()

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as llvm
+import locket
 import numba
 import xxhash
 from numba.core import caching, event, registry
@@ -30,10 +31,26 @@ def enable_cache(compiled: Any) -> None:
     """Makes a Numba function keep its machine code on disk, if any folder for that is writable."""
     with contextlib.suppress(RuntimeError):
         compiled._cache = _KernelCache(compiled.py_func)
+    # Our kernels use no extension of Numba, and looking for them reads every installed package.
+    compiled._compilation_chain_init_hook = lambda: None
+
+
+class _KernelSerializer(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    """Stores a kernel without the Python environments of the functions that it calls.
+
+    Only functions in object mode read theirs, and unpickling one imports its module: for
+    `np.empty`, much of Numba's compiler.
+    """
+
+    def reduce(self, compiled: Any) -> tuple[Any, ...]:
+        *parts, environments = super().reduce(compiled)
+        return (*parts, () if _KNOWS_NUMBA else environments)
 
 
 class _KernelCache(caching.FunctionCache):  # type: ignore[misc]
     """One kernel's cache, which loads without setting up the compiler or parsing LLVM bitcode."""
+
+    _impl_class = _KernelSerializer
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Returns the kernel as compiled for these types; None if it is yet to be compiled."""
@@ -114,9 +131,7 @@ def compile_all_kernels() -> None:
 @contextlib.contextmanager
 def compiling_all() -> Iterator[bool]:
     """Locks the cache, and yields whether it is still to be filled. After the block it is full."""
-    import filelock
-
-    with filelock.FileLock(_stamp_path().with_suffix(".lock")):
+    with locket.lock_file(str(_stamp_path().with_suffix(".lock"))):
         yield not _are_all_compiled()
         _stamp_path().write_text(_kernels_checksum())
 
