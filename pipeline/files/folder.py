@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+import locket
+
 from ..errors import CaslineError, describe, located
 from .journal import (
     FORMAT_VERSION,
@@ -107,14 +109,12 @@ class OutputFolder:
                     self._check_bucket()
             yield
             return
-        import filelock
-
         with self.reporting_errors():
             self.staging.mkdir(parents=True, exist_ok=True)
-            lock = filelock.FileLock(self._full_path(f"{STATE_FOLDER}/lock"))
+            lock = locket.lock_file(self._full_path(f"{STATE_FOLDER}/lock"), timeout=2)
             try:
-                lock.acquire(timeout=2)
-            except filelock.Timeout:
+                lock.acquire()
+            except locket.LockError:
                 raise CaslineError(
                     f"another run is writing to {self.display_name}. "
                     "Wait for it, or choose another -o."

@@ -1,20 +1,79 @@
-"""Opens local paths and URLs alike, through fsspec."""
+"""Opens local paths and URLs alike, behind the interface of fsspec's file systems."""
 
 import os
 import posixpath
+import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, cast
+from typing import IO, Any, Literal, cast
 
 from ..errors import CaslineError, describe
 
+_TYPES = {stat.S_IFREG: "file", stat.S_IFDIR: "directory"}
+
+
+class LocalStorage:
+    """Those methods of fsspec's local file system that casline calls, for absolute paths.
+
+    Importing fsspec loads asyncio and ssl, which would add a twentieth to every command's start.
+    """
+
+    protocol = "file"
+    exists = staticmethod(os.path.exists)
+    isfile = staticmethod(os.path.isfile)
+    isdir = staticmethod(os.path.isdir)
+    makedirs = staticmethod(os.makedirs)
+    rm_file = staticmethod(os.remove)
+
+    def unstrip_protocol(self, path: str) -> str:
+        """Returns the URL of a path."""
+        return f"file://{path.replace(os.sep, '/').rstrip('/') or '/'}"
+
+    def info(self, path: str) -> dict[str, Any]:
+        """Returns the `size` and the `type` of what a path leads to: file, directory or other."""
+        status = os.stat(path)
+        return {"size": status.st_size, "type": _TYPES.get(stat.S_IFMT(status.st_mode), "other")}
+
+    def ls(self, folder: str, detail: Literal[False]) -> list[str]:
+        """Returns the paths of a folder's files and subfolders."""
+        prefix = posixpath.join(folder, "")
+        return [prefix + name for name in os.listdir(folder)]
+
+    def glob(self, pattern: str) -> list[str]:
+        """Returns the paths that match a pattern, by the same rules as on any other storage."""
+        import fsspec
+
+        return list(fsspec.filesystem("file").glob(pattern))
+
+    def open(self, path: str, mode: Literal["rb"]) -> IO[bytes]:
+        return open(path, mode)
+
+    def cat_file(self, path: str) -> bytes:
+        """Returns a file's bytes."""
+        with open(path, "rb") as file:
+            return file.read()
+
+    def rm(self, folder: str, recursive: Literal[True]) -> None:
+        """Removes a folder with all that it holds, or a file or link in its place."""
+        if os.path.isdir(folder) and not os.path.islink(folder):
+            shutil.rmtree(folder)
+        else:
+            os.remove(folder)
+
+    def invalidate_cache(self) -> None:
+        """Does nothing, since no listing is kept."""
+
+
+_LOCAL_STORAGE = LocalStorage()
+
 
 def open_storage(url: str) -> tuple[Any, str]:
-    """Returns the fsspec file system of a URL or local path, and the path within it."""
-    import fsspec  # it imports asyncio and ssl, which annotating a string does not need
+    """Returns the file system of a URL or local path, and the path within it."""
+    if "://" not in url:
+        return _LOCAL_STORAGE, os.path.abspath(url).replace(os.sep, "/")
+    import fsspec
 
-    if "://" not in url:  # fsspec would take `::` in a name for a chain of URLs
-        return fsspec.filesystem("file"), os.path.abspath(url).replace(os.sep, "/")  # noqa: PTH100
     try:
         return cast(tuple[Any, str], fsspec.url_to_fs(url))
     except (ImportError, ValueError) as error:

@@ -39,7 +39,7 @@ class InputItem:
     """Its bytes, unless a worker can fetch them from `path`."""
     path: str = ""
     storage: Any = None
-    """The file system; None for the local one, where fsspec would slow a small file by a tenth."""
+    """The file system; None for the local one, which so need not be pickled."""
     row: TextRow | None = None
     type_system_xml: bytes = b""
     """The type system that came with the document."""

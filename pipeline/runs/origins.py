@@ -91,7 +91,7 @@ class Origins:
 
 def _has_moved_to(root: InputRoot, base: str, source: SourceDocument) -> bool:
     """Returns whether the local folder `base` is gone, and `root` has the document unchanged."""
-    if not root.url.startswith("file://") or root.storage.exists(base):
+    if not root.url.startswith("file://") or root.storage.exists(base.removeprefix("file://")):
         return False
     data = root.read(root.base + source.url.removeprefix(base))
     return data is not None and checksum([data]) == source.checksum

@@ -80,14 +80,16 @@ def test_every_sample_command_works(here):
 
 def with_imports_listed(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "casline.app.main", *arguments.split()]
-    return subprocess.run(command, input="Dogs bark.", capture_output=True, text=True, check=True)
+    return subprocess.run(command, capture_output=True, text=True, check=True)
 
 
-def test_annotating_a_sentence_loads_no_linear_algebra_from_scipy():
-    """Loading a kernel that calls `np.searchsorted` or the like imports it, which takes 0.2 s."""
-    assert casline("run", stdin=b"Dogs bark.").status == 0  # the compiler needs it
-    done = with_imports_listed("run")
-    assert "NNS" in done.stdout and "scipy.linalg" not in done.stderr
+def test_annotating_a_file_loads_no_slow_library_that_it_does_not_need(here):
+    """A kernel that calls `np.searchsorted` or the like would import SciPy's linear algebra."""
+    (here / "a.txt").write_text("Dogs bark.")
+    assert casline("run", "a.txt", "-o", "first").status == 0  # the compiler needs SciPy
+    imports = with_imports_listed("run a.txt -o out").stderr
+    assert "NNS" in (here / "out/a.txt.xmi").read_text()
+    assert [name for name in ("scipy.linalg", "fsspec", "asyncio") if name in imports] == []
 
 
 @pytest.mark.parametrize("arguments", ["--help", "run --help"])
