@@ -38,9 +38,8 @@ def check(
     loaded = Pipeline.load(
         pipeline or descriptor, model=model or (), language=language, types=types
     )
-    is_one_per_language = len(pipeline or ()) > 1 and not language
-    codes = loaded.languages if is_one_per_language else []
-    for checked in [loaded.for_language(code) for code in codes] or [loaded]:
+    codes = loaded.languages if pipeline or descriptor else []
+    for checked in dict.fromkeys(map(loaded.for_language, codes)) or [loaded]:
         _print_checked(checked)
 
 

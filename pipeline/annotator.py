@@ -5,12 +5,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from .config.languages import default_language, language_of, name_of
+from .config.languages import default_language, described, language_of, name_of
 from .config.resources import Resources, built_in
 from .config.settings import LocatedMapping, StrictSettings, parse_yaml
 from .data.document import Document
 from .errors import CaslineError
 from .model import JAVA_MODEL_ADVICE, Model
+
+FULL_MODEL_PARTS = ("encoder", "deprel", "name")
+"""The parts that a language bundles in a second model file, which only their steps load."""
+
+
+def full_model_path(language: str) -> Path | None:
+    """Returns the bundled model file with a language's parser and entities, if there is one."""
+    models, name = built_in("models"), name_of(language).lower()
+    return models.get(f"{name}-full") or models.get(f"{name}-names")
 
 
 @dataclass
@@ -74,16 +83,25 @@ class Context:
         return model
 
     def model(self, part: str, name: str | None = None) -> Model:
-        """Returns what `find_model` finds, else the language's bundled model, or else raises."""
+        """Returns the model to take a part from: what `find_model` finds, or else a bundled one.
+
+        A parser and entities come from the language's bundled model whenever neither the step nor
+        the pipeline's models have them. Raises if there is no model at all.
+        """
         model = self.find_model(part, name)
-        if model is None and not self.chosen_models:
-            language = name_of(language_of(self.language) or default_language()).lower()
-            bundled = f"{language}-names" if part == "name" else language
+        language = language_of(self.language) or default_language()
+        if part in FULL_MODEL_PARTS:
+            language = min(self.languages, default=language)  # that of the steps before
+            is_missing = model is None or not (name or part in model.parts)
+            if is_missing and (path := full_model_path(language)):
+                model = self.find_model(part, path.stem)
+        elif model is None and not self.chosen_models:
+            bundled = name_of(language).lower()
             model = self.find_model(part, bundled) if bundled in built_in("models") else None
         if model is None:
             raise CaslineError(
-                f"needs a model that holds '{part}'. Make one with casline train, "
-                "and name it with 'model:' or --model."
+                f"needs a model that holds '{part}', and has none for {described(language)}. "
+                "Make one with casline train, and name it with 'model:' or --model."
             )
         return model
 

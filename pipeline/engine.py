@@ -54,8 +54,8 @@ class Pipeline:
     ) -> "Pipeline":
         """Loads a built-in pipeline, a YAML or UIMA descriptor, or a trained model's pipeline.
 
-        With none of these, or with pipelines or models of several languages, each document goes
-        to the pipeline of its language.
+        With none of these, with `full`, or with pipelines or models of several languages, each
+        document goes to the pipeline of its language.
         """
         resources = Resources()
         models = (model,) if isinstance(model, str | os.PathLike | Model) else tuple(model)
@@ -76,9 +76,7 @@ class Pipeline:
             [(descriptor, overrides)] = routes.values()
             return Pipeline(Aggregate(descriptor, resources, overrides))
         router = Router(routes, resources)
-        if len(names) > 1:
-            for code in routes:
-                router.for_language(code)  # so that a faulty descriptor fails before any document
+        router.load_users_parts()
         return Pipeline(router)
 
     @staticmethod

@@ -3,22 +3,23 @@
 import copy
 import dataclasses
 import threading
-import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import xxhash
 
 from .aggregate import Aggregate, Overrides, settings_record
+from .annotator import FULL_MODEL_PARTS, full_model_path
 from .config.languages import described, language_of
-from .config.resources import Resources
+from .config.resources import BUILT_IN, Resources
 from .data.document import Document, PathLike
 from .errors import CaslineError
-from .loading.choosing import load_model, steps_of_models
+from .loading.choosing import NO_PARSER_ADVICE, load_model, steps_of_models
 from .loading.descriptor import Descriptor, Step
+from .loading.discovery import plugin_source_digest
 from .loading.language_detection import NO_MODEL_ADVICE, detect_document_language
+from .model import Model
 from .stage import Stage
 from .typesystem.maps import TypeMap
 
@@ -50,9 +51,10 @@ class Router:
         """Returns the aggregate for a language, or the default one for None. Raises if none is."""
         code = language_of(language) or self.language
         if code not in self.routes:
+            has_parser = any(descriptor.has_parser for descriptor, _ in self.routes.values())
             raise CaslineError(
                 f"the document's language is {described(code)}, which has no model here. "
-                + NO_MODEL_ADVICE
+                + (NO_PARSER_ADVICE if has_parser else NO_MODEL_ADVICE)
             )
         with self._lock:
             if code not in self._aggregates:
@@ -116,26 +118,33 @@ class Router:
         steps = descriptor.steps or steps_of_models(models)
         return [Stage.of(step, self.resources) for step in steps]
 
-    @property
-    def _is_bundled(self) -> bool:
-        """Whether all steps and models come with casline, so that we know them without loading."""
-        return all(
-            not overrides.models and all(step.is_bundled for step in descriptor.steps)
-            for descriptor, overrides in self.routes.values()
-        )
+    def load_users_parts(self) -> list[Aggregate]:
+        """Loads and returns enough languages to use each of the user's own steps and models once.
+
+        Their faults then show before any document. What is bundled is known without loading it.
+        """
+        aggregates, loaded_steps = [], list[Step]()
+        for code, (descriptor, overrides) in self.routes.items():
+            steps = [step for step in descriptor.steps if not step.is_bundled]
+            has_model = descriptor.model and not descriptor.model.is_relative_to(BUILT_IN)
+            if overrides.models or has_model or any(step not in loaded_steps for step in steps):
+                aggregates.append(self.for_language(code))
+                loaded_steps += steps
+        return aggregates
+
+    def _users_stages(self) -> list[Stage]:
+        """Returns the loaded stages of the languages that `load_users_parts` loads."""
+        return [stage for aggregate in self.load_users_parts() for stage in aggregate.stages]
 
     @property
     def is_built_in(self) -> bool:
-        stages = (stage for code in self.routes for stage in self._unloaded_stages(code))
-        return self._is_bundled or all(stage.is_built_in for stage in stages)
+        return all(stage.is_built_in for stage in self._users_stages())
 
     @property
     def provides(self) -> set[str]:
-        """The roles that any language adds; for bundled pipelines, those of the default one."""
-        if not self._is_bundled:
-            return {role for code in self.routes for role in self.for_language(code).provides}
-        stages = self._unloaded_stages(self.language)
-        return {role for stage in stages for role in stage.annotator.provides}
+        """The roles that the default language adds, and those that the user's own steps add."""
+        stages = self._unloaded_stages(self.language) + self._users_stages()
+        return {role for stage in stages for role in stage.provides}
 
     def warm_up(self) -> Document:
         """Returns an empty document and loads nothing, since no language is known yet."""
@@ -149,18 +158,23 @@ class Router:
 
     def fingerprint(self) -> str:
         """Returns a hash of every language's files and settings. Bundled models stay unloaded."""
-        if not self._is_bundled:
-            return "".join(self.for_language(code).fingerprint() for code in self.routes)
         digest = xxhash.xxh3_128(repr(self.settings()).encode())
-        for path in self._descriptor_files:
+        for stage in self._users_stages():
+            digest.update(plugin_source_digest(stage.annotator))
+            digest.update(
+                repr((stage.annotator.model_dump(mode="json"), stage.step.views)).encode()
+            )
+        users_files = [
+            path for path in self.resources.contents if not path.is_relative_to(BUILT_IN)
+        ]
+        for path in dict.fromkeys(self._descriptor_files + users_files):
             digest.update(self.resources.read(path))
-        for descriptor, _ in self.routes.values():
-            if descriptor.model:
-                digest.update(_listed_checksums(descriptor.model))
+        uses_full_models = not self.provides.isdisjoint(FULL_MODEL_PARTS)
+        for code, (descriptor, overrides) in self.routes.items():
+            for model_path in (descriptor.model, uses_full_models and full_model_path(code)):
+                if model_path:
+                    digest.update(model_path.read_bytes())
+            for model in overrides.models:
+                if isinstance(model, Model):
+                    digest.update(model.to_bytes())
         return digest.hexdigest()
-
-
-def _listed_checksums(model: Path) -> bytes:
-    """Returns the checksums that a model file lists for its members, without reading those."""
-    with zipfile.ZipFile(model) as archive:
-        return repr([(member.filename, member.CRC) for member in archive.infolist()]).encode()

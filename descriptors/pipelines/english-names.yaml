@@ -1,11 +1,4 @@
 description: The english pipeline, then people, organizations and locations
-language: en
-types: dkpro
-model: english
+extends: english
 annotators:
-  - whitespace_tokenizer: {rules: english}
-  - sentence_splitter
-  - hmm_tagger: {parameter_file: hmm-english}
-  - lemmatizer
-  - stemmer
-  - name_tagger: {model: english-names, one_kind: true}
+  - name_tagger: {one_kind: true}

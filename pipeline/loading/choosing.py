@@ -1,6 +1,8 @@
 """Choosing a descriptor and models for each language, from the options that the user gave."""
 
 import logging
+import os
+import re
 from collections.abc import Callable, Sequence
 
 from ..config.languages import described, language_of, languages
@@ -9,17 +11,23 @@ from ..data.document import PathLike
 from ..errors import CaslineError
 from ..model import Model
 from ..plugins import installed
-from .descriptor import Descriptor, Step, parse_steps, read_descriptor
+from .descriptor import Descriptor, Step, parse_steps, read_descriptors
 
 ModelChoice = PathLike | Model
 Choice = tuple[Descriptor, tuple[ModelChoice, ...]]
 LoadedLanguage = Callable[[Descriptor], str | None]
 """Loads a pipeline to find the language of its models."""
 
+NO_PARSER_ADVICE = (
+    "No parser is bundled for it. Train one with casline train TREEBANK --layer deprel, then run "
+    "it with --model and no -p, or add a descriptor for it with a second -p."
+)
 _NOT_DESCRIPTORS = {
     ".model": "Name a model with --model.",
     ".py": "List its annotator in a YAML file as 'module:Class', and name that file.",
 }
+_LANGUAGE_TAG = re.compile(r"[a-z]{2,3}([-_][a-z]{2})?", re.IGNORECASE)
+_SPACY_MODEL = re.compile(r"[a-z]{2,3}_(core|dep|ent)_\w+")
 
 
 def load_model(choice: ModelChoice, resources: Resources) -> Model:
@@ -61,39 +69,55 @@ def choose_by_language(
     nothing to choose by language, there is one entry, whose key may be empty.
     """
     bundled, forced_code = bundled_pipelines(), language_of(language)
-    names = list(dict.fromkeys(names))
-    if len(names) > 1:
-        return _choose_among_pipelines(names, models, forced_code, resources, loaded_language)
-    name = names[0] if names else None
-    if name is None and not models:
+    names = list(dict.fromkeys(_pipeline_name(name, resources) for name in names))
+    if not names and not models:
         if forced_code and forced_code not in bundled:
             logging.getLogger("casline").warning(
                 f"no bundled model is for {described(forced_code)}, so there are only tokens and "
                 "sentences. For tags, name a model with --model, or use the annotator 'spacy'"
             )
-            return {forced_code: (_load_descriptor("segments", resources), ())}
+            return {forced_code: (_load_descriptors("segments", resources)[0], ())}
         codes = [forced_code] if forced_code else list(bundled)
-        return {code: (_load_descriptor(bundled[code], resources), ()) for code in codes}
-    if name is None or (models and name in bundled.values()):
+        return {code: (_load_descriptors(bundled[code], resources)[0], ()) for code in codes}
+    if not names or (models and len(names) == 1 and names[0] in bundled.values()):
         descriptor = Descriptor([])
     else:
-        descriptor = _load_descriptor(name, resources)
+        named = [(name, loaded) for name in names for loaded in _load_descriptors(name, resources)]
+        if len(named) > 1:
+            return _choose_among_pipelines(named, models, forced_code, resources, loaded_language)
+        [(_, descriptor)] = named
     groups = _group_models(models, forced_code, resources)
     return {code: (descriptor, group) for code, group in groups.items()}
 
 
+def _pipeline_name(name: PathLike, resources: Resources) -> PathLike:
+    """Returns the bundled pipeline's name for a language code such as `de`, else the name given."""
+    text = os.fspath(name)
+    if (resources.cwd / text).is_file():
+        return name
+    if _SPACY_MODEL.fullmatch(text):
+        raise CaslineError(
+            f"'{text}' is a pipeline of spaCy. casline's counterpart is 'full'; to run spaCy's "
+            "as a step, use the annotator 'spacy'."
+        )
+    code = language_of(text) if _LANGUAGE_TAG.fullmatch(text) else None
+    return bundled_pipelines().get(code or "", name)
+
+
 def _choose_among_pipelines(
-    names: Sequence[PathLike],
+    named: Sequence[tuple[PathLike, Descriptor]],
     models: Sequence[ModelChoice],
     forced_code: str | None,
     resources: Resources,
     loaded_language: LoadedLanguage,
 ) -> dict[str, Choice]:
-    """Returns each pipeline by its language, with the models that suit that language."""
+    """Returns each pipeline by its language, with the models that suit that language.
+
+    `named` pairs each descriptor with the value of -p that it was read from.
+    """
     descriptors: dict[str, Descriptor] = {}
     name_by_language: dict[str, PathLike] = {}
-    for name in names:
-        descriptor = _load_descriptor(name, resources)
+    for name, descriptor in named:
         code = language_of(descriptor.language or loaded_language(descriptor))
         if not code:
             raise CaslineError(
@@ -110,25 +134,29 @@ def _choose_among_pipelines(
     for code in (forced_code, *model_languages):
         if code and code not in descriptors:
             option = "--language" if code == forced_code else "a --model"
+            has_parser = any(descriptor.has_parser for descriptor in descriptors.values())
+            advice = NO_PARSER_ADVICE if has_parser else "Add a pipeline for it with -p."
             raise CaslineError(
-                f"the pipelines are for {' and '.join(map(described, descriptors))}, but "
-                f"{option} is for {described(code)}. "
-                "Add a pipeline for it with -p."
+                f"the pipelines are for {', '.join(map(described, descriptors))}, but {option} is "
+                f"for {described(code)}. {advice}"
             )
     codes = [forced_code] if forced_code else list(descriptors)
     return {code: (descriptors[code], _models_for(code, models, model_languages)) for code in codes}
 
 
-def _load_descriptor(name: PathLike, resources: Resources) -> Descriptor:
-    """Reads a built-in pipeline by its name, or a YAML or UIMA XML descriptor by its path."""
+def _load_descriptors(name: PathLike, resources: Resources) -> list[Descriptor]:
+    """Reads a built-in pipeline by its name, or a YAML or UIMA XML descriptor by its path.
+
+    A pipeline of several languages, such as `full`, gives a descriptor for each.
+    """
     path = resources.find(name, kind="pipelines")
     if advice := _NOT_DESCRIPTORS.get(path.suffix.lower()):
         raise CaslineError(f"{name} is no descriptor. {advice}")
     if path.suffix.lower() == ".xml":
         from .uima import read_uima_descriptor
 
-        return read_uima_descriptor(path, resources)
-    return read_descriptor(path, resources)
+        return [read_uima_descriptor(path, resources)]
+    return read_descriptors(path, resources)
 
 
 def _group_models(

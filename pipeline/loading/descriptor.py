@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, StringConstraints
 
 from ..annotator import Annotator
+from ..config.languages import described, language_of
 from ..config.resources import BUILT_IN, Resources
 from ..config.settings import LocatedMapping, StrictSettings, parse_yaml, place_of, validate
 from ..data.document import PathLike
@@ -50,6 +51,10 @@ class Descriptor:
     given: tuple[str, ...] = ()
     """The layers and token features that the input is expected to have already."""
 
+    @property
+    def has_parser(self) -> bool:
+        return any(step.name == "parser" for step in self.steps)
+
     def with_types(
         self, resources: Resources, type_map: PathLike | None, type_system: PathLike | None
     ) -> "Descriptor":
@@ -70,7 +75,7 @@ class _DescriptorFile(StrictSettings):
     format: int = 1
     description: str = ""
     language: Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")] | None = None
-    extends: str | None = None
+    extends: str | list[str] | None = None
     types: str | None = None
     type_system: str | None = None
     model: str | None = None
@@ -78,43 +83,77 @@ class _DescriptorFile(StrictSettings):
     annotators: list[Any] = Field(default=[])
 
 
-def read_descriptor(
+def read_descriptors(
     path: Path, resources: Resources, extended_by: tuple[Path, ...] = ()
-) -> Descriptor:
-    """Reads a YAML descriptor, merged with the one that it `extends`.
+) -> list[Descriptor]:
+    """Reads a YAML descriptor, and returns it merged with each pipeline that it `extends`.
 
-    `extended_by` lists the files that led to this one, to detect a cycle.
+    There are several if it extends a pipeline for each language, as `full` does. `extended_by`
+    lists the files that led to this one, to detect a cycle.
     """
     content = parse_yaml(resources.text(path), path)
     file = validate(_DescriptorFile, content, content.place)
     if file.format > FORMAT_VERSION:
         raise CaslineError(f"{content.places['format']}: format is too new. Upgrade casline.")
-    descriptor = Descriptor([])
+    descriptors = [Descriptor([])]
     if file.extends:
         with located(content.places["extends"]):
-            base = resources.find(file.extends, path.parent, "pipelines")
-            if base in (*extended_by, path):
-                raise CaslineError(f"{base} extends itself. Remove the 'extends'.")
-            descriptor = read_descriptor(base, resources, (*extended_by, path))
-    if "annotators" not in content and not file.extends:
+            descriptors = _read_bases(file, resources, (*extended_by, path))
+    elif "annotators" not in content:
         raise CaslineError(f"{content.place}: 'annotators' is missing. Add it.")
     place = place_of(content, "annotators", content.place)
-    descriptor.steps += parse_steps(content.get("annotators") or [], place, path.parent)
-    descriptor.language = file.language or descriptor.language
-    descriptor.given += tuple(file.given)
-    if file.types:
-        with located(content.places["types"]):
-            descriptor.types = with_type_map(
-                descriptor.types, TypeMap.load(file.types, resources, path.parent)
+    steps = parse_steps(content.get("annotators") or [], place, path.parent)
+    for descriptor in descriptors:
+        descriptor.steps += steps
+        descriptor.language = file.language or descriptor.language
+        descriptor.given += tuple(file.given)
+        if file.types:
+            with located(content.places["types"]):
+                type_map = TypeMap.load(file.types, resources, path.parent)
+                descriptor.types = with_type_map(descriptor.types, type_map)
+        if file.type_system:
+            with located(content.places["type_system"]):
+                declared = load_type_system(
+                    resources.find(file.type_system, path.parent), resources
+                )
+                descriptor.types = with_type_system(descriptor.types, declared)
+        if file.model:
+            with located(content.places["model"]):
+                descriptor.model = resources.find(file.model, path.parent, "models")
+    return descriptors
+
+
+def _read_bases(
+    file: _DescriptorFile, resources: Resources, extended_by: tuple[Path, ...]
+) -> list[Descriptor]:
+    """Reads the pipelines that a file extends. Of several, its `language` keeps just one."""
+    bases = []
+    for name in [file.extends] if isinstance(file.extends, str) else file.extends or ():
+        path = resources.find(name, extended_by[-1].parent, "pipelines")
+        if path in extended_by:
+            raise CaslineError(f"{path} extends itself. Remove the 'extends'.")
+        bases += read_descriptors(path, resources, extended_by)
+    if len(bases) == 1:
+        return bases
+    by_language = {code: base for base in bases if (code := language_of(base.language))}
+    if len(by_language) < len(bases):
+        raise CaslineError(
+            "of several pipelines, each document gets the one for its language, so each must have "
+            "a 'language' of its own. To run one after another, let the second extend the first."
+        )
+    if code := language_of(file.language):
+        if code not in by_language:
+            raise CaslineError(
+                f"it has no pipeline for {described(code)}, only for {', '.join(by_language)}. "
+                "Train a model for it with casline train, and list that model's steps instead."
             )
-    if file.type_system:
-        with located(content.places["type_system"]):
-            declared = load_type_system(resources.find(file.type_system, path.parent), resources)
-            descriptor.types = with_type_system(descriptor.types, declared)
+        return [by_language[code]]
     if file.model:
-        with located(content.places["model"]):
-            descriptor.model = resources.find(file.model, path.parent, "models")
-    return descriptor
+        raise CaslineError(
+            "it has several languages, and 'model' is for one. Add a line such as 'language: en', "
+            "or name the model with --model, which leaves the other languages as they are."
+        )
+    return bases
 
 
 def parse_steps(entries: list[Any], place: str, folder: Path | None = None) -> list[Step]:

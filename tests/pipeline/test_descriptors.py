@@ -235,3 +235,48 @@ def test_the_language_picks_among_models(here):
 def test_a_tag_map_takes_the_longest_prefix(here):
     write({"map.yaml": "prefixes: {N: NOUN, NP: PROPN}\ntags: {NPX: X}\n"})
     assert list(map(TagMap.load("map.yaml"), ["NN", "NPS", "NPX"])) == ["NOUN", "PROPN", "X"]
+
+
+def test_extending_several_pipelines_adds_the_steps_to_each_language(here):
+    descriptor = "annotators: [whitespace_tokenizer]\nlanguage: "
+    write({"en.yaml": descriptor + "en", "de.yaml": descriptor + "de"})
+    write({"both.yaml": "extends: [en.yaml, de.yaml]\nannotators: [sentence_splitter]"})
+    write({"more.yaml": "extends: both.yaml\nannotators: [stemmer]"})
+    pipeline = Pipeline.load("more.yaml")
+    fingerprint = pipeline.fingerprint()
+    texts = ["The houses are all standing there.", "Die Häuser stehen alle noch immer dort."]
+    assert [document.tokens[1].stem for document in pipeline.pipe(texts)] == ["hous", "haus"]
+    assert pipeline.fingerprint() == fingerprint and "stem" in pipeline.provides
+    assert casline("check", "more.yaml").out.count("stemmer") == 2
+    write({"one.yaml": "extends: more.yaml\nlanguage: German"})
+    assert Pipeline.load("one.yaml").for_language("en").language == "German"
+    write({"de.yaml": descriptor + "de\ndescription: changed"})
+    assert Pipeline.load("more.yaml").fingerprint() != fingerprint
+
+
+@pytest.mark.parametrize(
+    ("descriptor", "message"),
+    [
+        ("extends: [english, segments]", "each must have a 'language'"),
+        ("extends: full\nlanguage: fi", "no pipeline for Finnish"),
+        ("extends: full\nmodel: german", "Add a line such as 'language: en'"),
+        ("extends: segments\nlanguage: fi\nannotators: [parser]", "none for Finnish"),
+    ],
+)
+def test_an_impossible_choice_of_language_is_explained(here, descriptor, message):
+    write({"mine.yaml": descriptor})
+    with pytest.raises(CaslineError, match=message):
+        Pipeline.load("mine.yaml")
+
+
+def test_full_says_which_language_has_no_parser():
+    with pytest.raises(CaslineError, match=r"Finnish.*No parser is bundled"):
+        Pipeline.load("full", language="fi")
+    with pytest.raises(CaslineError, match=r"Finnish.*No parser is bundled"):
+        Pipeline.load("full")(Document("Koira haukkuu.", language="fi"))
+
+
+def test_a_language_code_names_its_pipeline():
+    assert Pipeline.load("en").settings() == Pipeline.load("english").settings()
+    with pytest.raises(CaslineError, match="counterpart is 'full'"):
+        Pipeline.load("en_core_web_sm")
