@@ -51,6 +51,7 @@ class Pipeline:
         types: PathLike | None = None,
         type_system: PathLike | None = None,
         replace: Iterable[str] = (),
+        provenance: bool = False,
     ) -> "Pipeline":
         """Loads a built-in pipeline, a YAML or UIMA descriptor, or a trained model's pipeline.
 
@@ -68,7 +69,7 @@ class Pipeline:
         routes = {
             code: (
                 descriptor.with_types(resources, types, type_system),
-                Overrides(language_models, language, tuple(replace)),
+                Overrides(language_models, language, tuple(replace), provenance=provenance),
             )
             for code, (descriptor, language_models) in choices.items()
         }

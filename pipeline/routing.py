@@ -3,8 +3,10 @@
 import copy
 import dataclasses
 import threading
+import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import xxhash
@@ -172,9 +174,15 @@ class Router:
         uses_full_models = not self.provides.isdisjoint(FULL_MODEL_PARTS)
         for code, (descriptor, overrides) in self.routes.items():
             for model_path in (descriptor.model, uses_full_models and full_model_path(code)):
-                if model_path:
-                    digest.update(model_path.read_bytes())
+                if model_path and model_path.is_relative_to(BUILT_IN):
+                    digest.update(_listed_checksums(model_path))
             for model in overrides.models:
                 if isinstance(model, Model):
                     digest.update(model.to_bytes())
         return digest.hexdigest()
+
+
+def _listed_checksums(model: Path) -> bytes:
+    """Returns the checksums that a model file lists for its members, without reading those."""
+    with zipfile.ZipFile(model) as archive:
+        return repr([(member.filename, member.CRC) for member in archive.infolist()]).encode()
