@@ -39,6 +39,8 @@ class Context:
     """What the steps of one pipeline have loaded, for the steps after them."""
     languages: set[str] = field(default_factory=set)
     """The languages of the models that were used."""
+    provenance: bool = False
+    """Whether rule-based annotators record which rule made each annotation."""
 
     def path(self, name: str, kind: str = "") -> Path:
         """Returns the path of a file beside the descriptor, or of a built-in one of this kind."""
@@ -155,6 +157,10 @@ class Annotator(StrictSettings):
     def summary(self) -> list[str]:
         """Returns lines on what was loaded from the user's files, for `casline check` to print."""
         return []
+
+    def possible_values(self) -> dict[str, set[str]]:
+        """Returns every value that it can give, for each feature or layer with a closed tagset."""
+        return {}
 
     def with_probabilities(self) -> "Annotator":
         """Returns a loaded copy that also writes confidences, or itself if it has none."""

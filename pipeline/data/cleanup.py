@@ -1,7 +1,7 @@
 """Cleaning up after a step: dropping duplicate annotations, and orphaned feature structures."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,13 +26,16 @@ def added_from_now(document: "Document") -> IsNew:
     return lambda table: np.arange(len(table)) >= sizes.get(table, len(table.origins))
 
 
-def drop_duplicates(document: "Document", is_new: IsNew) -> None:
-    """Removes each new row that duplicates an older one, and points references at that one."""
+def drop_duplicates(document: "Document", is_new: IsNew, ignored: Collection[str] = ()) -> None:
+    """Removes each new row that duplicates an older one, and points references at that one.
+
+    The features in `ignored` are not compared.
+    """
     duplicates: dict[Structure, Structure] = {}
     for table in list(document.tables.values()):
         new = is_new(table)
         if new.any() and not new.all():
-            duplicates |= _find_duplicates(document, table, new)
+            duplicates |= _find_duplicates(document, table, new, ignored)
     if not duplicates:
         return
     for table in document.tables.values():
@@ -47,14 +50,16 @@ def drop_duplicates(document: "Document", is_new: IsNew) -> None:
     document.remove(duplicates)
 
 
-def _find_duplicates(document: "Document", table: Table, new: Array) -> dict[Structure, Structure]:
+def _find_duplicates(
+    document: "Document", table: Table, new: Array, ignored: Collection[str]
+) -> dict[Structure, Structure]:
     """Maps each new row of a table that duplicates an older row to that row.
 
     Only the features set on the new row are compared, since a later step may have added others to
     the older one.
     """
     is_present = ~table.removed_mask()
-    columns = {name: table.column(name) for name in table.feature_names()}
+    columns = {name: table.column(name) for name in table.feature_names() if name not in ignored}
     is_set = {name: column.is_set() for name, column in columns.items()}
     by_span = defaultdict(list)
     for row in np.flatnonzero(is_present & ~new & np.isin(table.begin, table.begin[new])).tolist():
