@@ -158,6 +158,13 @@ class Annotator(StrictSettings):
         """Returns lines on what was loaded from the user's files, for `casline check` to print."""
         return []
 
+    def feature_types(self) -> dict[str, dict[str, type]]:
+        """Returns, by layer, the type of each feature that it sets beside the built-in ones.
+
+        `object` is a reference, and `list` an array of them. The server publishes them for Java.
+        """
+        return {}
+
     def possible_values(self) -> dict[str, set[str]]:
         """Returns every value that it can give, for each feature or layer with a closed tagset."""
         return {}

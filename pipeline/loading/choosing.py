@@ -25,6 +25,8 @@ NO_PARSER_ADVICE = (
 _NOT_DESCRIPTORS = {
     ".model": "Name a model with --model.",
     ".py": "List its annotator in a YAML file as 'module:Class', and name that file.",
+    ".ruta": "casline runs no Ruta scripts. The table 'From Ruta' in docs/guides/uima.md gives "
+    "our rule for each of its common constructs.",
 }
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}([-_][a-z]{2})?", re.IGNORECASE)
 _SPACY_MODEL = re.compile(r"[a-z]{2,3}_(core|dep|ent)_\w+")
