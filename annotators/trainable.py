@@ -58,7 +58,7 @@ class Target:
 
     @property
     def is_token_feature(self) -> bool:
-        return not self.component.labels_spans
+        return not (self.component.labels_spans or self.component.labels_relations)
 
     @property
     def main_layer(self) -> str:
@@ -66,13 +66,14 @@ class Target:
         return self.component.learns[0] if self.layer in self.component.learns else self.layer
 
     def checked_against(self, documents: Sequence[Document]) -> "Target":
-        """Returns the target with its `default` set for a corpus: an unset boolean is false.
+        """Returns the target with the `component` and the `default` that a corpus calls for.
 
-        Raises an error for relations that no component learns, and a feature that no span has.
+        Relations go to the relation classifier, and an unset boolean is false. Raises an error for
+        a feature that no annotation has.
         """
-        if self.layer not in self.component.learns:
-            self.refuse_relations(documents)
-        layers = self._span_layers(documents)
+        layers, component = self._span_layers(documents), self.component
+        if self.layer not in component.learns and any(map(_is_relation, layers)):
+            component = installed("annotators")["relation_classifier"].load()
         features = sorted({name for spans in layers for name in spans.features})
         if layers and self.feature != "value" and self.feature not in features:
             raise CaslineError(
@@ -81,7 +82,9 @@ class Target:
             )
         labels = {label for spans in layers for label in spans.column(self.feature).distinct()}
         is_boolean = bool(labels) and labels <= {"true", "false"}
-        return dataclasses.replace(self, default="false" if is_boolean else None)
+        return dataclasses.replace(
+            self, component=component, default="false" if is_boolean else None
+        )
 
     def refuse_relations(self, documents: Sequence[Document]) -> None:
         """Raises an error if the target's annotations are dependencies or other relations."""
@@ -200,6 +203,8 @@ class TrainableAnnotator(Annotator):
     """The values of `--layer` that select this class. The first names its part of the model."""
     labels_spans: ClassVar[bool] = False
     """Whether it is scored by the F1 of BIO-encoded spans, rather than by token accuracy."""
+    labels_relations: ClassVar[bool] = False
+    """Whether it links spans, so that both ends of its annotations count."""
     gold_inputs: ClassVar[tuple[str, ...]] = ()
     """The token features that it gets from the gold corpus when it is scored."""
     TrainingSettings: ClassVar[type[StrictSettings]] = StrictSettings
@@ -294,7 +299,9 @@ def _component_for(layer: str) -> type[TrainableAnnotator]:
 
 
 def _is_relation(spans: Layer) -> bool:
-    """Returns whether every annotation refers to two others, as to a governor and a dependent."""
+    """Returns whether every annotation refers to two others, or its type is a relation's."""
+    if {"Governor", "Dependent"} <= spans.document.schema.features(spans[0].type_name).keys():
+        return True
     references = set(spans.features) - set(spans.scalar_features)
     ends = [
         name

@@ -46,7 +46,9 @@ def train(data: Any, **options: Any) -> Model:
     if (recipe.teacher is None) != (recipe.untagged is None):
         raise CaslineError("--teacher labels the texts of --untagged. Give both.")
     documents = with_tags_mapped(as_documents(data, target.layer), recipe)
-    target.checked_against(documents)
+    target = target.checked_against(documents)
+    if recipe.teacher and target.component.labels_relations:
+        raise CaslineError("--teacher cannot teach relations. Drop it and --untagged.")
     distiller = recipe.teacher and Distiller.of(recipe.teacher, target, recipe.teacher_cache)
     texts = as_texts(recipe.untagged or [])
     language = recipe.language or corpus_language(documents or texts)
@@ -89,7 +91,8 @@ def adapt(model: Model, data: Any, weight: float = 2, **options: Any) -> Model:
     target = recipe.checked_target()
     layer, feature = target.layer, target.feature
     documents = with_tags_mapped(as_documents(data, layer), recipe)
-    target.checked_against(documents)
+    if target.checked_against(documents).component.labels_relations:
+        raise CaslineError("--adapt is for taggers, and a model of relations trains anew. Drop it.")
     base = hmm_of(model, layer)
     if not recipe.language:
         _check_language("--adapt", [model.language], corpus_language(documents))
