@@ -1,1 +1,1 @@
-"""The INCEpTION recommender: suggests labels, and trains on annotators' corrections."""
+"""The INCEpTION recommender: suggests labels, spans and relations, and learns from annotators."""

@@ -2,87 +2,31 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...pipeline import Document, Model
 from ...pipeline.arrays.kernels import Array
-from ...pipeline.data.column import Column, as_text
-from ...pipeline.typesystem.maps import built_in_maps
+from ...pipeline.data.column import Column
+from ...pipeline.formats.tokens import token_rows
 from ..learning.examples import Examples, Label, span_corpus
 from ..learning.words import Sequences
 from ..tag.constraints import allowed_labels
 from ..tag.hmm.counts import intern_values
 from ..tag.hmm.tagger import Hmm
-from ..tag.tagger import Tagger, Training, load_tagger, save_tagger
+from ..tag.tagger import Tagger, Training, save_tagger
+from .target import WorkingCopy
 
-LABEL_SEPARATOR = "\t"
 _CORRECTION_WEIGHTS = (4, 16, 64, 256, 1024, 4096)
 """The weights that a correction gets in successive rounds, until the tagger reproduces it."""
 
 
-class TargetFeature(NamedTuple):
-    """The UIMA type and feature to suggest values for, and whether each covers only one token."""
-
-    layer: str
-    feature: str
-    single_tokens: bool = False
-
-    @property
-    def role(self) -> str | None:
-        """The token feature (such as `pos` or `lemma`) that this DKPro feature maps to, or None."""
-        attached = built_in_maps()[0].layers["token"].attached
-        for attachment in attached:
-            if attachment.type == self.layer and attachment.link:
-                for role, name in attachment.features.items():
-                    if name == self.feature:
-                        return role
-        return None
-
-    def working_copy(self, document: Document) -> Document:
-        """Returns a copy of the document with only its tokens, sentences and the target's labels.
-
-        If the target is no token feature, its labelled spans become the layer `target`.
-        """
-        layers = {"token": document.tokens, "sentence": document.sentences}
-        copy = document.copy(layers, ("form", "pos", "upos", self.role or ""))
-        if self.role is None:
-            spans = document.select(self.layer)
-            labels = list(map(_as_label, spans.values(self.feature)))
-            labelled = spans.take(np.array([label is not None for label in labels], np.bool_))
-            offsets = np.stack([labelled.begin, labelled.end], axis=1)
-            copy.add("target", offsets, value=[label for label in labels if label is not None])
-        return copy
-
-
-def _as_label(value: Any) -> str | None:
-    """Converts a feature value to a label, or None. An array is sorted and joined into one."""
-    if isinstance(value, list):
-        return LABEL_SEPARATOR.join(sorted(map(as_text, value))) or None
-    return None if value is None else as_text(value)
-
-
-class ProjectModel:
-    """A model trained on one project's annotations: a tagger, or counts of corrected lemmas."""
-
-    def __init__(self, model: Model) -> None:
-        """Builds every part now, so that a damaged file fails on loading, not in a prediction."""
-        self.tagger = model.build("tagger", load_tagger) if "tagger" in model.parts else None
-        self.lemmas: dict[str, dict[str, int]] = {}
-        if "corrections" in model.parts:
-            self.lemmas = model.build("corrections", lambda part: dict(part["lemmas"]))
-
-
-def train_tagger(
-    documents: Sequence[Document], target: TargetFeature, base: Tagger | None
-) -> Model:
-    """Returns a model with an HMM trained on the target's labels; an empty one if there are none.
+def train_token_tagger(documents: Sequence[Document], role: str, base: Tagger | None) -> Model:
+    """Returns a model with an HMM for a token feature; an empty one if no token has that.
 
     It adapts `base` if that is an HMM with the same tagset, and otherwise trains from scratch.
     """
-    role = target.role
-    corpus = _token_corpus(documents, role) if role else _span_corpus(documents)
+    corpus = _token_corpus(documents, role)
     if corpus is None:
         return Model()
     label_field, labelled = int(role == "upos"), corpus.gold >= 0
@@ -95,6 +39,28 @@ def train_tagger(
     else:
         initial = Hmm.train(corpus, Training(Hmm.Settings()))
     tagger = _upweight_corrections(initial, initial is base, corpus, labelled, label_field)
+    return Model(parts={"tagger": save_tagger("hmm", tagger)})
+
+
+def train_span_tagger(copies: Sequence[WorkingCopy]) -> Model:
+    """Returns a model with an HMM for the labelled spans; an empty one if there are none.
+
+    Sentences after a document's last span are dropped: the annotator may not have read them yet.
+    """
+    excerpts = []
+    for copy in copies:
+        tokens, spans = copy.document.tokens, [given for given in copy.given if given.label]
+        read = tokens.take(slice(tokens.begin.searchsorted(copy.read_until)))
+        excerpt = copy.document.copy({"token": read, "sentence": copy.document.sentences}, ["form"])
+        offsets = [(span.begin, span.end) for span in spans]
+        excerpt.add("target", offsets, value=[span.label for span in spans])
+        if any(token_rows(read, excerpt.select("target"))):
+            excerpts.append(excerpt)
+    if not excerpts:
+        return Model()
+    corpus = span_corpus(excerpts, "target", "value", with_pos=False)
+    initial = Hmm.train(corpus, Training(Hmm.Settings()))
+    tagger = _upweight_corrections(initial, False, corpus, corpus.gold >= 0, 0)
     return Model(parts={"tagger": save_tagger("hmm", tagger)})
 
 
@@ -111,23 +77,6 @@ def _token_corpus(documents: Sequence[Document], role: str) -> Examples | None:
             rows[sentence] for sentence in Sequences.of(document).sentences() if any(tags[sentence])
         ]
     return Examples.of(sentences) if sentences else None
-
-
-def _span_corpus(documents: Sequence[Document]) -> Examples | None:
-    """Returns BIO-labelled sentences for the layer `target`, or None if it has no spans.
-
-    Sentences after a document's last span are dropped: the annotator may not have read them yet.
-    """
-    excerpts = []
-    for document in documents:
-        if len(spans := document.select("target")):
-            starts = document.sentence_starts()
-            after_last_span = np.searchsorted(document.tokens.begin, spans.end.max())
-            first_unread = starts[np.searchsorted(starts, after_last_span)]
-            tokens = document.tokens.take(slice(first_unread))
-            layers = {"token": tokens, "sentence": document.sentences, "target": spans}
-            excerpts.append(document.copy(layers))
-    return span_corpus(excerpts, "target", "value", with_pos=False) if excerpts else None
 
 
 def _shares_tagset(corpus: Examples, base: Tagger, label_field: int) -> bool:

@@ -9,7 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ...annotators.recommend.corrections import ProjectModel, TargetFeature
+from ...annotators.recommend.project_model import ProjectModel
+from ...annotators.recommend.target import TargetFeature
 from ...pipeline import CaslineError, Model
 from ...pipeline.errors import describe
 

@@ -126,11 +126,10 @@ def test_labels_may_be_arrays(server):
     assert (drug.span, drug["kinds"]) == ((5, 13), ["a b", "c"])
 
 
-def test_a_relation_layer_is_plainly_declined(server):
-    layer = "de.tudarmstadt.ukp.dkpro.core.api.syntax.type.dependency.Dependency"
-    asking = request(layer, "DependencyType", document=sent(DOGS))
+def test_a_link_feature_is_plainly_declined(server):
+    asking = request("x.Event", "agent", 1, "uima.tcas.Annotation", document=sent(DOGS))
     status, body = server.send("/inception/predict", asking)
-    assert status == 400 and b"relation" in body
+    assert status == 400 and b"is a link" in body
 
 
 @pytest.fixture(scope="module")
