@@ -9,9 +9,10 @@ import numpy as np
 
 from ...pipeline import Annotation, Document, Layer
 from ...pipeline.data.column import as_text, from_text
+from ...pipeline.data.heads import head_indexes
 from ...pipeline.typesystem.maps import built_in_maps
 from ...pipeline.typesystem.types import ANNOTATION, TOP
-from ..parse import trees
+from ..parse.trees import set_tree
 
 LABEL_SEPARATOR = "\t"
 """Joins the items of an array feature into one label."""
@@ -157,7 +158,7 @@ def copy_with_trees(document: Document, layers: Mapping[str, Layer]) -> Document
     copy = document.copy(layers)
     if "head" in document.tokens.features:
         relations = document.tokens.column("deprel").texts()
-        trees.set_tree(copy, trees.head_indexes(document), relations)
+        set_tree(copy, head_indexes(document), relations)
     return copy
 
 
@@ -182,7 +183,7 @@ def tree_arcs(document: Document) -> list[Suggestion]:
     """Returns the arcs of the dependency trees. A root's arc leads to itself, as in INCEpTION."""
     tokens = document.tokens
     offsets = list(zip(tokens.begin.tolist(), tokens.end.tolist()))
-    heads, labels = trees.head_indexes(document).tolist(), tokens.column("deprel").texts()
+    heads, labels = head_indexes(document).tolist(), tokens.column("deprel").texts()
     return [
         Suggestion(*token, label or "", _as_confidence(confidence), offsets[head])
         for token, head, label, confidence in zip(

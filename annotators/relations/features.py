@@ -11,9 +11,9 @@ import numpy as np
 
 from ...pipeline.arrays.index import hash_strings
 from ...pipeline.arrays.kernels import Array, run_of_each_item
+from ...pipeline.data.heads import head_indexes
 from ..learning.loglinear import combine_hashes
 from ..learning.words import Sequences
-from ..parse.trees import head_indexes
 from .graph import SpanGraph
 
 MAX_SPANS_APART = 30

@@ -37,7 +37,13 @@ def model(tmp_path_factory):
 
 def test_a_model_of_brat_files_links_the_given_spans_and_adds_none(model):
     text = "He was given zinc, not iron, for the cold. Blisters appeared after sulfa and aspirin."
-    kinds = dict(zinc="Drug", iron="Drug", cold="Symptom", Blisters="Symptom", sulfa="Drug")
+    kinds = {
+        "zinc": "Drug",
+        "iron": "Drug",
+        "cold": "Symptom",
+        "Blisters": "Symptom",
+        "sulfa": "Drug",
+    }
     pipeline = Pipeline.load(model=model)
     document = pipeline(pipeline(with_spans(text, **kinds)))
     assert relations(document) == [("zinc", "cold", "treats"), ("sulfa", "Blisters", "causes")]
