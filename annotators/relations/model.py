@@ -13,7 +13,7 @@ from .graph import Relation, SpanGraph, label_features
 
 _UNRELATED = 0
 """The class of a pair without a relation. The class of `labels[i]` is i + 1."""
-_THRESHOLD = 0.35
+_THRESHOLD = 0.3
 """A pair that is related with this probability gets a relation. F1 peaks below one half."""
 _MAX_SENTENCES_APART = 5
 _MAX_UNRELATED_PAIRS = 200_000
@@ -128,6 +128,7 @@ class RelationModel:
             len(self.labels) + 1,
             np.concatenate(weights),
             penalty=0.3,
+            rate=0.15,
             tick=tick,
         )
 
