@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from ..pipeline import Annotator, CaslineError, Document, Layer, Model, Pipeline, Structure
 from ..pipeline.config.settings import StrictSettings, validate
+from ..pipeline.data.lookup import find_layer, is_found_by_value, names_like
 from ..pipeline.formats.tokens import bio_labels
 from ..pipeline.plugins import installed
 from ..pipeline.typesystem.maps import built_in_maps
@@ -23,7 +24,7 @@ _TYPICAL_CORPUS_TOKENS = 200_000
 _DEPENDENCY_FEATURES = ("deprel", "head", "deps", "enhanced")
 _SEGMENTATION = ("tokenizer", "multiwords", "sentences", "lemmas", "token", "sentence")
 _LAYER_ADVICE = (
-    "Name pos, upos, lemma, morph, or a layer of spans such as name or some.Type:feature. "
+    "Name pos, upos, lemma, morph, or a layer of spans or relations, as in some.Type:feature. "
     "`train`, `evaluate` and `compare` also take deprel, for dependency trees."
 )
 
@@ -66,25 +67,43 @@ class Target:
         return self.component.learns[0] if self.layer in self.component.learns else self.layer
 
     def checked_against(self, documents: Sequence[Document]) -> "Target":
-        """Returns the target with the `component` and the `default` that a corpus calls for.
+        """Returns the target as a corpus names it, with the `component` and `default` it needs.
 
         Relations go to the relation classifier, and an unset boolean is false. Raises an error for
         a feature that no annotation has.
         """
-        layers, component = self._span_layers(documents), self.component
-        if self.layer not in component.learns and any(map(_is_relation, layers)):
+        if self.is_token_feature:
+            return self
+        layer, component = self._name_in(documents), self.component
+        layers = [spans for document in documents if len(spans := document.select(layer))]
+        if layer not in component.learns and any(map(_is_relation, layers)):
             component = installed("annotators")["relation_classifier"].load()
         features = sorted({name for spans in layers for name in spans.features})
-        if layers and self.feature != "value" and self.feature not in features:
+        feature = next(iter(names_like(self.feature, features)), self.feature)
+        if layers and feature != "value" and feature not in features:
             raise CaslineError(
                 f"--layer {self.layer}:{self.feature}: no annotation has that feature. "
                 f"They have: {', '.join(features) or 'none'}."
             )
-        labels = {label for spans in layers for label in spans.column(self.feature).distinct()}
+        labels = {label for spans in layers for label in spans.column(feature).distinct()}
         is_boolean = bool(labels) and labels <= {"true", "false"}
-        return dataclasses.replace(
-            self, component=component, default="false" if is_boolean else None
-        )
+        return Target(layer, component, feature, "false" if is_boolean else None)
+
+    def _name_in(self, documents: Sequence[Document]) -> str:
+        """Returns the corpus's name for the layer, which may be given as a type's short name.
+
+        Raises an error for a brat type, which is only one label of a layer.
+        """
+        for document in documents:
+            if not len(spans := find_layer(document, self.layer)):
+                continue
+            if is_found_by_value(spans, self.layer):
+                raise CaslineError(
+                    f"--layer {self.layer}: that is one label of a layer, and a model learns them "
+                    f"all. Use --layer {spans.tables[0].name}."
+                )
+            return self.layer if len(document.select(self.layer)) else spans.tables[0].name
+        return self.layer
 
     def refuse_relations(self, documents: Sequence[Document]) -> None:
         """Raises an error if the target's annotations are dependencies or other relations."""
@@ -119,7 +138,7 @@ class Recipe:
 
     tagger: str = "hmm"
     layer: str = "pos"
-    """`pos`, `upos`, `lemma`, `morph`, `deprel`, a layer of spans, or one that a plug-in learns."""
+    """`pos`, `upos`, `lemma`, `morph`, `deprel`, spans, relations, or what a plug-in learns."""
     morph_tagger: str = "window"
     """The tagger for morphological features, if the corpus has any; or `none`."""
     language: str | None = None

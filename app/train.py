@@ -101,16 +101,18 @@ def train(
             documents = []
             if corpus or not teaching.teacher:
                 documents = corpora.documents(corpus, reading, labels)
-                say(f"casline: learning from {sum(len(d.tokens) for d in documents):,} tokens")
+                say(f"casline: learning from {_size(documents)}")
             if start.adapt:
                 model = recipes.adapt(Model.load(start.adapt), documents, start.weight, **recipe)
             else:
                 language = labels.language or corpus_language(documents)
-                model_file(output, {target.layer: {}}, language, force).check()
+                layer = target.checked_against(documents).layer
+                model_file(output, {layer: {}}, language, force).check()
+                tokenized = [document for document in documents if len(document.tokens)]
                 texts = _texts(teaching.untagged, reading) if teaching.untagged else None
                 recipe |= vars(teaching) | {"untagged": texts, "morph_tagger": morph_tagger}
                 model = recipes.train(documents, **recipe)
-                report_fit(model, documents)
+                report_fit(model, tokenized)
     if properties and "hmm_tagger" in model.annotators:
         place = model.annotators.index("hmm_tagger")
         model.annotators[place] = {"hmm_tagger": {"order": properties.order}}
@@ -119,6 +121,13 @@ def train(
         f"casline: wrote {output} ({output.stat().st_size / 1e6:.1f} MB; {', '.join(model.parts)}; "
         f"language {model.language or 'unknown'}) in {time.monotonic() - started:.1f} s"
     )
+
+
+def _size(documents: list[Document]) -> str:
+    """Returns a corpus's size in tokens or, if it is not tokenized, in characters."""
+    if token_count := sum(len(document.tokens) for document in documents):
+        return f"{token_count:,} tokens"
+    return f"{sum(len(document.text) for document in documents):,} characters"
 
 
 def _check(start: Start, tagger: str | None, labels: o.LabelOptions) -> None:

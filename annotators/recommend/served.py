@@ -1,10 +1,11 @@
 """What the served pipeline finds in an annotator's document, whatever steps it has."""
 
-from functools import cached_property
+import logging
+from functools import cached_property, lru_cache
 
 from ...pipeline import Document, Pipeline
 from ...pipeline.config.languages import language_of
-from ...pipeline.data.roles import SEGMENTS
+from ...pipeline.data.roles import SEGMENTS, is_feature_of
 from ...pipeline.formats.tokens import relation_ends
 from ...pipeline.loading.language_detection import likeliest_language
 from ...pipeline.stage import Stage
@@ -34,6 +35,7 @@ class ServedPipeline:
             if not stage.step.views
             and not (stage.provides and set(stage.provides) <= set(SEGMENTS))
         ]
+        self._report_missing = lru_cache(100)(self._log_missing)
         steps = pipeline.annotators
         self.pos_tagger = next((step for step in steps if isinstance(step, PosTagger)), None)
         self.lemmatizer = next((step for step in steps if isinstance(step, Lemmatizer)), None)
@@ -67,6 +69,16 @@ class ServedPipeline:
         """Returns whether any step adds this layer or token feature."""
         return any(name in self._provided_by(stage) for stage in self._stages)
 
+    def _log_missing(self, type_name: str) -> None:
+        """Logs that no step gives a requested layer, and which layers the steps do give."""
+        provided = {name for stage in self._stages for name in stage.provides}
+        layers = sorted(name for name in provided if not is_feature_of("token", name))
+        others = f" (it has {', '.join(layers)})" if layers else ""
+        logging.getLogger("casline").info(
+            f"the pipeline has no step for {type_name}{others}, so its suggestions begin with "
+            "the annotators' own annotations"
+        )
+
     def token_labels(self, copy: WorkingCopy) -> list[str | None]:
         """Returns the pipeline's value of the target for each token, or None."""
         role = copy.target.role or ""
@@ -87,6 +99,8 @@ class ServedPipeline:
         )
         if name == "name" and not self._provides(name) and "en" in self._pipeline.model_languages:
             return self._english_names.spans(copy)
+        if not may_add:
+            self._report_missing(copy.target.layer)
         if not may_add or not self.supports_language(copy.document):
             return []
         layer = self._annotate(copy, name).select(name)
@@ -104,10 +118,12 @@ class ServedPipeline:
 
         If the target is the dependency layer, `keep_arcs` has the given arcs constrain the parser.
         """
+        name, mapping = self._mapped(copy.target.layer)
+        if not self._provides("deprel" if copy.target.is_tree else name):
+            self._report_missing(copy.target.layer)
         if copy.target.is_tree:
             document = self._annotate(copy, "deprel", keep_trees=keep_arcs)
             return document, tree_arcs(document)
-        name, mapping = self._mapped(copy.target.layer)
         document = self._annotate(copy, name)
         layer, feature = document.select(name), mapping.role_of(copy.target.feature)
         ends = relation_ends(layer)

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import Field
 
-from ...pipeline import Annotation, CaslineError, Context, Document, Layer, Model, Pipeline
+from ...pipeline import Annotation, CaslineError, Context, Document, Layer, Model
 from ...pipeline.data.column import Column
 from ...pipeline.formats.tokens import relation_ends
 from ...pipeline.model import Part
@@ -137,11 +137,6 @@ class RelationClassifier(TrainableAnnotator):
     def train(cls, run: TrainingRun) -> None:
         """Adds the relation model to the run's model, and a tagger for each layer that it links."""
         stored = RelationLayer.of(run.gold, run.target)
-        segmenter = Pipeline.of(*run.model.annotators, model=run.model)
-        for document in run.gold:
-            if not len(document.tokens):  # brat's files have none
-                for stage in segmenter.stages:
-                    stage.apply(document)
         graphs = [stored.graph(document, run.target.default) for document in run.gold]
         model = RelationModel.train(graphs, tick=run.recipe.tick)
         if model is None:
@@ -194,6 +189,15 @@ class RelationClassifier(TrainableAnnotator):
             "needs a model of relations. Make one with casline train --layer, "
             "and name it with 'model:' or --model."
         )
+
+    def feature_types(self) -> dict[str, dict[str, type]]:
+        stored = self._stored
+        types: dict[str, type] = {stored.source: object, stored.target: object}
+        types[stored.feature] = _VALUE_TYPES[stored.value_type]
+        if self.confidence:
+            types["confidence"] = float
+        spans = {layer: {feature: str} for layer, (_, feature) in self._span_taggers.items()}
+        return {stored.layer: types, **spans}
 
     def with_probabilities(self) -> "RelationClassifier":
         return self.model_copy(update={"confidence": True})

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...pipeline import CaslineError, Context, Document, Model
+from ...pipeline import CaslineError, Context, Document, Model, Pipeline
 from ...pipeline.arrays.strings import Strings
 from ...pipeline.config.languages import described, language_of
 from ...pipeline.data.column import Column
@@ -60,6 +60,8 @@ def train(data: Any, **options: Any) -> Model:
         label_untagged = partial(distiller.annotate, texts)
     model = _train_segmenters(documents, language_of(language), recipe.real_words)
     model.credits = recipe.credits
+    if not target.is_token_feature:
+        _segment_untokenized(documents, model)
     gold = without_misleading_typos(documents, recipe.real_words)
     target.component.train(TrainingRun(model, recipe, target, gold, label_untagged))
     return model
@@ -83,6 +85,14 @@ def _train_segmenters(
     parts = learn_segments(documents, load_rules(base, Context(), None), real_words)
     parts["tokenizer"]["extends"] = base
     return Model(language, ["whitespace_tokenizer", "sentence_splitter"], parts=parts)
+
+
+def _segment_untokenized(documents: Sequence[Document], model: Model) -> None:
+    """Gives the model's tokens and sentences to documents that have only spans, as brat's do."""
+    if untokenized := [document for document in documents if not len(document.tokens)]:
+        for stage in Pipeline.load(model=model).stages:
+            for document in untokenized:
+                stage.apply(document)
 
 
 def adapt(model: Model, data: Any, weight: float = 2, **options: Any) -> Model:

@@ -122,3 +122,19 @@ def test_four_documents_of_an_export_teach_whole_relations_for_the_other_two(her
         document.remove("webanno.custom.Rel")
         Pipeline.load(model="rel.model")(document).write("found.xmi", force=True)
         assert linked(Xmi(Path("found.xmi"))) == linked(Xmi(file)) != []
+
+
+def test_a_type_may_have_its_short_name_and_a_brat_type_leads_to_its_layer(here):
+    document = with_spans("Take zinc for colds.", zinc="Drug", colds="Symptom")
+    drug, symptom = document.select("name")
+    document.add("x.Effect", [(5, 19)], Governor=[drug], Dependent=[symptom], label="treats")
+    document.write("gold.xmi")
+    for _ in range(2):  # the second run knows the model for one of the same layer
+        done = casline("train", "gold.xmi", "--layer", "effect:Label", "-o", "x.model")
+        assert done.status == 0, done.err
+    found = Pipeline.load(model="x.model")(
+        with_spans("Take tea for flu.", tea="Drug", flu="Symptom")
+    )
+    assert relations(found, "x.Effect", "label") == [("tea", "flu", "treats")]
+    assert found.select("x.Effect").texts() == ["tea for flu"]
+    assert "--layer relation" in casline("train", NOTES, "--layer", "treats", "-o", "y.model").err
