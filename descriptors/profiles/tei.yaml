@@ -34,6 +34,7 @@ choices: {choice: [corr, reg, expan], app: [lem], subst: [add], rdggrp: [lem]}
 tokens: [w, pc]
 sentences: [s]
 names: {persName: PER, placeName: LOC, orgName: ORG, name: "@type", rs: "@type"}
+chunks: {phr: "@type"}
 features: {lemma: [lemma], pos: [pos, type], morph: [msd]}
 metadata:
   id: ["TEI@xml:id", "TEI.2@id"]

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ..data.document import Document
 from ..data.layer import Layer
 from ..data.roles import ROLES, is_feature_of
 from ..errors import CaslineError, suggest
+from .head_numbers import NUMBER_FIELDS, number_column
 
 UNIVERSAL_TAGS = frozenset(
     {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"}
@@ -172,6 +173,7 @@ def token_fields(document: Document, fields: Sequence[str]) -> list[str]:
     """Returns the names from --fields, with `xpos` as `pos`. Raises if tokens lack one of them."""
     known = {
         "word",
+        *NUMBER_FIELDS,
         *document.tokens.features,
         *(role for role in ROLES if is_feature_of("token", role)),
     }
@@ -202,7 +204,10 @@ def cells(document: Document, role: str, spaces: str = "_") -> list[str]:
 
     `spaces` replaces white space in a value, and a missing value is `_`.
     """
-    column = document.words if role == "word" else document.tokens.column(role)
+    if role in NUMBER_FIELDS and role not in document.tokens.features:
+        column = number_column(document, role)
+    else:
+        column = document.words if role == "word" else document.tokens.column(role)
     values = column.texts()
     cell_of = {value: _as_cell(value, spaces) for value in set(values)}
     return [cell_of[value] for value in values]
@@ -255,12 +260,17 @@ def bio_spans(labels: Sequence[str | None], starts: Array) -> list[tuple[int, in
     return spans
 
 
-def holds_every_span(document: Document, layer: str, labels: Sequence[str]) -> bool:
-    """Returns whether these BIO labels give back all the spans of a layer, with their offsets."""
-    tokens, spans = document.tokens, document.select(layer)
-    labelled = bio_spans(labels, np.zeros(0))
-    written = {(tokens.begin[first], tokens.end[last]) for first, last, _ in labelled}
-    return len(labelled) == len(spans) and written.issuperset(zip(spans.begin, spans.end))
+def nested_span_notes(document: Document, format: str, layers: Iterable[str]) -> list[str]:
+    """Returns a note for each of these layers whose spans BIO labels cannot give back exactly."""
+    tokens, notes = document.tokens, []
+    for layer in layers:
+        if not len(spans := document.select(layer)):
+            continue
+        is_on_tokens = np.isin(spans.begin, tokens.begin) & np.isin(spans.end, tokens.end)
+        is_apart = (spans.end[:-1] <= spans.begin[1:]).all() and (spans.begin < spans.end).all()
+        if not (is_apart and is_on_tokens.all()):
+            notes.append(f"{format} cannot hold a {layer} inside another, or inside a token")
+    return notes
 
 
 def add_spans(

@@ -76,6 +76,9 @@ def inception_refusals(document: Document) -> Iterator[str]:
             f"over {_INCEPTION_SENTENCES:,} sentences or {_INCEPTION_TOKENS:,} tokens; "
             "split it, or raise INCEpTION's import limits"
         )
+    features = document.tables["token"].feature_names() if tokens else []
+    if "head" in features and "pos" not in features and "upos" not in features:
+        yield "dependencies without POS tags; INCEpTION refuses them, so add a tagger"
     if REFUSED_IN_NAMES.search(name) or len(name) > 196:
         yield "INCEpTION refuses this file name; rename it before the import"
 

@@ -10,6 +10,7 @@ from ...cas.output import Output
 from ...data.annotation import Annotation
 from ...data.column import as_text
 from ...data.document import Document
+from ...data.heads import ROOT_RELATION, head_indexes
 from ...data.layer import Layer
 from ...data.roles import SEGMENTS, ZONES, is_shown
 from ..base import loss_notes
@@ -68,7 +69,7 @@ def _is_valid_id(id: str, annotation: Annotation, letter: str) -> bool:
 def write_brat(document: Document) -> Output:
     """Serializes a document as an `.ann` file, with its text as the companion file."""
     writer = _Writer(document)
-    text = "".join(f"{line}\n" for line in writer.lines())
+    text = "".join(f"{line}\n" for line in (*writer.lines(), *writer.tree_lines()))
     notes = [*loss_notes(document, "brat", writer.held), *sorted(writer.notes)]
     companion = document.text.encode(errors="replace")
     return Output([text.encode(errors="replace")], notes=notes, companion=companion)
@@ -78,7 +79,7 @@ class _Writer:
     """Assigns brat ids to a document's annotations, and formats their lines."""
 
     def __init__(self, document: Document) -> None:
-        self.text, self.notes = document.text, set[str]()
+        self.document, self.text, self.notes = document, document.text, set[str]()
         self.sources = [
             _output_layer(name, layer)
             for name, layer in document.layers.items()
@@ -146,6 +147,28 @@ class _Writer:
                 if annotation in self.ids:
                     yield f"{self.ids[annotation]}\t{self._entry(annotation, source)}"
                     yield from self._attributes(annotation, attribute_features)
+
+    def tree_lines(self) -> Iterator[str]:
+        """Yields the dependency trees: an entity for each token, and a relation for each arc.
+
+        A token's label is its POS tag, and a root has the attribute `root`.
+        """
+        heads = head_indexes(self.document).tolist()
+        dependents = [token for token, head in enumerate(heads) if head >= 0]
+        if not dependents:
+            return
+        self.held |= {"token", "head", "deprel", "upos", "form"}
+        tokens, ids = self.document.tokens, {}
+        upos, pos, relations = (tokens.column(name).texts() for name in ("upos", "pos", "deprel"))
+        for token in sorted({*dependents, *(heads[token] for token in dependents)}):
+            ids[token], label = self._new_id("T"), upos[token] or pos[token] or "Token"
+            yield f"{ids[token]}\t{self._label(label)} {self._extent(tokens[token])}"
+        for token in dependents:
+            if heads[token] == token:
+                yield f"{self._new_id('A')}\t{ROOT_RELATION} {ids[token]}"
+            else:
+                arguments = f"Arg1:{ids[heads[token]]} Arg2:{ids[token]}"
+                yield f"{self._new_id('R')}\t{self._label(relations[token] or 'dep')} {arguments}"
 
     def _attributes(self, annotation: Annotation, features: list[str]) -> Iterator[str]:
         """Yields an attribute line for each of these features that is set on the annotation."""

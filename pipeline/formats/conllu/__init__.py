@@ -2,7 +2,11 @@
 
 import re
 
+from ...cas.output import Output
+from ...data.document import Document
 from ..base import Format, Input, Likeness, each
+from ..tokens import nested_span_notes
+from .misc_spans import MISC_KEYS, add_misc_spans, misc_with_spans
 from .plus import read_plus, recognize_plus, write_plus
 from .reader import parse_conllu
 from .syntax import HELD
@@ -19,12 +23,26 @@ def _recognize(source: Input) -> Likeness:
     return Likeness.CERTAIN if is_conllu and re.fullmatch(r"\d+|_", fields[6]) else Likeness.NONE
 
 
+def _read(source: Input) -> Document:
+    """Reads CoNLL-U, with the entities and chunks that MISC labels."""
+    document = parse_conllu(source.text, source.name)
+    add_misc_spans(document)
+    return document
+
+
+def _write(document: Document) -> Output:
+    """Serializes a document as CoNLL-U, with its entities and chunks in MISC."""
+    output = write_conllu(document, misc_with_spans(document))
+    output.notes += nested_span_notes(document, "conllu", MISC_KEYS)
+    return output
+
+
 CONLLU = Format(
     "conllu",
     "CoNLL-U, as Universal Dependencies defines it",
     (".conllu",),
-    lambda source: parse_conllu(source.text, source.name),
-    each(write_conllu),
+    _read,
+    each(_write),
     holds=HELD,
     recognize=_recognize,
 )

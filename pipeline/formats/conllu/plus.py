@@ -9,7 +9,7 @@ from ...errors import CaslineError
 from ...files.decoding import lines
 from ..base import Input, Likeness, as_output, check_tokens, loss_notes
 from ..regions import feature_name
-from ..tokens import add_spans, bio_labels, cells, holds_every_span, is_bio_label
+from ..tokens import add_spans, bio_labels, cells, is_bio_label, nested_span_notes
 from .reader import parse_conllu
 from .syntax import HELD, on_one_line
 from .writer import words_per_token, write_conllu
@@ -28,9 +28,13 @@ _STANDARD_COLUMNS = [
     "DEPS",
     "MISC",
 ]
-_NER = "CONLL:NER"
-"""The format asks for a namespace on every column but the standard ten."""
-_NER_COLUMNS = (_NER, "NER", "NE", "NAMEDENTITY")
+_SPAN_COLUMNS = {
+    "name": ("CONLL:NER", "NER", "NE", "NAMEDENTITY"),
+    "chunk": ("CONLL:CHUNK", "CHUNK"),
+}
+"""The columns of BIO labels for each layer. We write the first, as the format asks for a namespace
+on every column but the standard ten."""
+_SPAN_LAYERS = {name: layer for layer, names in _SPAN_COLUMNS.items() for name in names}
 
 
 def _declared_columns(source: Input) -> list[str]:
@@ -51,7 +55,7 @@ def _feature(column: str) -> str:
 
 
 def read_plus(source: Input) -> Document:
-    """Reads CoNLL-U Plus. Extra columns become token features, and an NER column entities."""
+    """Reads CoNLL-U Plus. Extra columns become token features, and NER and CHUNK columns spans."""
     if not recognize_plus(source):
         raise CaslineError("line 1: expected '# global.columns = ID FORM ...'. Try --from columns.")
     names, conllu_lines = _declared_columns(source), []
@@ -75,8 +79,8 @@ def read_plus(source: Input) -> Document:
     document = parse_conllu("\n".join(conllu_lines), source.name)
     document.metadata[_KEY] = " ".join(names)
     for name, column in extra_columns.items():
-        if name in _NER_COLUMNS and all(is_bio_label(label.replace(" ", "_")) for label in column):
-            add_spans(document, "name", column)
+        if name in _SPAN_LAYERS and all(is_bio_label(label.replace(" ", "_")) for label in column):
+            add_spans(document, _SPAN_LAYERS[name], column)
         elif column:
             document.tokens.put(
                 _feature(name), [None if value == "_" else value for value in column]
@@ -85,32 +89,34 @@ def read_plus(source: Input) -> Document:
 
 
 def write_plus(document: Document) -> Output:
-    """Serializes a document as CoNLL-U Plus, with extra columns for entities and other features."""
+    """Serializes a document as CoNLL-U Plus, with extra columns for spans and other features."""
     check_tokens(document, "conllup")
     tokens, names = (
         document.tokens,
         document.metadata.get(_KEY, "").split() or list(_STANDARD_COLUMNS),
     )
-    covered = {*HELD, *map(_feature, names)}
+    covered = {*HELD - _SPAN_COLUMNS.keys(), *map(_feature, names)}
     scalars = tokens.scalar_features
     names += [f"CASLINE:{name.upper()}" for name in scalars if name not in covered]
     names += [name.upper() for name in _STANDARD_COLUMNS if _is_needed(document, name, names)]
-    has_names = any(name.upper() in _NER_COLUMNS for name in names)
-    names += [_NER] if len(document.select("name")) and not has_names else []
+    labelled = {_SPAN_LAYERS.get(name.upper()) for name in names}
+    names += [
+        columns[0]
+        for layer, columns in _SPAN_COLUMNS.items()
+        if document.count(layer) and layer not in labelled
+    ]
     extra_columns = {
         name: _extra_column(document, name)
         for name in map(str.upper, names)
         if name not in _STANDARD_COLUMNS
     }
-    plain = write_conllu(document)
+    plain = write_conllu(document, tokens.column("misc"))
     rows = _rearranged(plain.data.decode(), [name.upper() for name in names], extra_columns)
-    held = {*HELD, "name", "name:value", *scalars, *(f"token:{name}" for name in scalars)}
+    held = {*HELD, *scalars, *(f"token:{name}" for name in scalars)}
     held |= {"metadata"} if document.metadata.keys() == {_KEY} else set()
     text = "\n".join([f"# {_KEY} = {' '.join(names)}", *rows])
     notes = plain.notes + loss_notes(document, "conllup", held)
-    if not holds_every_span(document, "name", bio_labels(document, "name", as_cells=True)):
-        notes.append("conllup cannot hold a name inside another, or inside a token")
-    return as_output(text, notes)
+    return as_output(text, notes + nested_span_notes(document, "conllup", _SPAN_COLUMNS))
 
 
 def _is_needed(document: Document, name: str, names: list[str]) -> bool:
@@ -124,8 +130,8 @@ def _extra_column(document: Document, name: str) -> list[str]:
     features = {feature.lower(): feature for feature in document.tokens.features}
     if _feature(name) in features:
         values = continued = cells(document, features[_feature(name)], " ")
-    elif name in _NER_COLUMNS:
-        values = bio_labels(document, "name", as_cells=True)
+    elif name in _SPAN_LAYERS:
+        values = bio_labels(document, _SPAN_LAYERS[name], as_cells=True)
         continued = [label if label == "O" else f"I{label[1:]}" for label in values]
     else:
         values = continued = ["_"] * len(document.tokens)

@@ -14,6 +14,7 @@ EDGE_LAYERS = ("enhanced", "empty_edge")
 HELD = {
     *("token", "sentence", "paragraph", "multiword", "inner_word", "empty_node", *EDGE_LAYERS),
     *(*TOKEN_COLUMNS, "head", "form", "sentence:id", "paragraph:id", "comments", "token:order"),
+    *("name", "name:value", "chunk", "chunk:value"),
 }
 NO_SPACE = "SpaceAfter=No"
 NEW_PARAGRAPH, SENTENCE_ID, TEXT = "# newpar", "# sent_id", "# text"

@@ -17,7 +17,9 @@ from ...cas.render import Field, Markup, render
 from ...data.annotation import Annotation
 from ...data.column import Column, overlaid
 from ...data.document import Document
+from ...data.heads import OUTSIDE, head_indexes
 from ..tokens import BLANK_LINE, multiword_tokens, token_rows
+from .misc_spans import continued_labels
 from .syntax import (
     EDGE_LAYERS,
     NEW_PARAGRAPH,
@@ -35,9 +37,12 @@ _NOTHING = Strings([""], Markup)
 _SPACING = Strings(["_", NO_SPACE], Markup)
 
 
-def write_conllu(document: Document) -> Output:
-    """Serializes a document as CoNLL-U, with notes on dropped trees and changed labels."""
-    writer = _Writer(document)
+def write_conllu(document: Document, misc: Column) -> Output:
+    """Serializes a document as CoNLL-U, with notes on dropped trees and changed labels.
+
+    `misc` is each token's MISC, to which `SpaceAfter=No` is added where it is due.
+    """
+    writer = _Writer(document, misc)
     fields = writer.fields()
 
     def pieces() -> Iterator[Piece]:
@@ -93,8 +98,8 @@ def words_per_token(document: Document) -> Array:
 class _Writer:
     """Computes the columns, comments, range lines and empty nodes of a document's CoNLL-U."""
 
-    def __init__(self, document: Document) -> None:
-        self.document, self.tokens = document, document.tokens
+    def __init__(self, document: Document, misc: Column) -> None:
+        self.document, self.tokens, self.misc = document, document.tokens, misc
         self.size, self.starts = len(self.tokens), document.sentence_starts()
         self.sentence_of = run_of_each_item(self.starts)
         self.inner_words = _inner_words(document)
@@ -150,11 +155,11 @@ class _Writer:
             if 0 < count < self.size:
                 fields.append(_constant_field(f"{empty_columns}\t_", ~is_set))
             empty_columns = "" if count else f"{empty_columns}\t_"
-        misc = _with_spacing(tokens.column("misc"), touches)
+        misc = _with_spacing(self.misc, touches)
         fields.append(
             (f"{empty_columns}\t", Column(np.where(misc.is_set(), -1, touches), _SPACING))
         )
-        if "misc" in present:
+        if misc.strings.values:
             fields.append((f"{empty_columns}\t", misc))
         is_last = np.zeros(self.size, np.bool_)
         is_last[self.starts[1:] - 1] = True
@@ -211,19 +216,14 @@ class _Writer:
 
     def _heads(self) -> Array:
         """Returns each token's HEAD (0 for a root, -1 for none), and updates `is_broken`."""
-        head_column = self.tokens.any_column("head")
-        head_indexes = np.array(list(map(self._token_index, head_column.values())), np.int64)
-        is_root = head_indexes == np.arange(self.size)
-        is_root |= ~head_column.is_set() & [
-            label == "root" for label in self.tokens.column("deprel").texts()
-        ]
-        leads_outside = head_column.is_set() & (
-            (head_indexes < 0) | (self.sentence_of[head_indexes] != self.sentence_of)
-        )
+        heads = head_indexes(self.document)
+        is_root = heads == np.arange(self.size)
+        is_elsewhere = self.sentence_of[heads.clip(0)] != self.sentence_of
+        leads_outside = (heads == OUTSIDE) | ((heads >= 0) & is_elsewhere)
         self.is_broken[self.sentence_of[leads_outside]] = True
         roots = np.bincount(self.sentence_of[is_root], minlength=len(self.is_broken))
         self.is_broken |= (roots > 1) & self._is_resegmented
-        return np.where(is_root, 0, np.where(head_indexes < 0, -1, self.ids[head_indexes]))
+        return np.where(is_root, 0, np.where(heads < 0, -1, self.ids[heads.clip(0)]))
 
     def _deps(self) -> Column:
         """Returns the DEPS column, and adds the empty nodes' lines to `before` and `after`."""
@@ -304,9 +304,10 @@ class _Writer:
             id, spacing = int(self.ids[row]), NO_SPACE if touches[row] else None
             span = f"{id}-{id + len(others)}"
             self.before[row] += _line(span, defaultdict(str), value=first.text, misc=spacing)
+            span_labels = continued_labels(self.misc[row])
             for number, word in enumerate(others, id + 1):
                 tree = (str(heads[row] or id), "dep") if heads[row] >= 0 else ("_", "_")
-                self.after[row] += _line(str(number), word, tree)
+                self.after[row] += _line(str(number), word, tree, misc=span_labels)
             touches[row] = False
         firsts = Column.of_text([words[0]["value"] for words in self.inner_words.values()])
         shown = overlaid(self.document.words, np.array(list(self.inner_words)), firsts)

@@ -11,6 +11,7 @@ from ...data.document import Document
 from ..regions import Region, add_regions
 from ..text import text_document
 from ..tokens import UNIVERSAL_TAGS, word_offsets
+from .links import add_trees
 from .omission import Omissions
 from .profile import Profile
 from .reading import ElementSpan, ExtractedText, outermost
@@ -59,8 +60,11 @@ def tree_to_document(root: Node, profile: Profile, name: str) -> Document:
         [(begin, end, None, _remaining_attributes(node, ())) for begin, end, node in sentences],
     )
     _add_tokens(document, join_parts(trim_leading_space(extracted.tokens, extracted.text)), profile)
-    if names := named_entity_spans(spans, profile):
-        document.add("name", [span[:2] for span, _ in names], value=[value for _, value in names])
+    add_trees(document, root)
+    for layer, labels in (("name", profile.names), ("chunk", profile.chunks)):
+        if labelled := labelled_spans(spans, labels):
+            offsets = [span[:2] for span, _ in labelled]
+            document.add(layer, offsets, value=[value for _, value in labelled])
     return document
 
 
@@ -87,19 +91,21 @@ def join_parts(spans: Sequence[ElementSpan]) -> list[ElementSpan]:
     return joined
 
 
-def named_entity_spans(spans: list[ElementSpan], profile: Profile) -> list[tuple[ElementSpan, str]]:
-    """Returns the outermost named entities among elements, each with its label.
+def labelled_spans(
+    spans: list[ElementSpan], labels: dict[str, str]
+) -> list[tuple[ElementSpan, str]]:
+    """Returns the outermost named entities or chunks among elements, each with its label.
 
-    The profile gives the label, or names the attribute that holds it, as in `@type`.
+    `labels` gives each element's label, or names the attribute that holds it, as in `@type`.
     """
-    entities: list[tuple[ElementSpan, str]] = []
-    candidates = [span for span in spans if span.node.name.rpartition(":")[2] in profile.names]
+    labelled: list[tuple[ElementSpan, str]] = []
+    candidates = [span for span in spans if span.node.name.rpartition(":")[2] in labels]
     for span in join_parts(candidates):
-        kind = profile.names[span.node.name.rpartition(":")[2]]
+        kind = labels[span.node.name.rpartition(":")[2]]
         value = span.node.attributes.get(kind[1:]) if kind.startswith("@") else kind
-        if value and span.begin < span.end and (not entities or entities[-1][0].end <= span.begin):
-            entities.append((span, value))
-    return entities
+        if value and span.begin < span.end and (not labelled or labelled[-1][0].end <= span.begin):
+            labelled.append((span, value))
+    return labelled
 
 
 def _remaining_attributes(node: Node, used: Sequence[str]) -> dict[str, str]:
@@ -127,7 +133,7 @@ def _token_features(node: Node, profile: Profile) -> dict[str, str]:
     return _remaining_attributes(node, used) | features
 
 
-def _words_of_multiword(token: Node) -> list[Node]:
+def words_of_multiword(token: Node) -> list[Node]:
     """Returns the tokens inside a token if each has a `norm`, as ParlaMint writes multiwords."""
     words = [
         child for child in token.children if isinstance(child, Node) and child.key == token.key
@@ -139,7 +145,7 @@ def _add_tokens(document: Document, tokens: list[ElementSpan], profile: Profile)
     """Adds the token elements to the document as tokens and multiword tokens."""
     rows, multiwords = [], []
     for begin, end, node in tokens:
-        words = _words_of_multiword(node) if len(node.children) > 1 else []
+        words = words_of_multiword(node) if len(node.children) > 1 else []
         if not 1 < len(words) <= end - begin:
             rows.append((begin, end, None, _token_features(node, profile)))
             continue

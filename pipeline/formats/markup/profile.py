@@ -189,6 +189,7 @@ class Profile(StrictSettings):
     tokens: list[str] = Field(default=[])
     sentences: list[str] = Field(default=[])
     names: dict[str, str] = Field(default={})
+    chunks: dict[str, str] = Field(default={})
     choices: dict[str, list[str]] = Field(default={})
     features: dict[str, list[str]] = Field(default={})
     metadata: dict[str, list[str]] = Field(default={})

@@ -15,7 +15,7 @@ from ...data.roles import is_feature_of
 from ...errors import CaslineError
 from ...files.xml import escape
 from ..regions import feature_name
-from .annotating import join_parts, named_entity_spans, tree_to_document, trim_leading_space
+from .annotating import join_parts, labelled_spans, tree_to_document, trim_leading_space
 from .reading import ElementSpan, ExtractedText
 from .tree import ATTRIBUTES, Node, TextNode
 from .wrapping import TextRun
@@ -28,7 +28,9 @@ _TAG = re.compile(rf"(<[^\s!?<>]{ATTRIBUTES}>)")
 _BETWEEN_TAGS = re.compile(rf"<!--.*?-->|<\?.*?\?>|<{ATTRIBUTES}>|(\s+)", re.S)
 _SYNTAX = re.compile(r"(<\?xml\s.*?\?>|<!\[CDATA\[|<![A-Z]+(?:\s+[\w.]+(?=\s*\[))?|&#?\w+;)", re.S)
 _REFERENCE = re.compile(r"&#?\w+;")
-_LABEL_ATTRIBUTES = re.compile(r"xmlns.*|xml:(lang|space)|join|part|break|pos|msd|type|rend|unit")
+_LABEL_ATTRIBUTES = re.compile(
+    r"xmlns.*|xml:(lang|space)|join|part|break|pos|msd|type|rend|unit|targFunc"
+)
 _TEXT_EDGE = "\udfff"
 """Fences the document's text until `mask_outside_text` has run. No file can hold it."""
 _REMEDY = "Write another format, or set document.original = None for a minimal TEI document."
@@ -71,6 +73,7 @@ class MarkupEdits:
         self._compare_sentences()
         self._compare_elements()
         self._compare_names()
+        self._compare_chunks()
         self._compare_blocks()
         self._compare_metadata()
 
@@ -242,7 +245,7 @@ class MarkupEdits:
         elements = trim_leading_space(self.extracted.elements, self.extracted.text)
         marked = [span for span in elements if self._entity_label(span.node)]
         begins, names = [span.begin for span in marked], self._annotations_by_span("name")
-        for span, old_value in named_entity_spans(elements, self.profile):
+        for span, old_value in labelled_spans(elements, self.profile.names):
             nested = marked[
                 bisect.bisect_left(begins, span.begin) : bisect.bisect_left(begins, span.end)
             ]
@@ -258,6 +261,23 @@ class MarkupEdits:
                         )
                         if piece.node is span.node or is_piece:
                             self._relabel(piece.node, value and "_".join(as_text(value).split()))
+
+    def _compare_chunks(self) -> None:
+        """Unwraps the elements of removed and relabelled chunks. The latter are written anew."""
+        phrases = [
+            span
+            for span in self.extracted.elements
+            if span.node.name.rpartition(":")[2] in self.profile.chunks
+        ]
+        pieces_of = {span.node: pieces for span, pieces in self._with_pieces(phrases)}
+        chunks = self._annotations_by_span("chunk") if phrases else {}
+        trimmed = trim_leading_space(phrases, self.extracted.text)
+        for span, old_value in labelled_spans(trimmed, self.profile.chunks):
+            if span[:2] in chunks and chunks[span[:2]]["value"] == old_value:
+                self.still_marked["chunk"].add(span[:2])
+            else:
+                for piece in pieces_of[span.node]:
+                    self._unwrap(piece)
 
     def _entity_label(self, node: Node) -> str | None:
         """Returns the named entity label of an element; empty or None if it marks no entity."""

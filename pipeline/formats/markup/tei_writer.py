@@ -1,8 +1,8 @@
-"""Writes TEI: inserts sentences, names and tokens into the input file, or a minimal one."""
+"""Writes TEI: inserts sentences, spans, tokens and trees into the input file, or a new one."""
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from ...files.xml import escape
 from ..base import loss_notes
 from ..tokens import multiword_tokens, paragraphs_of
 from .annotating import extract_text
+from .links import LINK_GROUP
 from .profile import Profile, built_in_profile
 from .reading import ExtractedText
 from .tei_edits import (
@@ -23,6 +24,7 @@ from .tei_edits import (
     mask_outside_text,
     token_attributes,
 )
+from .tei_trees import TreeWriter
 from .tree import MarkupParser, Node
 from .wrapping import (
     AlignedElement,
@@ -36,6 +38,7 @@ from .wrapping import (
 
 _SUPPORTED = {"token", "sentence", "name", "name:value", "multiword", "inner_word", "form"}
 _SUPPORTED |= {"pos", "upos", "morph", "lemma", "paragraph", "heading", "metadata"}
+_SUPPORTED |= {"chunk", "chunk:value", "head", "deprel"}
 _BLOCK_ROLES = {"notes", "blocks", "headings", "sentences"}
 _MINIMAL_KEYS = ("title", "author", "date", "language")
 
@@ -73,6 +76,7 @@ def _content_model(children: str, also_not_in: str = "") -> ContentModel:
 _CONTENT_MODELS = {
     "s": _content_model(_IN_S, "w line zone"),
     "name": _content_model(_IN_S, "w line zone"),
+    "phr": _content_model(_IN_S, "w line zone"),
     "w": _content_model(_IN_W),
     "pc": _content_model(_IN_PC),
 }
@@ -99,16 +103,28 @@ def write_tei(document: Document) -> Output:
     source = UNDECODED.sub("\ufffd", source)  # as the reader did with a stray byte
     root = MarkupParser(source, is_xml=True).root
     writer = _TeiWriter(document, source, root, extract_text(root, profile))
-    pieces, position = [], 0
-    for begin, end, text in sorted(writer.replacements(), key=lambda change: change[:2]):
-        if begin >= position:  # else it lies within an element whose content was replaced
-            pieces += [source[position:begin], text]
-            position = end
-    written = "".join([*pieces, source[position:]])
+    written = _with_replacements(source, writer.replacements())
     if document.original and document.replaced_words:
         written = mask_outside_text(written, document.replaced_words)
     notes = writer.notes()
+    if "head" in document.tokens.features or LINK_GROUP["type"] in source:
+        trees = TreeWriter(document, written, profile)
+        written = _with_replacements(written, trees.replacements())
+        if trees.lost:
+            notes.append(
+                f"left out {trees.lost:,} dependencies whose tokens or sentence have no tag"
+            )
     return Output([written.encode(encoding.removesuffix("-sig"), "xmlcharrefreplace")], notes=notes)
+
+
+def _with_replacements(source: str, replacements: Iterable[Replacement]) -> str:
+    """Returns a file's text with these ranges replaced."""
+    pieces, position = [], 0
+    for begin, end, text in sorted(replacements, key=lambda change: change[:2]):
+        if begin >= position:  # else it lies within an element whose content was replaced
+            pieces += [source[position:begin], text]
+            position = end
+    return "".join([*pieces, source[position:]])
 
 
 def _declares_other_encoding(data: bytes) -> bool:
@@ -141,6 +157,7 @@ class _TeiWriter:
         for layer, spans in (
             ("sentence", self._span_elements("sentence", "s")),
             ("name", self._span_elements("name", "name")),
+            ("chunk", self._span_elements("chunk", "phr")),
             ("token", self._token_elements()),
         ):
             marked = edits.still_marked[layer] if edits else set()

@@ -188,7 +188,7 @@ class SpanWrapper:
     def _belongs_inside(self, group: list[AlignedElement | TextRun], span: NewElement) -> bool:
         """Returns whether a token's element goes inside the only element in `group`, as in `hi`."""
         first = group[0]
-        if span.name in ("s", "name") or group[1:] or isinstance(first, TextRun):
+        if span.name in ("s", "name", "phr") or group[1:] or isinstance(first, TextRun):
             return False
         return first.key not in self._content_models[span.name].forbidden_parents
 

@@ -25,15 +25,16 @@ from ..base import (
     loss_notes,
     missing_layer_notes,
 )
+from ..head_numbers import add_heads
 from ..text import omitted_title
 from ..tokens import (
     add_spans,
     bio_labels,
     cells,
     from_words,
-    holds_every_span,
     is_bio_label,
     is_plainly_tagged,
+    nested_span_notes,
     sentence_rows,
     token_fields,
 )
@@ -108,8 +109,7 @@ def write_columns(document: Document, options: WriteOptions) -> Output:
         labels = bio_labels(document, name, feature, as_cells=True)
         notes += missing_layer_notes(document, name)
         columns.append(["_".join(label.split()) for label in labels])
-        if not holds_every_span(document, name, labels):
-            notes.append(f"columns cannot hold a {name} inside another, or inside a token")
+        notes += nested_span_notes(document, "columns", [name])
     rows, starts = ["\t".join(row) + "\n" for row in zip(*columns)], _document_starts(document)
     heading = "\t".join(["-DOCSTART-", *"O" * (len(columns) - 1)]) + "\n\n"
     sentences = (
@@ -209,7 +209,13 @@ def _read(source: Input) -> Document:
     document = from_words(source.name, words, lengths, **features)
     document.omitted += omitted_title(row.fields for row in title)
     for role, column in zip(roles, columns):
-        if role not in ("word", "sentence", SKIPPED, *FEATURES):
+        if role == "dephead":
+            if not add_heads(document, _values(column)):
+                raise CaslineError(
+                    "a value in the column of heads is not 0 or the number of a token of its "
+                    "sentence. Correct it, or pass over the column with _ in --columns."
+                )
+        elif role not in ("word", "sentence", SKIPPED, *FEATURES):
             add_spans(document, role, _bio_labels(column, token_rows))
     if has_markup:
         notes.append("lines of markup, such as <text ...>, were passed over")

@@ -8,7 +8,7 @@ from ...errors import CaslineError, suggest
 from ..tokens import UNIVERSAL_TAGS, is_bio_label, is_plainly_tagged
 from .rows import TokenRow
 
-FEATURES = ("pos", "upos", "lemma", "morph")
+FEATURES = ("pos", "upos", "lemma", "morph", "deprel")
 SPANS = ("chunk", "name")
 SKIPPED, UNKNOWN = "_", "?"
 _HEADINGS = {
@@ -17,10 +17,12 @@ _HEADINGS = {
     "upos": "upos upostag",
     "lemma": "lemma lemmas",
     "morph": "morph feats",
+    "dephead": "dephead",
+    "deprel": "deprel",
     "chunk": "chunk chunks chunktag chunktags",
     "name": "name ner ne nertag nertags nerlabel entity entities namedentity necoarselit",
     "sentence": "sentence sentenceid sentid sent",
-    SKIPPED: "id index idx tokenid start begin end",
+    SKIPPED: "id ref index idx tokenid start begin end",
     UNKNOWN: "tag tags label labels bio iob class",
 }
 _ROLE_OF_HEADING = {name: role for role, names in _HEADINGS.items() for name in names.split()}
@@ -89,7 +91,7 @@ def _is_heading_of_labels(field: str, values: list[str]) -> bool:
 
 def named_roles(names: list[str], width: int) -> list[str]:
     """Checks the names from --columns, and returns one role for each of `width` columns."""
-    known = ("word", *FEATURES, *SPANS, "sentence", SKIPPED)
+    known = ("word", *FEATURES, "dephead", *SPANS, "sentence", SKIPPED)
     roles = [name.lower() if name.lower() in known else name for name in names]
     if "word" not in roles[:width]:
         raise CaslineError("no column holds the words. Name them, as in --columns word,pos,lemma.")

@@ -9,11 +9,12 @@ from ...data.document import Document
 from ...errors import CaslineError, NotADocumentError
 from ...files.decoding import lines
 from ..base import Input
+from ..head_numbers import NUMBER_FIELDS, add_heads, number_column
 from ..markup.entities import Entities
 from ..markup.tree import attributes_in
 from ..regions import Region, add_regions, feature_name
 from ..text import text_document
-from ..token_lines.roles import FEATURES, SKIPPED, heading_role, likeliest_roles, named_roles
+from ..token_lines.roles import FEATURES, SKIPPED, SPANS, heading_role, likeliest_roles, named_roles
 from .declaration import DOCUMENTS
 
 HEADER = re.compile(r"<!--\s*#vrt\s+positional-attributes:(.*?)-->")
@@ -124,7 +125,7 @@ def read_vertical(source: Input) -> Document:
     ends = list(itertools.accumulate(len(gap + word) for gap, word in zip(reader.gaps, words)))
     begins = [end - len(word) for end, word in zip(ends, words)]
     document = text_document("".join(map(str.__add__, reader.gaps, words)), source.name)
-    document.add("token", list(zip(begins, ends)), **_features(columns_by_name, words))
+    document.add("token", list(zip(begins, ends)))
     layers: dict[str, list[Region]] = defaultdict(list)
     for first, stop, tag in reader.regions + _implied_sentences(reader, columns_by_name):
         end = ends[stop - 1] if stop else 0
@@ -133,16 +134,29 @@ def read_vertical(source: Input) -> Document:
         if tag.name in DOCUMENTS and is_whole:
             document.metadata = tag.attributes
             document.language = tag.attributes.get("lang") or tag.attributes.get("language")
-        elif tag.name == "name" and "type" in tag.attributes and first < stop:
+        elif tag.name in SPANS and "type" in tag.attributes and first < stop:
             features = {"value" if key == "type" else key: v for key, v in tag.attributes.items()}
-            layers["name"].append((begin, end, None, features))
+            layers[tag.name].append((begin, end, None, features))
         elif tag.name in LAYERS and first < stop:
             layers[LAYERS[tag.name]].append((begin, end, None, tag.attributes))
         elif tag.name not in LAYERS:
             layers["region"].append((begin, end, tag.name, tag.attributes))
     for layer, regions in layers.items():
         add_regions(document, layer, regions)
+    _put_features(document, _features(columns_by_name, words))
     return document
+
+
+def _put_features(document: Document, features: dict[str, list[str | None]]) -> None:
+    """Sets the tokens' features. `ref` and `dephead` become heads if they fit the sentences."""
+    if "dephead" in features:
+        numbers = number_column(document, "ref").texts()
+        if features.get("ref", numbers) == numbers and add_heads(document, features["dephead"]):
+            features = {
+                name: values for name, values in features.items() if name not in NUMBER_FIELDS
+            }
+    for name, values in features.items():
+        document.tokens.put(name, values)
 
 
 def _named_columns(

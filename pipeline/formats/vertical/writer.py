@@ -13,14 +13,17 @@ from ...data.layer import Layer
 from ...data.roles import is_shown
 from ...files.xml import escape
 from ..base import as_output, check_tokens, loss_notes
+from ..head_numbers import NUMBER_FIELDS
 from ..regions import attribute_name, feature_name
+from ..token_lines.roles import SPANS
 from ..tokens import cells, multiword_tokens, paragraphs_of, token_fields
 from .declaration import BUILT_IN, DOCUMENTS, Declaration, TagDeclaration
 
 _FIRST_FIELDS = ("word", "pos", "lemma", "upos", "morph")
 """Written even where they are empty, so that the files of a corpus have the same columns."""
 _TAGS = {"paragraph": "p", "heading": "head", "sentence": "s", "name": "name", "region": ""}
-_RANKS = {"p": 1, "head": 1, "s": 2, "name": 4}
+_TAGS |= {"chunk": "chunk"}
+_RANKS = {"p": 1, "head": 1, "s": 2, "chunk": 3, "name": 4}
 """Of regions with the same tokens, the lower is outside."""
 MAX_LINE_BYTES = 65_533
 _SAFE_LINE_CHARACTERS = MAX_LINE_BYTES // 4
@@ -42,6 +45,7 @@ def write_vertical(document: Document, fields: Sequence[str] = ()) -> Output:
     check_tokens(document, "vrt")
     tokens = document.tokens
     present = [name for name in tokens.features if is_shown(name) and name != "head"]
+    present += NUMBER_FIELDS if "head" in tokens.features else ()
     column_names = token_fields(document, fields) or list(dict.fromkeys([*_FIRST_FIELDS, *present]))
     columns = [_escaped(cells(document, name, " ")) for name in column_names]
     metadata = {"id": document.name} | document.metadata
@@ -50,15 +54,20 @@ def write_vertical(document: Document, fields: Sequence[str] = ()) -> Output:
     has_texts = any(region.name in DOCUMENTS for region in regions)
     if document.metadata or not has_texts:
         regions.insert(0, _Region(0, len(tokens), "text", _attributes(metadata)))
-    declaration = Declaration(list(map(attribute_name, column_names)), _structures(regions))
+    structures = _structures(regions)
+    if "chunk" in document.pipeline_layers:  # also in a file that has none, like its neighbours
+        structures.setdefault("chunk", TagDeclaration(0, ("type",)))
+    declaration = Declaration(list(map(attribute_name, column_names)), structures)
     rows = list(map("\t".join, zip(*columns)))
     lines = [*declaration.header(), *_lines(rows, _glued(document), regions)]
     held = {"token", "metadata", "form", *_TAGS, *(tokens.features if fields else column_names)}
+    held |= {"head"} if "dephead" in column_names else set()
     for layer in ("token", *_TAGS):
         held |= {f"{layer}:{name}" for name in _scalar_features(document.select(layer))}
     notes = loss_notes(document, "vrt", held)
-    if not _holds_names(document):
-        notes.append("vrt cannot hold a name that crosses another, or lies inside a token")
+    for layer in SPANS:
+        if not _holds_spans(document, layer):
+            notes.append(f"vrt cannot hold a {layer} that crosses another, or lies inside a token")
     if any(
         len(line.encode(errors="replace")) > MAX_LINE_BYTES
         for line in lines
@@ -70,16 +79,16 @@ def write_vertical(document: Document, fields: Sequence[str] = ()) -> Output:
     return output
 
 
-def _holds_names(document: Document) -> bool:
-    """Returns whether all named entities lie on token boundaries, and none crosses another."""
-    names, tokens, open_ends = document.select("name"), document.tokens, list[int]()
-    for begin, end in zip(names.begin.tolist(), names.end.tolist()):
+def _holds_spans(document: Document, layer: str) -> bool:
+    """Returns whether all spans of a layer lie on token boundaries, and none crosses another."""
+    spans, tokens, open_ends = document.select(layer), document.tokens, list[int]()
+    for begin, end in zip(spans.begin.tolist(), spans.end.tolist()):
         while open_ends and open_ends[-1] <= begin:
             open_ends.pop()
         if open_ends and open_ends[-1] < end:
             return False
         open_ends.append(end)
-    return bool(np.isin(names.begin, tokens.begin).all() and np.isin(names.end, tokens.end).all())
+    return bool(np.isin(spans.begin, tokens.begin).all() and np.isin(spans.end, tokens.end).all())
 
 
 def _escaped(values: list[str]) -> list[str]:
@@ -103,7 +112,7 @@ def _regions(document: Document) -> Iterator[_Region]:
         names = [tag] * len(spans)
         if layer == "region":
             names = features.pop("name", names)
-        if layer == "name" and "value" in features:
+        if layer in SPANS and "value" in features:
             features["type"] = features.pop("value")
         first = np.searchsorted(tokens.end, spans.begin, "right").tolist()
         stop = np.searchsorted(tokens.begin, spans.end).tolist()

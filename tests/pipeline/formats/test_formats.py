@@ -110,8 +110,8 @@ def test_a_default_run_gives_no_note(here):
 
 def test_a_layer_that_was_asked_for_and_is_lost_is_named(here):
     write({"a.txt": "We flew to Houston."})
-    done = casline("run", "a.txt", "--to", "conllu", "-p", "english-names")
-    assert done.err.endswith("conllu cannot hold: name\n")
+    done = casline("run", "a.txt", "--to", "slash", "-p", "english-names")
+    assert done.err.endswith("slash cannot hold: name\n")
 
 
 def test_an_input_layer_that_is_lost_is_named(here):
@@ -155,8 +155,7 @@ def test_features_and_spans_that_a_format_drops_are_named(here, format):
     body += span("ner:NamedEntity", 4, 0, 8) + span("ner:NamedEntity", 5, 4, 8, 'identifier="Q1"')
     write({"a.xmi": make("New York", body, "2 3 4 5")})
     notes = casline("convert", "a.xmi", "--to", format).err
-    assert "token:own" in notes and ("name:identifier" in notes) == (format == "columns")
-    assert ("inside another" in notes) == (format == "columns")
+    assert "token:own" in notes and "name:identifier" in notes and "inside another" in notes
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from casline.pipeline import CaslineError, Document, Pipeline
-from tests.support.documents import read, rewritten
+from tests.support.documents import parsed_document, read, rewritten
 from tests.support.exports import zipped
 from tests.support.running import casline, write
 
@@ -147,6 +147,10 @@ def test_real_tei_gets_its_annotations_and_stays_as_it_was(data, schema):
         assert len(again.tokens) >= 0.99 * len(document.tokens), path
         if not path.name.startswith("p4") and schema.validate(etree.fromstring(source)):
             schema.assertValid(etree.fromstring(written))
+
+
+def test_chunks_and_trees_are_valid_tei(schema):
+    schema.assertValid(etree.fromstring(rewritten(parsed_document(), "tei")))
 
 
 def test_other_input_gets_a_valid_minimal_document(schema):
