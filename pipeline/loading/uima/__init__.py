@@ -1,5 +1,7 @@
 """Reading UIMA analysis engine descriptors, for the Java annotators that casline replaces."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,7 @@ from .addons import (
     regex_steps,
     settings_of,
 )
+from .dkpro import JavaAnnotator, advice_on, is_dkpro
 
 _TOKENIZER = "org.apache.uima.annotator.WhitespaceTokenizer"
 _TAGGER = "org.apache.uima.examples.tagger.HMMTagger"
@@ -51,6 +54,26 @@ class _DescriptorReader:
     types: TypeMap
     steps: list[Step] = field(default_factory=list)
     declared: TypeSystem = field(default_factory=TypeSystem)
+    unsupported: list[JavaAnnotator] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """What else keeps the descriptor from running. Reading goes on, so that all are named."""
+
+    @contextmanager
+    def noting_problems(self) -> Iterator[None]:
+        """Adds the message of an error in the block to `problems`, instead of raising it."""
+        try:
+            yield
+        except CaslineError as error:
+            self.problems.append(str(error))
+
+    def check(self) -> None:
+        """Raises one error that names all unsupported classes and other problems, if any."""
+        classes = [
+            f"{annotator.place}: the Java class '{annotator.java_class}' is not supported."
+            for annotator in self.unsupported
+        ]
+        if lines := [*dict.fromkeys([*classes, *self.problems]), *advice_on(self.unsupported)]:
+            raise CaslineError("\n".join(lines))
 
     def add_engine_file(
         self, path: Path, overrides: ParameterSettings, importers: tuple[Path, ...]
@@ -92,7 +115,7 @@ class _DescriptorReader:
         """Adds the steps of each delegate in the flow's order, passing on overridden parameters."""
         for unsupported in root.iterchildren("{*}flowController", "{*}sofaMappings"):
             if len(unsupported):
-                raise CaslineError(
+                self.problems.append(
                     f"{path}:{unsupported.sourceline}: flow controllers and sofa mappings are "
                     "not supported. Use a fixed flow, with SofaNames and InputView."
                 )
@@ -105,30 +128,46 @@ class _DescriptorReader:
                 if name in settings and key in overrides:
                     overrides[key][inner] = settings[name]
         nodes = root.findall(metadata + "{*}node")
-        if not nodes:
-            raise CaslineError(f"{path}:{root.sourceline}: no flow. Add a <fixedFlow>.")
-        for node in nodes:
-            key = (node.text or "").strip()
-            if key not in delegates or not len(delegates[key]):
-                raise CaslineError(
-                    f"{path}:{node.sourceline}: no delegate '{key}'. {suggest(key, delegates)}"
-                )
-            inner = delegates[key][0]
-            if inner.tag.endswith("import"):
-                self.add_engine_file(imported_file(inner, path), overrides[key], importers)
-            else:
-                self.add_engine(inner, path, overrides[key], importers)
+        flow = [((node.text or "").strip(), node.sourceline) for node in nodes]
+        if not flow:
+            self.problems.append(f"{path}:{root.sourceline}: no flow. Add a <fixedFlow>.")
+        for key, line in flow or [(key, root.sourceline) for key in delegates]:
+            with self.noting_problems():
+                if key not in delegates or not len(delegates[key]):
+                    raise CaslineError(
+                        f"{path}:{line}: no delegate '{key}'. {suggest(key, delegates)}"
+                    )
+                self.add_delegate(delegates[key][0], path, overrides[key], importers)
+
+    def add_delegate(
+        self, element: Any, path: Path, overrides: ParameterSettings, importers: tuple[Path, ...]
+    ) -> None:
+        """Adds the steps of a delegate, which is an engine's description or an `<import>`."""
+        if not element.tag.endswith("import"):
+            self.add_engine(element, path, overrides, importers)
+            return
+        try:
+            file = imported_file(element, path)
+        except CaslineError:
+            if not is_dkpro(name := element.get("name", "")):
+                raise
+            # DKPro's jars have a descriptor under the name of each class.
+            language = next(iter(overrides.get("language", ())), None)
+            self.unsupported.append(JavaAnnotator(name, f"{path}:{element.sourceline}", language))
+        else:
+            self.add_engine_file(file, overrides, importers)
 
     def add_primitive(self, root: Any, path: Path, settings: ParameterSettings) -> None:
         """Checks a primitive engine's class and parameters, and adds its types and steps."""
         element = root.find("{*}annotatorImplementationName")
         java_class = child_text(root, "annotatorImplementationName")
         place = f"{path}:{(root if element is None else element).sourceline}"
+        if not java_class:
+            raise CaslineError(f"{place}: the engine names no Java class. Run it in Java UIMA.")
         if java_class not in _PARAMETERS:
-            raise CaslineError(
-                f"{place}: the Java class '{java_class}' is not supported. casline stands in for "
-                f"{', '.join(_PARAMETERS)}. Run other classes in Java, before or after."
-            )
+            language = next(iter(settings.get("language", ())), None)
+            self.unsupported.append(JavaAnnotator(java_class, place, language))
+            return
         for name in sorted(settings.keys() - _PARAMETERS[java_class]):
             hint = suggest(name, _PARAMETERS[java_class])
             raise CaslineError(f"{place}: unknown parameter '{name}'. {hint}")
@@ -185,6 +224,7 @@ def read_uima_descriptor(path: Path, resources: Resources) -> Descriptor:
     """Reads an analysis engine descriptor, and returns the equivalent pipeline descriptor."""
     reader = _DescriptorReader(resources, TypeMap.load("uima", resources))
     reader.add_engine_file(path, {}, ())
+    reader.check()
     types = reader.types.model_copy(update={"declared": reader.declared})
     has_tokenizer = any(step.name == "whitespace_tokenizer" for step in reader.steps)
     has_model = any(step.name in ("hmm_tagger", "stemmer") for step in reader.steps)
