@@ -44,7 +44,7 @@ class StagedFile:
 
     closed = False
 
-    def __init__(self, path: Path, stream: IO[bytes]) -> None:
+    def __init__(self, path: str, stream: IO[bytes]) -> None:
         self.path = path
         self._stream, self._size, self._digest = stream, 0, new_digest()
 
@@ -62,6 +62,11 @@ class StagedFile:
     @property
     def checksum(self) -> str:
         return self._digest.hexdigest()
+
+    def discard(self) -> None:
+        """Removes the temporary file, unless it has been renamed."""
+        with suppress(FileNotFoundError):
+            os.remove(self.path)
 
 
 class OutputFolder:
@@ -151,7 +156,7 @@ class OutputFolder:
 
     def has_file(self, name: str) -> bool:
         path = self._full_path(name)
-        return os.path.isfile(path) if self.is_local else bool(self.storage.isfile(path))  # noqa: PTH113
+        return os.path.isfile(path) if self.is_local else bool(self.storage.isfile(path))
 
     def checksum_of(self, name: str) -> str | None:
         """Returns a file's checksum; None if it is missing, or empty as after a power cut."""
@@ -174,18 +179,18 @@ class OutputFolder:
     def read(self, name: str) -> bytes:
         return bytes(self.storage.cat_file(self._full_path(name)))
 
-    def temporary_path(self) -> Path:
+    def temporary_path(self) -> str:
         """Returns a new, unused local path for a staged file."""
-        return self.staging / f"{self._prefix}-{os.getpid()}-{next(self._staged_count)}.tmp"
+        return f"{self.staging}/{self._prefix}-{os.getpid()}-{next(self._staged_count)}.tmp"
 
     @contextmanager
     def stage_stream(self, name: str) -> Iterator[StagedFile]:
         """Yields a temporary file to write `name` to, with the permissions of the old `name`."""
         path = self.temporary_path()
-        with self.reporting_errors(), path.open("wb", 1 << 16) as stream:
+        with self.reporting_errors(), open(path, "wb", 1 << 16) as stream:
             if self.is_local and self.has_file(name):
-                old = Path(self._full_path(name)).stat()
-                path.chmod(stat.S_IMODE(old.st_mode))
+                old = os.stat(self._full_path(name))
+                os.chmod(path, stat.S_IMODE(old.st_mode))
                 with suppress(OSError, AttributeError):  # not our group, or no groups here
                     os.chown(path, -1, old.st_gid)
             yield StagedFile(path, stream)
@@ -203,12 +208,12 @@ class OutputFolder:
             try:
                 self._make_folder(posixpath.dirname(path))
                 if self.is_local:
-                    os.replace(staged.path, path)  # noqa: PTH105  (pathlib would parse both)
+                    os.replace(staged.path, path)
                 else:
-                    self.storage.put_file(str(staged.path), path)
-                    staged.path.unlink()
+                    self.storage.put_file(staged.path, path)
+                    staged.discard()
             except OSError as error:
-                staged.path.unlink(missing_ok=True)
+                staged.discard()
                 if error.errno not in _BAD_NAME_ERRORS:
                     raise
                 raise CaslineError(f"cannot write {name}: {error.strerror}. Rename it.") from None

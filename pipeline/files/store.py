@@ -170,7 +170,7 @@ class GuardedFile:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         with ExitStack() as cleanup:
             with self.folder.stage_stream(name) as staged:
-                cleanup.callback(staged.path.unlink, missing_ok=True)
+                cleanup.callback(staged.discard)
                 yield staged
             entry = self._entry._replace(checksum=staged.checksum, type_systems=type_systems)
             destination = self._checked_destination(entry)

@@ -179,7 +179,7 @@ class _FolderSink:
         try:
             self.settings.store.check(file.destination, file.entry, file.entry.name)
         except CaslineError as error:
-            file.staged.path.unlink()
+            file.staged.discard()
             self._fail_documents(file, error)
             return False
         return True
@@ -282,7 +282,7 @@ class _ShardSink(_FolderSink):
             shard.entry = self._completed_entry(shard.entry, staged, self._stored + copied)
             shard.indexes, shard.staged = self._stored, staged
         else:
-            staged.path.unlink()
+            staged.discard()
         self._commit([shard])
 
     def store(self, index: int, output: Output) -> None:
