@@ -13,7 +13,7 @@ import xxhash
 from .annotator import Context
 from .arrays.kernels import single_threaded_blas
 from .arrays.strings import drop_vocabularies
-from .batch import JoinedDocuments
+from .batch import JoinedDocuments, JoinedTokens
 from .config.languages import described, language_of
 from .config.resources import Resources
 from .data.document import Document, PathLike
@@ -37,6 +37,7 @@ _MARKUP_LAYERS = frozenset({*ZONES, "element", "name"})
 """The layers that a reader of markup may add to a document that has no tokens yet."""
 _DEFAULT_ROLES = frozenset({"pos", "upos", "morph", "lemma", "stem", "multiword", "inner_word"})
 """What a built-in pipeline or a model provides without the user asking for it."""
+Failures = dict[Document, CaslineError]
 
 
 @dataclass(frozen=True)
@@ -122,9 +123,9 @@ class Aggregate:
         return self
 
     @single_threaded_blas()
-    def attempt(self, documents: Sequence[Document]) -> dict[Document, CaslineError]:
+    def attempt(self, documents: Sequence[Document]) -> Failures:
         """Annotates a batch in place. Returns the error of each document that failed."""
-        failures: dict[Document, CaslineError] = {}
+        failures: Failures = {}
         prepared = []
         for document in documents:
             try:
@@ -137,11 +138,36 @@ class Aggregate:
             pending = [document for document in prepared if document not in failures]
             if is_batchable:
                 pending = self._apply_to_joined(stages, pending)
-            for document in pending:
-                try:
-                    self._apply(stages, document)
-                except CaslineError as error:
-                    failures[document] = error
+            if is_batchable and len(pending) > 1:
+                failures |= self._apply_to_annotated(stages, pending)
+            else:
+                failures |= self._apply_to_each(stages, pending)
+        return failures
+
+    def _apply_to_each(self, stages: list[Stage], documents: list[Document]) -> Failures:
+        """Runs the stages on one document after another, and returns the errors."""
+        failures = {}
+        for document in documents:
+            try:
+                self._apply(stages, document)
+            except CaslineError as error:
+                failures[document] = error
+        return failures
+
+    def _apply_to_annotated(self, stages: list[Stage], documents: list[Document]) -> Failures:
+        """Runs batchable stages on documents that have annotations, and returns the errors.
+
+        The stages that only label tokens take those of many documents at once.
+        """
+        failures: Failures = {}
+        for labels_tokens, run in itertools.groupby(stages, lambda stage: stage.only_labels_tokens):
+            group = list(run)
+            pending = [document for document in documents if document not in failures]
+            joinable = list(filter(JoinedTokens.accepts, pending)) if labels_tokens else []
+            if len(joinable) > 1 and self._try_joined(group, JoinedTokens(joinable)):
+                done = set(joinable)
+                pending = [document for document in pending if document not in done]
+            failures |= self._apply_to_each(group, pending)
         return failures
 
     def _apply_to_joined(self, stages: list[Stage], documents: list[Document]) -> list[Document]:
@@ -162,16 +188,18 @@ class Aggregate:
                 plain.append(document)
             else:
                 others.append(document)
-        if len(plain) < 2:
-            return documents
-        joined = JoinedDocuments(plain)
+        is_done = len(plain) > 1 and self._try_joined(stages, JoinedDocuments(plain))
+        return others if is_done else documents
+
+    def _try_joined(self, stages: list[Stage], joined: JoinedDocuments | JoinedTokens) -> bool:
+        """Annotates joined documents. After an error it returns False, and they are unchanged."""
         joined.whole.pipeline_layers = self._all_roles
         try:
             self._apply(stages, joined.whole)
             joined.hand_back()
         except CaslineError:
-            return documents  # one by one, an error is reported for the document that causes it
-        return others
+            return False  # one by one, an error is reported for the document that causes it
+        return True
 
     def _apply(self, stages: list[Stage], document: Document) -> None:
         """Runs each stage on the document, or on the views that its step names."""

@@ -17,6 +17,7 @@ from .data.column import (
     packed,
 )
 from .data.document import Document
+from .data.roles import ROLES, SEGMENTS
 from .data.table import NO_ORIGINS, Table
 from .errors import CaslineError
 
@@ -43,6 +44,54 @@ def batches(
             batch, total = [], 0
     if batch:
         yield batch
+
+
+def _join_texts(documents: Sequence[Document]) -> tuple[Document, Array]:
+    """Returns a document of all the texts, and where each starts in it, then its length."""
+    texts = [document.text for document in documents]
+    whole, starts = Document(""), starts_of(list(map(len, texts)))
+    whole.load_text("".join(texts))
+    whole.types, whole.batch_boundaries = documents[0].types, starts[1:-1]
+    whole.batch_members = documents
+    return whole, starts
+
+
+class JoinedTokens:
+    """The tokens and sentences of documents joined into one, `whole`, for steps that label tokens.
+
+    Nothing else of the documents is joined, so they may be CAS files with any types.
+    """
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self.documents = documents
+        self.whole, starts = _join_texts(documents)
+        for name in SEGMENTS:
+            layers = [document.select(name) for document in documents]
+            shift = np.repeat(starts[:-1], list(map(len, layers)))
+            begin = np.concatenate([layer.begin for layer in layers]) + shift
+            end = np.concatenate([layer.end for layer in layers]) + shift
+            self.whole.tables[name] = Table(name, begin, end)
+
+    @staticmethod
+    def accepts(document: Document) -> bool:
+        """Returns whether the document's tokens would get the same labels if it were joined."""
+        tokens, sentences = document.tokens, document.sentences
+        if not len(tokens) or not len(sentences):
+            return False
+        # Otherwise its first or last tokens could count as part of a neighbour's sentence.
+        has_clear_edges = (
+            sentences.begin[0] <= tokens.begin[0] and tokens.begin[-1] < tokens.end[-1]
+        )
+        return bool(has_clear_edges) and ROLES.keys().isdisjoint(tokens.features)
+
+    def hand_back(self) -> None:
+        """Gives each document's tokens the features that they got in `whole`."""
+        layers = [document.tokens for document in self.documents]
+        edges = starts_of(list(map(len, layers))).tolist()
+        for feature in self.whole.tables["token"].columns:
+            column = self.whole.tokens.column(feature)
+            for tokens, values in zip(layers, column.split(map(slice, edges, edges[1:]))):
+                tokens.fill(feature, values)
 
 
 class _Split(NamedTuple):
@@ -77,13 +126,8 @@ class JoinedDocuments:
 
     def __init__(self, documents: Sequence[Document]) -> None:
         self.documents = documents
-        texts = [document.text for document in documents]
-        self.starts = starts_of(list(map(len, texts)))
-        self.whole = Document("")
-        self._text = "".join(texts)
-        self.whole.load_text(self._text)
-        self.whole.types, self.whole.batch_boundaries = documents[0].types, self.starts[1:-1]
-        self.whole.batch_members = documents
+        self.whole, self.starts = _join_texts(documents)
+        self._text = self.whole.text
         inner = [
             start + offsets
             for document, start in zip(documents, self.starts.tolist())

@@ -9,7 +9,7 @@ from .config.resources import Resources
 from .config.settings import place_of, validate
 from .data.cleanup import added_from_now, drop_duplicates
 from .data.document import Document
-from .data.roles import SEGMENTS
+from .data.roles import ROLES, SEGMENTS, is_feature_of
 from .errors import CaslineError, describe, located
 from .loading.descriptor import Step
 from .loading.discovery import find_annotator_class
@@ -49,6 +49,15 @@ class Stage:
         if extends_built_in and "batchable" not in vars(annotator_class):
             return False  # the base class's declaration says nothing of what the subclass does
         return self.annotator.batchable and not self.step.views
+
+    @property
+    def only_labels_tokens(self) -> bool:
+        """Whether it is a built-in step that adds only token features such as `pos` or `lemma`."""
+        inputs = set(self.annotator.requires).difference(SEGMENTS)
+        return self.is_built_in and all(
+            is_feature_of("token", role) and ROLES[role].kind is not object
+            for role in (*inputs, *self.provides)
+        )
 
     def load(self, context: Context) -> None:
         """Loads the annotator. An error names the descriptor line that most likely caused it."""

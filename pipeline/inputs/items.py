@@ -18,6 +18,8 @@ from ..typesystem.descriptors import parse_type_system
 from ..typesystem.maps import with_type_system
 
 _PREVIEW_BYTES = 16_384
+_XMI_BYTES_PER_CHARACTER = 8
+"""A low estimate, which bounds a batch's memory. Tokens and sentences alone take about 25."""
 _NUL_AND_NOT_ASCII = bytes([0, *range(128, 256)])
 GZIP_MAGIC = b"\x1f\x8b"
 _parse_type_system_cached = lru_cache(8)(parse_type_system)
@@ -63,6 +65,11 @@ class InputItem:
     def must_be_read(self) -> bool:
         """Whether the file fails if it is no document. XML and JSON in a folder are skipped."""
         return self.is_named or formats.suffix_of(self.name) not in (".xml", ".json")
+
+    @property
+    def batch_size(self) -> int:
+        """How much of a batch it fills: its size, but less for XMI, which is mostly markup."""
+        return self.size // _XMI_BYTES_PER_CHARACTER if self.name.endswith(".xmi") else self.size
 
     def open(self) -> IO[bytes]:
         """Returns a seekable stream of the item's bytes, which may be compressed."""

@@ -62,7 +62,7 @@ class OutputPlanner:
     def tasks(self) -> Iterator[Task]:
         """Yields the inputs as tasks, with their outputs' names and those names' history."""
         is_sharded = self._settings.pack in SHARD_FORMATS
-        sized = ((item, item.size) for item in self._scanner)
+        sized = ((item, item.size if is_sharded else item.batch_size) for item in self._scanner)
         groups = batches(sized, SHARD_BYTES, SHARD_DOCUMENTS) if is_sharded else batches(sized)
         for items in groups:
             task = Task(

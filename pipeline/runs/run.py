@@ -223,7 +223,7 @@ class _CorpusRun:
     def _tasks(self) -> Iterator[Task]:
         if self.planner:
             return self.planner.tasks()
-        return map(Task, batches((item, item.size) for item in self.scanner))
+        return map(Task, batches((item, item.batch_size) for item in self.scanner))
 
     def _execute(self, tasks: Iterator[Task]) -> Generator[TaskResult, None, None]:
         """Yields each task's result in order, from a cluster, local workers or this process."""

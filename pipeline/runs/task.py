@@ -46,7 +46,7 @@ def _batches_of(task: Task, indexes: list[int]) -> list[list[int]]:
     """Returns the indexes in groups whose documents are small enough to annotate together."""
     if task.one_at_a_time:
         return [[index] for index in indexes]
-    return list(batches((index, task.items[index].size) for index in indexes))
+    return list(batches((index, task.items[index].batch_size) for index in indexes))
 
 
 def _read(job: Job, task: Task, batch: list[int], result: TaskResult) -> Documents:

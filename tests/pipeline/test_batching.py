@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from casline import Annotator, CaslineError, Document, Pipeline
@@ -82,3 +84,36 @@ def test_capabilities_can_depend_on_parameters():
     with pytest.raises(CaslineError, match="needs 'lemma'"):
         pipeline_with(Copier(source="lemma"))
     assert Copier.provides == ()
+
+
+def segmented(text, sentences, **features):
+    """Returns a document whose tokens are the text's words, with these spans as sentences."""
+    document = Document(text)
+    tokens = document.add("token", [word.span() for word in re.finditer(r"\S+", text)])
+    document.add("sentence", sentences)
+    for name, values in features.items():
+        tokens.put(name, values)
+    return document
+
+
+def test_tokenized_documents_are_tagged_together_as_each_is_alone(monkeypatch):
+    def documents():
+        return [
+            segmented("They can fish . We want to", [(0, 15)]),
+            segmented("book flights . Dogs bark", [(15, 24)]),  # it starts outside any sentence
+            segmented("The", [(0, 3)]),
+            segmented("Book flights .", [(0, 14)], pos=["NN", None, None]),
+            segmented("will", [(0, 4)]),
+        ]
+
+    def labels(document):
+        return [document.tokens.values(name) for name in ("pos", "confidence", "lemma")]
+
+    steps = [{"hmm_tagger": {"confidence": True}}, "lemmatizer"]
+    pipeline = Pipeline.of(*steps, language="en", given=["token", "sentence"])
+    alone = [labels(pipeline(document)) for document in documents()]
+    tagger, texts = type(pipeline.annotators[0]), []
+    process = tagger.process
+    monkeypatch.setattr(tagger, "process", lambda *a: (texts.append(a[1].text), process(*a)))
+    assert list(map(labels, pipeline.pipe(documents()))) == alone
+    assert texts[0] == "They can fish . We want toThewill" and len(texts) == 3
