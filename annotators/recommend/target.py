@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...pipeline import Annotation, Document, Layer
+from ...pipeline.arrays.kernels import Array
 from ...pipeline.data.column import as_text, from_text
 from ...pipeline.data.heads import head_indexes
 from ...pipeline.typesystem.maps import built_in_maps
@@ -149,7 +150,7 @@ class WorkingCopy:
         return int(self._sentence_begins.searchsorted(offset, "right"))
 
     @cached_property
-    def _sentence_begins(self) -> Any:
+    def _sentence_begins(self) -> Array:
         return self.document.sentences.begin
 
 

@@ -59,8 +59,10 @@ def suggest_token_labels(
     suggestions = []
     rows = zip(tokens.begin.tolist(), tokens.end.tolist(), tokens.column(role).texts(), rankings)
     for begin, end, given, ranking in rows:
-        if not given:
-            suggestions += allowed.filter(Suggestion(begin, end, *pair) for pair in ranking)[:1]
+        for label, confidence in () if given else ranking:
+            if tag := allowed.fit(label):
+                suggestions.append(Suggestion(begin, end, tag, confidence))
+                break
     return suggestions
 
 

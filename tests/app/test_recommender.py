@@ -8,9 +8,9 @@ import zipfile
 import pytest
 
 from casline import Annotator, Pipeline
-from tests.support.running import EXAMPLES
+from tests.support.running import EXAMPLES, ROOT
 from tests.support.serving import request, sent
-from tests.support.xmi import DKPRO, NAME, POS, TOKEN, Xmi, make, span, type_system
+from tests.support.xmi import DKPRO, LEMMA, NAME, POS, TOKEN, Xmi, make, span, type_system
 
 pytest.importorskip("ijson", reason="the extra 'server' is not installed")
 pytest.importorskip("fastapi", reason="the extra 'server' is not installed")
@@ -211,6 +211,13 @@ def test_a_pos_tagset_chooses_among_the_taggers_tags(english, tmp_path):
         zip(["They", "saw", "a", "dog", "."], ["PRON", "VERB", "DET", "NOUN", "PUNCT"])
     )
     assert dict(project.ask(target, xmi("The run."), ["DT", "VB", "VBN", "."]))["run"][:2] == "VB"
+
+
+def test_state_of_format_2_still_answers_beside_the_pipeline(rules):
+    project = Project(rules, ROOT / "tests/fixtures/v2/state")
+    document = xmi("Take red wine daily. Dogs cough.")
+    assert {("red wine", "Tonic"), ("cough", "Symptom")} <= set(project.ask(ENTITY, document))
+    assert project.ask((LEMMA, "value"), document) == [("Dogs", "canine")]
 
 
 class ToyAnalyser(Annotator):
