@@ -92,6 +92,9 @@ class ContextFinder(Annotator):
         if declared(context, self.layer) is not None:
             declare(context, self.layer, self._features)
 
+    def feature_types(self) -> dict[str, dict[str, type]]:
+        return {self.layer: dict.fromkeys(self._features, bool)}
+
     def _files(self, context: Context) -> list[str]:
         """Returns the trigger files to read: the built-in one for the language, then the user's."""
         language = name_of(language_of(context.language) or default_language())

@@ -209,6 +209,11 @@ class Dictionary(Annotator):
             column = document.tokens.column("stem") if self.match == "stem" else document.words
             yield self._normalizer.token_pieces(column, document.tokens), starts
 
+    def feature_types(self) -> dict[str, dict[str, type]]:
+        references = {self.tokens_feature: list, self.within_feature: object}
+        features: dict[str, type] = dict.fromkeys(self._features, str)
+        return {self.layer: features | {name: kind for name, kind in references.items() if name}}
+
     def summary(self) -> list[str]:
         return self._summary
 

@@ -26,6 +26,8 @@ from .rules import (
     additions_of,
     check_groups,
     declare_additions,
+    feature_types_of,
+    merged_feature_types,
     read_rules,
     requirement_for,
     set_features,
@@ -155,6 +157,15 @@ class Regex(Annotator):
         if not additions and not rule.update:
             raise CaslineError("'layer' is missing. Name the layer that it adds to.")
         return _CompiledExpressionRule(rule, expression, additions, place)
+
+    def feature_types(self) -> dict[str, dict[str, type]]:
+        parts = []
+        for rule, _, additions, _ in self._rules:
+            update = AnnotationSpec(layer=rule.within, features=rule.update)
+            ids = [addition.id for addition in additions if addition.id]
+            parts.append(feature_types_of(additions))
+            parts += [feature_types_of([update], ids)] if rule.update else []
+        return merged_feature_types(parts)
 
     def process(self, document: Document) -> None:
         matched_groups: set[str] = set()

@@ -19,6 +19,8 @@ from .rules import (
     add_annotations,
     additions_of,
     declare_additions,
+    feature_types_of,
+    merged_feature_types,
     read_rules,
     requirement_for,
     validate_rules,
@@ -93,6 +95,13 @@ class Patterns(Annotator):
         self._phases.append(compiled)
         self.set_capabilities(
             requires=dict.fromkeys(requires), provides=dict.fromkeys([*self.provides, *layers])
+        )
+
+    def feature_types(self) -> dict[str, dict[str, type]]:
+        return merged_feature_types(
+            feature_types_of(rule.additions, filter(rule.matcher.labels.get, rule.matcher.labels))
+            for phase in self._phases
+            for rule in phase
         )
 
     def process(self, document: Document) -> None:

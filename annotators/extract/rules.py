@@ -14,7 +14,7 @@ from ...pipeline.arrays.kernels import Array
 from ...pipeline.config.settings import StrictSettings, place_of, validate
 from ...pipeline.errors import suggest
 from .scopes import WHOLE_TEXT
-from .values import CHECKS, ValueType, convert_values, declared_value_type
+from .values import CHECKS, PYTHON_TYPES, ValueType, convert_values, declared_value_type
 
 WHOLE = "0"
 _GROUP = re.compile(r"\\([$\\])|\$(?:\{(\w+)(?:\.(\w+))?\}|(\d)|([^\W\d]\w*)(?:\.([^\W\d]\w*))?)")
@@ -198,16 +198,19 @@ def add_annotations(matches: RuleMatches, additions: Sequence[AnnotationSpec]) -
             is_valid &= np.fromiter(map(CHECKS[addition.check], texts), np.bool_, len(spans))
         layer = matches.document.add(addition.layer or "", spans[is_valid])
         added.append((addition, layer, is_valid))
-        # Among several additions, one without an id can be referred to by the group that it spans.
-        is_named_by_span = addition.span != WHOLE and len(additions) > 1
-        name = addition.id or (addition.span if is_named_by_span else None)
-        if name:
+        if name := _group_name(addition, additions):
             annotations = iter(layer)
             matches.annotations[name] = [
                 next(annotations) if was_added else None for was_added in is_valid.tolist()
             ]
     for addition, layer, is_valid in added:
         set_features(layer, addition.features, matches, is_valid)
+
+
+def _group_name(addition: AnnotationSpec, additions: Sequence[AnnotationSpec]) -> str | None:
+    """Returns the name by which features refer to an addition: its id, or else its span."""
+    is_named_by_span = addition.span != WHOLE and len(additions) > 1
+    return addition.id or (addition.span if is_named_by_span else None)
 
 
 def set_features(
@@ -278,6 +281,39 @@ def validate_rules(rule_class: type[M], written: Any, place: str) -> list[tuple[
             )
         rules.append((rule, rule_place))
     return rules
+
+
+def feature_types_of(
+    additions: Sequence[AnnotationSpec], labels: Iterable[str] = ()
+) -> dict[str, dict[str, type]]:
+    """Returns, by layer, the type of each feature that one rule's additions set.
+
+    `labels` are the groups that match annotations. A feature that is one of them is a reference.
+    """
+    annotation_groups = {*labels, *(_group_name(addition, additions) for addition in additions)}
+    layers: dict[str, dict[str, type]] = {}
+    for addition in additions:
+        types = layers.setdefault(addition.layer or "", {})
+        for name, value in addition.features.items():
+            kind = None if isinstance(value, str) else value.type
+            reference = _GROUP.fullmatch(_template(name, value))
+            group, feature = _group_and_feature(reference) if reference else ("", None)
+            is_reference = not kind and not feature and group and group in annotation_groups
+            types[name] = object if is_reference else PYTHON_TYPES.get(kind, str)
+    return layers
+
+
+def merged_feature_types(
+    parts: Iterable[dict[str, dict[str, type]]],
+) -> dict[str, dict[str, type]]:
+    """Merges the feature types of several rules. A feature of two types is written as a string."""
+    layers: dict[str, dict[str, type]] = {}
+    for part in parts:
+        for layer, features in part.items():
+            types = layers.setdefault(layer, {})
+            for name, kind in features.items():
+                types[name] = kind if types.get(name, kind) is kind else str
+    return layers
 
 
 def declare(context: Context, layer: str, features: Iterable[str]) -> None:

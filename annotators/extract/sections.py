@@ -56,6 +56,9 @@ class Sections(Annotator):
         declare(context, self.layer, [*self._names, "heading"])
         self.set_capabilities(provides=[self.layer])
 
+    def feature_types(self) -> dict[str, dict[str, type]]:
+        return {self.layer: dict.fromkeys([*self._names, "heading"], str)}
+
     def summary(self) -> list[str]:
         return self._summary
 

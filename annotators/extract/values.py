@@ -15,6 +15,7 @@ _KINDS: dict[type | None, ValueType] = {
     float: "float",
     bool: "boolean",
 }
+PYTHON_TYPES: dict[ValueType | None, type] = {name: kind for kind, name in _KINDS.items() if kind}
 _WITH_DECIMAL_POINT = (None, "en", "zh", "ja", "ko", "he", "hi", "th", "mt", "ga")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
