@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -24,8 +24,8 @@ _TYPICAL_CORPUS_TOKENS = 200_000
 _DEPENDENCY_FEATURES = ("deprel", "head", "deps", "enhanced")
 _SEGMENTATION = ("tokenizer", "multiwords", "sentences", "lemmas", "token", "sentence")
 _LAYER_ADVICE = (
-    "Name pos, upos, lemma, morph, or a layer of spans or relations, as in some.Type:feature. "
-    "`train`, `evaluate` and `compare` also take deprel, for dependency trees."
+    "Name pos, upos, lemma, morph, deprel, or a layer of spans or relations, "
+    "as in some.Type:feature."
 )
 
 
@@ -52,7 +52,7 @@ class Target:
             raise CaslineError(f"--layer {name}: it has no labels. {_LAYER_ADVICE}")
         component = _component_for(role)
         if role in _DEPENDENCY_FEATURES and role not in component.learns:
-            raise _relations_error(name)
+            raise CaslineError(f"--layer {name}: enhanced trees are not supported. {_LAYER_ADVICE}")
         uima_names = types.layers[role].features if role in types.layers else {}
         short_names = {uima_name: short_name for short_name, uima_name in uima_names.items()}
         return Target(role, component, short_names.get(feature, feature or "value"))
@@ -104,18 +104,6 @@ class Target:
                 )
             return self.layer if len(document.select(self.layer)) else spans.tables[0].name
         return self.layer
-
-    def refuse_relations(self, documents: Sequence[Document]) -> None:
-        """Raises an error if the target's annotations are dependencies or other relations."""
-        layers = self._span_layers(documents)
-        if self.layer in _DEPENDENCY_FEATURES or (layers and all(map(_is_relation, layers))):
-            raise _relations_error(self.layer)
-
-    def _span_layers(self, documents: Iterable[Document]) -> list[Layer]:
-        """Returns the target's layer from every document that has such spans."""
-        if self.is_token_feature:
-            return []
-        return [spans for document in documents if len(spans := document.select(self.layer))]
 
     def labels(self, document: Document) -> list[str | None]:
         """Returns the label of each span, or of each token if the target is a token feature."""
@@ -221,7 +209,7 @@ class TrainableAnnotator(Annotator):
     learns: ClassVar[tuple[str, ...]] = ()
     """The values of `--layer` that select this class. The first names its part of the model."""
     labels_spans: ClassVar[bool] = False
-    """Whether it is scored by the F1 of BIO-encoded spans, rather than by token accuracy."""
+    """Whether it adds spans, which are scored by F1 rather than by token accuracy."""
     labels_relations: ClassVar[bool] = False
     """Whether it links spans, so that both ends of its annotations count."""
     gold_inputs: ClassVar[tuple[str, ...]] = ()
@@ -259,8 +247,6 @@ class TrainableAnnotator(Annotator):
         A token is correct if its gold and predicted labels are equal. The main metric is the one
         that is named like the layer, or else the first.
         """
-        if cls.labels_spans:
-            return {target.layer: target.bio_labels(document)}
         return {target.layer: target.labels(document)}
 
     @staticmethod
@@ -328,10 +314,3 @@ def _is_relation(spans: Layer) -> bool:
         if all(isinstance(value, Structure) for value in spans.values(name))
     ]
     return len(ends) >= 2
-
-
-def _relations_error(name: str) -> CaslineError:
-    return CaslineError(
-        f"--layer {name}: these are relations, whose labels would count without their two ends. "
-        f"{_LAYER_ADVICE}"
-    )

@@ -40,34 +40,33 @@ def agree(
     force: o.Force = False,
 ) -> None:
     """Compare annotated versions of the same documents."""
-    from ..evaluation import reports, versions
-    from ..evaluation.coders import against_curation, read_coders
+    from ..evaluation import reports
+    from ..evaluation.coders import read_coders
+    from ..evaluation.majority import majority_version
+    from ..evaluation.slips import likely_slips
+    from ..evaluation.span_agreement import compare_annotations
+    from ..evaluation.versions import compare_units, token_units
 
     table = GuardedFile(csv, "a list of disagreements", force).check(inputs) if csv else None
     page = corpora.report_file(report, force, inputs)
     format = format_named(to or "xmi", writing=True)
     coders = read_coders(inputs, read_options(**reading.arguments()), layer)
-    by_coder, target = coders.versions, coders.target
-    if len(by_coder) > 1:
-        by_coder = versions.with_the_same_texts(by_coder)
-        units = versions.units_of(by_coder, target)
-        summary = versions.compare_versions(list(by_coder), units)
+    names = list(coders.versions)
+    if len(names) > 1 and coders.selection:
+        summary = compare_annotations(coders, coders.selection)
+    elif len(names) > 1:
+        summary = compare_units(names, token_units(coders.versions, coders.layer))
     elif majority:
         raise CaslineError("a majority needs two versions or more. Name them all.")
     else:
-        summary = versions.likely_slips(
-            [d for by_title in by_coder.values() for d in by_title.values()], target
-        )
-    summary["without_labels"] = coders.without_labels
-    summary["against_curation"] = against_curation(coders)
+        summary = likely_slips(coders)
+    summary |= coders.gaps() | {"against_curation": coders.against_curation()}
     if majority:
-        _write_all(
-            versions.majority_version(by_coder, units, target), majority, format, force, inputs
-        )
+        _write_all(majority_version(coders), majority, format, force, inputs)
     if table:
         table.write(reports.disagreements_csv(summary))
     if page:
-        about = corpora.about(corpus=inputs, annotators=list(by_coder), layer=layer or target.layer)
+        about = corpora.about(corpus=inputs, annotators=names, layer=coders.layer)
         page.write(reports.agreement_page(about, summary))
     if json:
         print_json(summary)
@@ -89,26 +88,53 @@ def _write_all(
     say(f"casline: wrote {len(paths):,} document(s) to {folder}")
 
 
-def _print(summary: dict[str, Any], with_places: bool) -> None:
-    coders = summary["coders"]
-    if "observed" in summary:
-        scores = {
-            "observed agreement": summary["observed"],
-            **{f"Cohen's kappa, {pair}": kappa for pair, kappa in summary["cohen_kappa"].items()},
-            "Fleiss' kappa": summary["fleiss_kappa"],
-            "Krippendorff's alpha": summary["krippendorff_alpha"],
-        }
+def _print_agreement(summary: dict[str, Any]) -> None:
+    """Prints the coefficients, the scores of each label, and what each version lacks."""
+    if "pairwise_f1" in summary:
+        print(
+            f"{counted(summary['marked'], 'place')} marked by some version\n"
+            f"Compared by: {', '.join(summary['compared_by'])}\n"
+        )
+        pairs = [
+            [pair, s["f1"], s["macro"]["f1"], s["overlap"]["f1"]]
+            for pair, s in summary["pairwise_f1"].items()
+        ]
+        print_table([["versions", "exact F1 %", "macro F1 %", "overlap F1 %"], *pairs])
+    else:
         print(
             f"{summary['compared']:,} of {summary['tokens']:,} tokens compared; "
             f"{summary['tokenized_differently']:,} tokenized differently\n"
         )
-        print_table([[figure(value, 3), name] for name, value in scores.items()])
-        gaps = [
-            [c, summary["missing_labels"][c], len(summary["missing_documents"][c])] for c in coders
+    scores = {
+        "observed agreement": summary["observed"],
+        **{f"Cohen's kappa, {pair}": kappa for pair, kappa in summary["cohen_kappa"].items()},
+        "Fleiss' kappa": summary["fleiss_kappa"],
+        "Krippendorff's alpha": summary["krippendorff_alpha"],
+    }
+    if has_units := "unitizing_alpha" in summary:
+        scores["Krippendorff's unitizing alpha"] = summary["unitizing_alpha"]
+    print_table([[figure(value, 3), name] for name, value in scores.items()])
+    if "tags" in summary:
+        rows = [["label", "exact F1 %", "overlap F1 %", "unitizing alpha"]] + [
+            [label, s["f1"], s["overlap_f1"], figure(s.get("unitizing_alpha"), 3)]
+            for label, s in summary["tags"].items()
         ]
-        print_table([["version", "labels missing", "documents missing"], *gaps])
-        if summary["confused"]:
-            print_table([["confused", "with", "times"], *summary["confused"]])
+        print_table(rows if has_units else [row[:-1] for row in rows])
+    gaps = [
+        [coder, summary["missing_labels"][coder], len(summary["missing_documents"][coder])]
+        for coder in summary["coders"]
+    ]
+    print_table([["version", "labels missing", "documents missing"], *gaps])
+    if summary["confused"]:
+        print_table([["confused", "with", "times"], *summary["confused"]])
+
+
+def _print(summary: dict[str, Any], with_places: bool) -> None:
+    """Prints the agreement, the scores against the curation, and the places to look at."""
+    from ..evaluation.places import bracketed
+
+    if "observed" in summary:
+        _print_agreement(summary)
     if scores := summary["against_curation"]:
         keys = ("documents", "precision", "recall", "f1")
         rows = [[coder, *(figures[key] for key in keys)] for coder, figures in scores.items()]
@@ -120,11 +146,11 @@ def _print(summary: dict[str, Any], with_places: bool) -> None:
         rows = [
             [
                 r["document"],
-                f"{r['sentence']}:{r['word_number']}",
+                f"{r['sentence']}:{r['word_number']}" if r["sentence"] else "",
                 r["kind"],
                 *r["labels"],
-                f"{r['before']}[{r['word']}]{r['after']}",
+                (f"{r['text']}: " if len(r["pieces"]) > 3 else "") + bracketed(r["pieces"]),
             ]
             for r in summary["disagreements"]
         ]
-        print_table([["document", "sentence:word", "kind", *coders, "context"], *rows])
+        print_table([["document", "sentence:word", "kind", *summary["coders"], "context"], *rows])

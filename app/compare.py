@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ..pipeline import Model
+from ..pipeline import Model, Pipeline
 from . import corpora
 from . import options as o
 from .terminal import print_json, print_table, say
@@ -28,17 +28,24 @@ def compare(
         ),
     ] = None,
     model: o.Models = None,
+    pipelines: Annotated[
+        list[str] | None,
+        Option("-p", "--pipeline", metavar="NAME", help="A pipeline to score, such as rules."),
+    ] = None,
+    gold_layer: o.GoldLayer = None,
     report: o.Report = None,
     json: o.Json = False,
     force: o.Force = False,
 ) -> None:
     """Train or load several taggers, and score them on one split."""
+    from ..annotators.training.corpora import corpus_language
     from ..evaluation import experiments, reports
 
     page = corpora.report_file(report, force, (corpus or []) + (test or []))
     if report:
         reports.require_charts()
-    names = o.split_commas(",".join(taggers or ())) or (() if model else ("unigram", "hmm", "memm"))
+    default_taggers = () if model or pipelines else ("unigram", "hmm", "memm")
+    names = o.split_commas(",".join(taggers or ())) or default_taggers
     recipes = _recipes(names, corpora.recipe(labels, None) | {"language": labels.language or "und"})
     models = _by_shortest_name(model or [], names)
     training = corpora.documents(corpus, reading, labels) if names or not test else []
@@ -50,9 +57,16 @@ def compare(
         say(f"casline: training {recipe['tagger']}")
         entrants.append(experiments.train_and_enter(training, gold, bool(report), **recipe))
     for name, loaded in models.items():
-        entrants.append(experiments.enter(name, loaded, gold, labels.layer))
+        entrants.append(experiments.enter(name, loaded, gold, labels.layer, gold_layer))
         if warning := entrants[-1].results.training_data_warning():
             say(f"casline: {name}: {warning}")
+    for name in pipelines or ():
+        pipeline = Pipeline.load(name, language=labels.language)
+        pipeline = pipeline.for_language(labels.language or corpus_language(gold))
+        size = sum(map(len, pipeline.resources.contents.values()))
+        entrants.append(
+            experiments.enter_pipeline(name, pipeline, size, gold, labels.layer, gold_layer)
+        )
     summary = experiments.comparison(entrants)
     if page:
         held_out = "the corpus's last tenth, trained on the rest" if names else "the whole corpus"
@@ -66,7 +80,7 @@ def compare(
                 for entrant in entrants
                 if (warning := entrant.results.training_data_warning())
             ],
-            tokens=f"gold; {experiments.token_count(gold):,} were scored",
+            tokens=f"{corpora.token_source(gold)}; {len(entrants[0].results.words):,} were scored",
         )
         page.write(reports.comparison_page(about, summary))
     if json:
@@ -76,10 +90,13 @@ def compare(
 
 
 def _print(summary: dict[str, Any]) -> None:
+    """Prints each entrant's scores, speed and size, and the verdict on each pair."""
+    averages = [key for key in ("macro", "overlap") if key in summary["taggers"][0]]
     rows = [
         [
             r["tagger"],
             r["score"],
+            *(r[key] for key in averages),
             r["unknown"],
             f"{r['tokens_per_second']:,}",
             r["training_seconds"],
@@ -92,6 +109,7 @@ def _print(summary: dict[str, Any]) -> None:
             [
                 "tagger",
                 f"{summary['measure']} %",
+                *(f"{key} F1 %" for key in averages),
                 "unknown words %",
                 "tokens/s",
                 "training s",

@@ -125,6 +125,11 @@ def report_file(path: Path | None, force: bool, inputs: list[str]) -> GuardedFil
     return GuardedFile(path, "a report", force).check(inputs) if path else None
 
 
+def token_source(gold: list[Document], is_raw: bool = False) -> str:
+    """Returns what a report says of the tokens that a pipeline was scored on."""
+    return "from raw text" if is_raw or not any(len(d.tokens) for d in gold) else "gold"
+
+
 def about(**facts: str | list[str] | None) -> dict[str, str]:
     """Returns a report's header fields, with the command and version, and no secrets in URLs."""
     command = shlex.join(["casline", *sys.argv[1:]])

@@ -179,6 +179,9 @@ Replace = Annotated[
 Confidence = Annotated[
     bool, Option("--confidence", help="Write the probabilities of tags and of syntactic heads.")
 ]
+Provenance = Annotated[
+    bool, Option("--provenance", help="Record each annotation's rule, and context's triggers.")
+]
 Pack = Annotated[
     str | None,
     _option("--pack", "KIND", "Compress the output: gzip for each file, or zip or tar shards."),
@@ -208,6 +211,10 @@ Tagger = Annotated[
 Layer = Annotated[
     str | None,
     _option("--layer", "NAME", "The annotation layer, such as name or some.Type:feature."),
+]
+GoldLayer = Annotated[
+    str | None,
+    _option("--gold-layer", "NAME", "What the gold calls --layer, as in Symptom:Negation."),
 ]
 Settings = Annotated[
     list[str] | None, _option("--set", "NAME=VALUE", "A training setting; see casline list TAGGER.")

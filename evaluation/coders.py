@@ -2,21 +2,27 @@
 
 import dataclasses
 import logging
+import os
 import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from ..annotators.trainable import Target
 from ..pipeline import CaslineError, Document
+from ..pipeline.data.lookup import layer_names
 from ..pipeline.formats.base import ReadOptions
 from ..pipeline.inputs.annotated import DocumentVersion, one_version_per_document, read_versions
 from ..pipeline.inputs.exports import CURATED, INITIAL
+from .matching import Item, Span, Tally
 from .raw import visible_offsets
-from .statistics import Counts
-from .versions import Versions
+from .selection import Items, LayerChoice, Selection, Side, check_present, select_items
+from .versions import Versions, titles, token_labels
 
 log = logging.getLogger("casline")
 _SUFFIXES = re.compile(
@@ -24,11 +30,70 @@ _SUFFIXES = re.compile(
 )
 
 
-class Coders(NamedTuple):
+class OffsetMap:
+    """Converts offsets between two texts that differ in white space at most."""
+
+    def __init__(self, source: Document, target: Document) -> None:
+        self._is_same = source.text == target.text
+        if not self._is_same:
+            self._source, self._target = visible_offsets(source), visible_offsets(target)
+
+    def __call__(self, span: Span) -> Span:
+        """Returns the span in the target's text that covers the same visible characters."""
+        if self._is_same:
+            return span
+        visible = self._source[list(span)]
+        begins = np.searchsorted(self._target, visible[::2], "right") - 1
+        ends = np.maximum(begins, np.searchsorted(self._target, visible[1::2]))
+        return tuple(np.stack([begins, ends], axis=1).ravel().tolist())
+
+
+@dataclass
+class Coders:
+    """The versions to compare. All those of one document have the same text, but for spaces."""
+
     versions: Versions
-    target: Target
     curated: dict[str, Document]
+    layer: str
+    selection: Selection | None
+    """How spans, relations or document labels are compared; None for a token feature."""
+    items: dict[Document, Items]
+    """Each document's items, with offsets into the first version of that document."""
     without_labels: list[str]
+    other_texts: list[dict[str, str]]
+    """The `coder`, `document` and `reason` of each version that is left out for its text."""
+
+    def versions_of(self, title: str) -> list[Document]:
+        """Returns the versions of a document, from the coders who have it."""
+        return [documents[title] for documents in self.versions.values() if title in documents]
+
+    def tally(self, first: dict[str, Document], second: dict[str, Document]) -> Tally:
+        """Compares two versions, with the first as the gold, on the documents that both have."""
+        return Tally.of(
+            (self.items[first[title]].keys(), self.items[second[title]].keys())
+            for title in first.keys() & second.keys()
+        )
+
+    def gaps(self) -> dict[str, Any]:
+        """Returns the documents and versions that are not compared, by the reason."""
+        left_out = {(row["coder"], row["document"]) for row in self.other_texts}
+        all_titles = titles(self.versions)
+        return {
+            "missing_documents": {
+                coder: [t for t in all_titles if t not in documents and (coder, t) not in left_out]
+                for coder, documents in self.versions.items()
+            },
+            "other_texts": self.other_texts,
+            "without_labels": self.without_labels,
+        }
+
+    def against_curation(self) -> dict[str, dict[str, Any]]:
+        """Returns each annotator's precision, recall and F1 against the curated documents."""
+        return {
+            coder: {"documents": len(shared)} | self.tally(self.curated, documents).scores()
+            for coder, documents in self.versions.items()
+            if (shared := documents.keys() & self.curated.keys())
+        }
 
 
 def read_coders(inputs: Sequence[str], options: ReadOptions, layer: str | None) -> Coders:
@@ -43,21 +108,88 @@ def read_coders(inputs: Sequence[str], options: ReadOptions, layer: str | None) 
             curated = _by_user(read_versions(inputs[0], unfiltered)).get(CURATED, {})
     else:
         versions = _by_input(inputs, by_input, Target.parse(layer or "pos").layer)
-    documents = [document for by_title in versions.values() for document in by_title.values()]
-    layer = layer or ("pos" if any("pos" in d.tokens.features for d in documents) else "upos")
-    target = Target.parse(layer).checked_against(documents)
-    target.refuse_relations(documents)  # agreement is on labels alone
+    documents = [d for by_title in (*versions.values(), curated) for d in by_title.values()]
+    layer = layer or _default_layer(documents)
+    target, selection = Target.parse(layer), None
+    if target.is_token_feature:
+        layer = target.layer
+        items = {document: _token_items(document, layer) for document in documents}
+    else:
+        choice = LayerChoice.parse(layer)
+        for name in choice.layers:
+            check_present(documents, name, "the corpus")
+        selection = select_items([Side(documents, choice)])
+        items = dict(zip(documents, selection.items[0]))
     unlabelled = [
-        c
-        for c, by_title in versions.items()
-        if not any(_labels(d, target) for d in by_title.values())
+        coder for coder, by_title in versions.items() if not any(map(items.get, by_title.values()))
     ]
     if len(unlabelled) == len(versions):
         raise CaslineError(f"no version has '{layer}' labels. Choose a layer with --layer.")
     for coder in unlabelled:
         log.warning(f"{coder} has no '{layer}' labels, and is left out")
         del versions[coder]
-    return Coders(versions, target, curated, unlabelled)
+    other_texts = _remove_other_texts(versions, curated)
+    coders = Coders(versions, curated, layer, selection, items, unlabelled, other_texts)
+    _align_items(coders)
+    return coders
+
+
+def _default_layer(documents: Sequence[Document]) -> str:
+    """Returns the first of `pos`, `upos` and `name` that the documents have, or raises an error."""
+    features = {name for document in documents for name in document.tokens.features}
+    layers = {name for document in documents for name in layer_names(document)}
+    for name in ("pos", "upos", "name"):
+        if name in features | layers:
+            return name
+    raise CaslineError(
+        f"no version has 'pos' labels. Choose a layer with --layer: {', '.join(sorted(layers))}."
+    )
+
+
+def _token_items(document: Document, feature: str) -> Items:
+    """Returns an item for each token that has a value of the feature."""
+    return {
+        Item(((token.begin, token.end),), label): token
+        for token, label in zip(document.tokens, token_labels(document, feature))
+        if label
+    }
+
+
+def _remove_other_texts(versions: Versions, curated: dict[str, Document]) -> list[dict[str, str]]:
+    """Removes the documents whose text differs from the majority's, and returns the reasons."""
+    removed = []
+    for title in titles(versions):
+        holders = {c: d for c, d in (versions | {CURATED: curated}).items() if title in d}
+        texts = {coder: "".join(held[title].text.split()) for coder, held in holders.items()}
+        [(usual, _)] = Counter(texts[coder] for coder in texts if coder in versions).most_common(1)
+        for coder in [coder for coder, text in texts.items() if text != usual]:
+            document = holders[coder].pop(title)
+            shared = len(os.path.commonprefix([usual, texts[coder]]))
+            at = int(np.searchsorted(visible_offsets(document), shared, "right")) - 1
+            reason = (
+                f"has another text than the other versions, from offset {at}: "
+                f"{document.text[at : at + 20]!r}"
+            )
+            removed.append({"coder": coder, "document": title, "reason": reason})
+    problems = ["{coder}: {document} {reason}".format(**row) for row in removed]
+    has_pairs = sum(map(len, versions.values())) > len(titles(versions))
+    if problems and len(versions) > 1 and not has_pairs:
+        raise CaslineError(f"{problems[0]}. Compare versions of the same text.")
+    for problem in problems:
+        log.warning(f"{problem}; it is left out")
+    return removed
+
+
+def _align_items(coders: Coders) -> None:
+    """Converts the offsets of all items to those of their document's first version."""
+    for title in titles(coders.versions):
+        first, *others = coders.versions_of(title)
+        for document in filter(None, (*others, coders.curated.get(title))):
+            convert = OffsetMap(document, first)
+            coders.items[document] = {
+                item._replace(spans=tuple(map(convert, item.spans))): annotation
+                for item, annotation in coders.items[document].items()
+            }
 
 
 def _by_user(exported: list[DocumentVersion]) -> Versions:
@@ -89,30 +221,3 @@ def _by_input(inputs: Sequence[str], by_input: list[list[DocumentVersion]], laye
         title = next(iter(next(iter(versions.values()))))
         return {coder: {title: next(iter(entries.values()))} for coder, entries in versions.items()}
     return versions
-
-
-def _labels(document: Document, target: Target) -> Counter[tuple[int, int, str | None]]:
-    """Counts a document's (begin, end, label) triples, with offsets that ignore white space."""
-    name = "token" if target.is_token_feature else target.layer
-    spans, offsets = document.select(name), visible_offsets(document)
-    values = target.labels(document)
-    rows = zip(offsets[spans.begin].tolist(), offsets[spans.end].tolist(), values)
-    return Counter(row for row in rows if row[2] or name != "token")
-
-
-def against_curation(coders: Coders) -> dict[str, dict[str, Any]]:
-    """Returns each annotator's precision, recall and F1 against the curated documents."""
-    scores = {}
-    for coder, documents in coders.versions.items():
-        titles = documents.keys() & coders.curated.keys()
-        correct = expected = given = 0
-        for title in titles:
-            gold, annotated = (
-                _labels(side[title], coders.target) for side in (coders.curated, documents)
-            )
-            correct += (gold & annotated).total()
-            expected += gold.total()
-            given += annotated.total()
-        if titles:
-            scores[coder] = {"documents": len(titles)} | Counts(correct, expected, given).scores()
-    return scores

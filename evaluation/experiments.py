@@ -15,14 +15,18 @@ import numpy as np
 from ..annotators.learning.words import Sequences
 from ..annotators.tag.hmm.baum_welch import reestimate
 from ..annotators.trainable import Target
-from ..annotators.training.corpora import copy_with_heads
+from ..annotators.training.corpora import copy_with_references
 from ..annotators.training.recipes import hmm_of, train, with_hmm
 from ..pipeline import CaslineError, Document, Model, Pipeline
 from ..pipeline.arrays.kernels import Array, run_of_each_item, starts_of
 from ..pipeline.arrays.strings import drop_vocabularies
 from ..pipeline.data.column import Column
+from ..pipeline.formats.tokens import relation_ends
+from .extraction import AnnotationResults
+from .prediction import annotate, bare, with_segments
+from .results import Results
 from .statistics import paired_p_value, percent
-from .tagging import Results, annotate_tokens, bare, collect
+from .tagging import collect, collect_runs, default_layer
 
 CURVE_SHARES = (0.03, 0.1, 0.3)
 FEWEST_TIMINGS, _ENOUGH_SECONDS = 3, 0.5
@@ -45,17 +49,24 @@ def token_count(documents: Sequence[Document]) -> int:
 
 
 def subset(documents: Sequence[Document], chosen: Array) -> list[Document]:
-    """Returns copies with only the chosen sentences. `chosen` is a mask over all sentences."""
+    """Returns the documents cut down to the sentences that `chosen` marks, among all of theirs."""
     parts, done = [], 0
     for document in documents:
         starts = document.sentence_starts()
         mask, done = chosen[done : done + len(starts) - 1], done + len(starts) - 1
-        if mask.any():
+        if len(mask) and mask.all():
+            parts.append(document)
+        elif mask.any():
             tokens, layers = document.tokens.take(mask[run_of_each_item(starts)]), {}
             for name, layer in document.layers.items():
                 first = np.searchsorted(tokens.end, layer.begin, "right")
                 layers[name] = layer.take(first < np.searchsorted(tokens.begin, layer.end))
-            parts.append(copy_with_heads(document, layers | {"token": tokens}))
+            part = copy_with_references(document, layers | {"token": tokens})
+            for name in part.tables.keys() - {"token"}:
+                for end in relation_ends(layers[name]) or ():  # one may lie in another sentence
+                    relations = part.select(name)
+                    part.remove(relations.take(~relations.any_column(end).is_set()))
+            parts.append(part)
     return parts
 
 
@@ -67,7 +78,8 @@ def folds(
     A fold is contiguous, since nearby sentences share words, and of whole documents if there are
     enough. Copies of one text count once.
     """
-    documents = list({"".join(d.text.split()): d for d in reversed(documents)}.values())[::-1]
+    distinct = {"".join(d.text.split()): d for d in reversed(documents)}
+    documents = [d if len(d.tokens) else with_segments(d) for d in reversed(distinct.values())]
     lengths = [sentence_count([document]) for document in documents]
     size = sum(lengths)
     if not 2 <= count <= size:
@@ -85,13 +97,12 @@ def cross_validate(
     documents: Sequence[Document], count: int, load: Callable[[Model], Pipeline], **recipe: Any
 ) -> tuple[Results, list[float]]:
     """Trains and scores each fold, and returns the pooled results and each fold's score."""
-    results, scores = Results(), []
-    for training, test in folds(documents, count):
-        before = len(results.lengths)
-        collect(load(train(training, **recipe)), test, recipe.get("layer"), into=results)
-        parts, wholes = results.by_sentence()
-        scores.append(percent(parts[before:].sum(), wholes[before:].sum()) or 0.0)
-    return results, scores
+    splits = list(folds(documents, count))
+    runs = ((load(train(training, **recipe)), test) for training, test in splits)
+    results = collect_runs(runs, recipe.get("layer") or "pos")
+    edges = starts_of([sentence_count(test) for _, test in splits])[1:-1]
+    parts, wholes = (np.split(side, edges) for side in results.by_sentence())
+    return results, [percent(part.sum(), whole.sum()) or 0.0 for part, whole in zip(parts, wholes)]
 
 
 def learning_curve(
@@ -117,6 +128,7 @@ def timing_curve(pipeline: Pipeline, documents: Sequence[Document]) -> Curve:
     def tag(part: list[Document]) -> None:
         _tag(pipeline, list(map(bare, part)))
 
+    documents = list(map(with_segments, documents))
     size, curve = sentence_count(documents), []
     for share in (0.125, 0.25, 0.5, 0.75, 1):
         part = subset(documents, np.arange(size) < share * size)
@@ -138,27 +150,42 @@ class ComparedModel:
 
 
 def enter(
-    name: str, model: Model, test: Sequence[Document], layer: str | None = None
+    name: str,
+    model: Model,
+    test: Sequence[Document],
+    layer: str | None = None,
+    gold_layer: str | None = None,
 ) -> ComparedModel:
-    """Scores a model and times its tagger, with warm kernels and empty caches."""
-    target = Target.parse(layer or "pos")
-    # The inputs of a component that is not listed are unknown, so all the steps run.
-    unneeded = _UNNEEDED_STEPS.get("pos" if target.component.labels_spans else target.layer, ())
+    """Scores a model and times its tagger, without the steps that come after that."""
+    layer = layer or default_layer(Pipeline.load(model=model), test)
+    unneeded = _UNNEEDED_STEPS.get(Target.parse(layer).layer, ())
     steps = [step for step in model.annotators if step not in unneeded]
     pipeline = Pipeline.load(model=dataclasses.replace(model, annotators=steps))
-    results, times = collect(pipeline, test, layer), list[float]()
+    return enter_pipeline(name, pipeline, len(model.to_bytes()), test, layer, gold_layer)
+
+
+def enter_pipeline(
+    name: str,
+    pipeline: Pipeline,
+    size: int,
+    test: Sequence[Document],
+    layer: str | None = None,
+    gold_layer: str | None = None,
+) -> ComparedModel:
+    """Scores a pipeline whose files take `size` bytes, and times it with empty caches."""
+    results, times = collect(pipeline, test, layer, gold_layer), list[float]()
     gold_inputs = Target.parse(results.layer).component.gold_inputs
+    tokenized = list(map(with_segments, test))
     while len(times) < FEWEST_TIMINGS or (sum(times) < _ENOUGH_SECONDS and len(times) < 100):
         drop_vocabularies()
-        copies = [bare(document, gold_inputs) for document in test]
+        copies = [bare(document, gold_inputs) for document in tokenized]
         times.append(timeit.timeit(partial(_tag, pipeline, copies), number=1))
-    speed = round(len(results.words) / statistics.median(times))
-    return ComparedModel(name, results, speed, len(model.to_bytes()))
+    return ComparedModel(name, results, round(len(results.words) / statistics.median(times)), size)
 
 
 def _tag(pipeline: Pipeline, documents: Sequence[Document]) -> None:
     for document in documents:
-        annotate_tokens(pipeline, document)
+        annotate(pipeline, document)
 
 
 def train_and_enter(
@@ -182,19 +209,25 @@ def comparison(entrants: Sequence[ComparedModel]) -> dict[str, Any]:
     rows = []
     for entrant in ranked:
         results = entrant.results
-        right, labelled = (mask[~np.array(results.known)] for mask in results.right())
         rows.append(
             {
                 "tagger": entrant.name,
                 "score": results.score(),
-                "unknown": percent(right.sum(), labelled.sum()),
+                "unknown": results.unknown_score(),
                 "tokens_per_second": entrant.tokens_per_second,
                 "training_seconds": entrant.training_seconds,
                 "model_bytes": entrant.model_bytes,
                 "curve": entrant.curve,
             }
         )
-    measure = "F1" if ranked[0].results.is_spans else "accuracy"
+        if isinstance(results, AnnotationResults):
+            scores = results.tally().scores()
+            rows[-1] |= {"macro": scores["macro"]["f1"], "overlap": scores["overlap"]["f1"]}
+    if len(layers := {entrant.results.layer for entrant in entrants}) > 1:
+        raise CaslineError(
+            f"these predict {' and '.join(sorted(layers))}. Choose one with --layer."
+        )
+    measure = "F1" if isinstance(ranked[0].results, AnnotationResults) else "accuracy"
     return {
         "measure": f"{ranked[0].results.target} {measure}",
         "taggers": rows,

@@ -1,31 +1,42 @@
-"""The HTML reports of evaluation, comparison and agreement, and the CSV of disagreements."""
+"""The HTML reports of evaluation, comparison and agreement, and their lists as CSV."""
 
 import base64
 import io
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..pipeline.arrays.kernels import run_of_each_item, starts_of
 from ..pipeline.errors import require
 from ..pipeline.formats.page.templates import render_template
 from ..pipeline.formats.tables import as_cell, csv_lines
 from .experiments import Curve
-from .tagging import Results
+from .places import bracketed
+from .results import Results
+from .tagging import TokenResults
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _MATRIX_TAGS = 23
 About = Mapping[str, str]
 """What a report is of, and how it was made."""
+ACCURACY_COLUMNS = {
+    "accuracy": "accuracy",
+    "known": "known words",
+    "unknown": "unknown words",
+    "sentence_accuracy": "whole sentences",
+}
+"""The keys and headings of the scores that are shown for a token feature."""
 
 
-def score_columns(is_spans: bool) -> dict[str, str]:
-    """Returns the keys and headings of the scores that are shown for a layer."""
-    if is_spans:
-        return {"precision": "precision", "recall": "recall", "f1": "F1"}
-    words = {"known": "known words", "unknown": "unknown words"}
-    return {"accuracy": "accuracy", **words, "sentence_accuracy": "whole sentences"}
+def average_rows(summary: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Returns the precision, recall and F1 of annotations, by the kind of match and of average."""
+    exact = summary[summary["target"]]
+    matches = {"exact": exact, "overlap": exact["overlap"]}
+    rows = {}
+    for name, scores in matches.items():
+        rows |= {f"{name}, micro": scores, f"{name}, macro": scores["macro"]}
+    return rows
 
 
 def require_charts() -> Any:
@@ -52,7 +63,7 @@ def _chart(series: Mapping[str, Sequence[tuple[float, float]]], x: str, y: str, 
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
 
 
-def _errors(results: Results, pairs: list[tuple[str, str]]) -> list[dict[str, Any]]:
+def _errors(results: TokenResults, pairs: list[tuple[str, str]]) -> list[dict[str, Any]]:
     """Returns the 20 commonest confusions, each with up to three examples in context."""
     rows: dict[tuple[str, str], list[int]] = defaultdict(list)
     for row, (gold, predicted) in enumerate(pairs):
@@ -80,15 +91,43 @@ def _errors(results: Results, pairs: list[tuple[str, str]]) -> list[dict[str, An
     ]
 
 
+class Curves(NamedTuple):
+    """The curves of a report on a model."""
+
+    learning: Curve
+    note: str
+    """What the learning curve was trained and scored on."""
+    timing: Curve
+
+
 def evaluation_page(
-    about: About,
-    results: Results,
-    summary: dict[str, Any],
-    curve: Curve,
-    curve_note: str,
-    timing: Curve,
+    about: About, results: Results, summary: dict[str, Any], curves: Curves | None
 ) -> bytes:
-    """Renders the HTML report of `casline evaluate`."""
+    """Renders the HTML report of `casline evaluate`. One on rules has no `curves`."""
+    if isinstance(results, TokenResults):
+        template, measure, values = "tagging.html", "accuracy", _confusions(results)
+        values["roles"] = [role for role in results.gold if role in summary]
+    else:
+        template, measure, values = "extraction.html", "F1", {"averages": average_rows(summary)}
+    charts = {}
+    if curves and curves.learning:
+        chart = _chart({"": curves.learning}, "training tokens", f"{measure}, %", log=True)
+        charts[f"Learning curve: {curves.note}"] = chart
+    if curves:
+        caption = "Time against input size, with warm caches: the best of three timings"
+        charts[caption] = _chart({"": curves.timing}, "tokens", "seconds", log=False)
+    return render_template(
+        _TEMPLATES / template,
+        about=about,
+        summary=summary,
+        measure=measure,
+        charts=charts,
+        **values,
+    ).encode()
+
+
+def _confusions(results: TokenResults) -> dict[str, Any]:
+    """Returns the template's values for the confusion matrix and the commonest errors."""
     gold_labels, predicted_labels = (
         [label and results.label_category(label) for label in side[results.target]]
         for side in (results.gold, results.predicted)
@@ -96,22 +135,13 @@ def evaluation_page(
     pairs = list(zip(gold_labels, predicted_labels))
     tags = [tag for tag, _ in Counter(g for g, _ in pairs if g).most_common(_MATRIX_TAGS)]
     matrix = Counter((gold, predicted if predicted in tags else None) for gold, predicted in pairs)
-    measure = "F1" if results.is_spans else "accuracy"
-    return render_template(
-        _TEMPLATES / "evaluation.html",
-        about=about,
-        summary=summary,
-        columns=score_columns(results.is_spans),
-        roles=[role for role in results.gold if role in summary],
-        measure=measure,
-        tags=tags,
-        matrix=matrix,
-        worst=max((n for (g, f), n in matrix.items() if g != f and g in tags), default=1),
-        errors=_errors(results, pairs),
-        curve=curve and _chart({"": curve}, "training tokens", f"{measure}, %", log=True),
-        curve_note=curve_note,
-        timing=_chart({"": timing}, "tokens", "seconds", log=False),
-    ).encode()
+    return {
+        "columns": ACCURACY_COLUMNS,
+        "tags": tags,
+        "matrix": matrix,
+        "worst": max((n for (g, f), n in matrix.items() if g != f and g in tags), default=1),
+        "errors": _errors(results, pairs),
+    }
 
 
 def comparison_page(about: About, summary: dict[str, Any]) -> bytes:
@@ -132,11 +162,25 @@ def agreement_page(about: About, summary: dict[str, Any]) -> bytes:
 
 
 def disagreements_csv(summary: dict[str, Any]) -> bytes:
+    """Returns the disagreements of `casline agree` as CSV, with each version's label."""
     fields = ("document", "kind", "begin", "end", "before", "word", "after")
-    places = ("sentence", "word_number")
+    places = ("sentence", "word_number", "text")
     rows = [
         [*(row[name] for name in fields), *row["labels"], *(row[name] for name in places)]
         for row in summary["disagreements"]
     ]
-    header = [*fields, *summary["coders"], *places]
-    return "\ufeff".encode() + csv_lines(map(as_cell, row) for row in [header, *rows])
+    return _csv([[*fields, *summary["coders"], *places], *rows])
+
+
+def mismatches_csv(summary: dict[str, Any]) -> bytes:
+    """Returns the misses and false hits of `casline evaluate` as CSV."""
+    fields = ("document", "sentence", "kind", "label", "text", "begin", "end", "instead")
+    rows = [
+        [*(row[name] for name in fields), bracketed(row["pieces"])] for row in summary["mismatches"]
+    ]
+    return _csv([[*fields, "context"], *rows])
+
+
+def _csv(rows: list[list[Any]]) -> bytes:
+    """Returns rows as CSV that a spreadsheet reads as UTF-8, and in which it runs nothing."""
+    return "\ufeff".encode() + csv_lines(map(as_cell, row) for row in rows)

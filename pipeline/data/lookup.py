@@ -14,7 +14,7 @@ from .roles import SEGMENTS, is_shown
 
 _TYPED_LAYERS = ("name", "relation", "event")
 """The layers in which brat's entities, relations and events have their type as `value`."""
-_ATTRIBUTE_LAYERS = ("attribute", "normalization")
+ATTRIBUTE_LAYERS = ("attribute", "normalization")
 """The layers whose annotations each give a `name` and a `value` to their `target`, as in brat."""
 
 
@@ -79,7 +79,7 @@ def _type_names(document: Document) -> list[str]:
 def layer_names(document: Document) -> set[str]:
     """Returns the layers and brat types of a document, to offer in a message."""
     layers = document.layers
-    names = {name for name in layers if is_shown(name)} - {*SEGMENTS, *_ATTRIBUTE_LAYERS}
+    names = {name for name in layers if is_shown(name)} - {*SEGMENTS, *ATTRIBUTE_LAYERS}
     for typed in layers.keys() & _TYPED_LAYERS:
         names.update(layers[typed].column("value").distinct())
     return names
@@ -113,7 +113,7 @@ def _attributes(document: Document) -> dict[Structure, dict[str, Any]]:
     Those of an event also hold for its trigger.
     """
     attributes: dict[Structure, dict[str, Any]] = {}
-    for layer in (document.select(name) for name in _ATTRIBUTE_LAYERS if name in document.tables):
+    for layer in (document.select(name) for name in ATTRIBUTE_LAYERS if name in document.tables):
         for name, target, value in zip(*map(layer.values, ("name", "target", "value"))):
             if name and isinstance(target, Structure):
                 for holder in filter(None, (target, target["trigger"])):

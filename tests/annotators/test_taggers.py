@@ -11,7 +11,7 @@ import pytest
 from casline.annotators.learning.examples import tag_corpus
 from casline.annotators.tag.tagger import load_tagger
 from casline.annotators.training.recipes import train
-from casline.evaluation.tagging import bare
+from casline.evaluation.prediction import bare
 from casline.pipeline import Document, Model, Pipeline
 from casline.pipeline.cas.xmi_writer import write_xmi
 from casline.pipeline.plugins import installed

@@ -168,8 +168,3 @@ def test_a_plug_in_has_its_own_settings_and_replaces_its_own_model():
     assert Model.load("parser.model").parts["deprel"] == {"fallback": "nsubj"}
     done = casline("train", "train.conllu", "--layer", "deprel", "--set", "order=2", "-o", "x")
     assert done.status != 0 and "order" in done.err and not Path("x").exists()
-
-
-def test_agreement_on_relations_stays_refused():
-    done = casline("agree", "train.conllu", "--layer", "deprel")
-    assert done.status != 0 and "these are relations" in done.err

@@ -1,10 +1,12 @@
 import csv
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from casline.evaluation import agreement
+from casline.evaluation.unitizing import disagreement, unitizing_alpha
 from casline.pipeline import Document, Pipeline
 from tests.support.running import casline, outputs, write
 from tests.support.xmi import Xmi, make, span
@@ -29,6 +31,21 @@ def test_krippendorffs_alpha_with_missing_data():
     coders = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
     table = [[None if label == "." else label for label in unit] for unit in zip(*coders)]
     assert agreement.krippendorff_alpha(table) == pytest.approx(0.743, abs=0.0005)
+
+
+def test_unitizing_alpha_of_krippendorffs_two_observers():
+    """The example of his Content Analysis (2004, p. 254), whose continuum is from 150 to 450."""
+    starts_and_lengths = {
+        "c": [[(225, 70), (370, 30)], [(220, 80), (355, 20), (400, 20)]],
+        "k": [[(180, 60), (300, 50)]] * 2,
+    }
+    c, k = (
+        disagreement([[(b - 150, b - 150 + n) for b, n in units] for units in observers], 300)
+        for observers in starts_and_lengths.values()
+    )
+    assert (*c, *k) == pytest.approx((0.0144, 0.0532, 0, 0.0490), abs=0.0001)
+    alphas = [unitizing_alpha(labels) for labels in ([c], [k], [c, k])]
+    assert alphas == pytest.approx([0.7286, 1, 0.8591], abs=0.0005)
 
 
 @pytest.fixture
@@ -104,7 +121,8 @@ def named(*spans):
 def test_spans_inside_others_and_inside_tokens_are_compared(here, inner):
     write({"a.xmi": named((0, 14, "ORG"), (4, 8, "LOC")), "b.xmi": named((0, 14, "ORG"), inner)})
     summary = json.loads(casline("agree", "a.xmi", "b.xmi", "--layer", "name", "--json").out)
-    assert [row["word"] for row in summary["disagreements"]] == ["York"]
+    words = {row["word"] for row in summary["disagreements"]}
+    assert words == {"York", "New York Times"[inner[0] : inner[1]]}
 
 
 def test_the_majority_has_only_spans_that_most_versions_marked(here):
@@ -120,10 +138,11 @@ def test_the_majority_has_only_spans_that_most_versions_marked(here):
     assert voted.spans("NamedEntity") == [(4, 8), (9, 13)] and voted.by_id["5"]["value"] == "A"
 
 
-def test_a_document_with_another_text_counts_as_missing(three):
+def test_a_document_with_another_text_is_left_out_with_the_reason(three):
     write({"cat/b.txt": "Gone/V\n"})
-    done = casline("agree", *three, "--json")
-    assert json.loads(done.out)["missing_documents"]["cat"] == ["b"]
+    done = casline("agree", *three, "--json", "--report", "r.html")
+    assert json.loads(done.out)["missing_documents"]["cat"] == []
+    assert "has another text than the other versions" in Path("r.html").read_text()
     assert "cat: b has another text than the other versions, from offset 2" in done.err
     assert casline("agree", "ann/b.txt", "cat/b.txt").status == 2
 

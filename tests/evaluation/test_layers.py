@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from casline import Document, Pipeline
+from casline import Pipeline
 from tests.support.running import EXAMPLES, TINY, casline, write
 
 CLINIC = EXAMPLES / "clinic/clinic.yaml"
@@ -16,39 +16,6 @@ def scores(*arguments):
     done = casline(*arguments, "--json")
     assert done.status == 0, done.err
     return json.loads(done.out)
-
-
-def write_relation(path, governor):
-    document = Document.from_words([["Aspirin", "or", "codeine", "for", "fever"]])
-    drugs = document.add("drug", [(0, 7), (11, 18), (23, 28)])
-    ends = {"governor": [drugs[governor]], "dependent": [drugs[2]]}
-    document.add("treats", [(23, 28)], value="treats", **ends)
-    document.write(path)
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        "agree ann.xmi ben.xmi --layer treats",
-        "evaluate ann.xmi --layer treats",
-        "compare ann.xmi --test ben.xmi --layer treats",
-        "train ann.xmi --layer treats -o treats.model",
-        f"agree {TINY} {TINY.with_name('tiny-second.conllu')} --layer deprel",
-    ],
-)
-def test_relations_are_refused_rather_than_counted_without_their_ends(here, command):
-    write_relation("ann.xmi", governor=0)
-    write_relation("ben.xmi", governor=1)
-    done = casline(*command.split())
-    assert done.status != 0 and "these are relations" in done.err
-    assert not Path("treats.model").exists()
-
-
-@pytest.mark.parametrize("command", ["agree", "train -o x.model"])
-def test_the_relations_of_an_inception_export_are_refused(here, data, command):
-    export = data / "faults/relations/export.zip"
-    done = casline(*command.split(), export, "--layer", "webanno.custom.Rel:label")
-    assert done.status != 0 and "these are relations" in done.err
 
 
 def write_findings(path, relabel):
@@ -70,7 +37,9 @@ def test_the_feature_that_is_named_counts(here, relabel, f1):
     layer = ["--layer", "finding:negated"]
     summary = scores("evaluate", "gold.xmi", "-p", CLINIC, *layer)
     assert summary["finding"]["f1"] == f1 and set(summary["tags"]) == {"true", "false"}
-    assert (scores("agree", "gold.xmi", "rules.xmi", *layer)["observed"] == 1) == (f1 == 100)
+    agreement = scores("agree", "gold.xmi", "rules.xmi", *layer)
+    assert agreement["pairwise_f1"]["gold.xmi / rules.xmi"]["f1"] == f1
+    assert (agreement["observed"] == 1) == (f1 == 100)
 
 
 def test_a_mistyped_feature_is_named(here):
@@ -80,7 +49,6 @@ def test_a_mistyped_feature_is_named(here):
 
 
 def test_a_report_on_rules_has_no_learning_curve(here):
-    pytest.importorskip("matplotlib", reason="the extra 'report' is not installed")
     write_findings("gold.xmi", bool)
     options = ["-p", CLINIC, "--layer", "finding:negated", "--report", "rules.html"]
     assert casline("evaluate", "gold.xmi", *options).status == 0

@@ -1,12 +1,11 @@
 import json
-import random
 
 import numpy as np
 import pytest
 from udtools import udeval
 
 from casline.evaluation.statistics import interval, paired_p_value
-from casline.evaluation.tagging import Results, summarize
+from casline.evaluation.tagging import TokenResults
 from casline.pipeline import Document, Pipeline
 from tests.support.running import EXAMPLES, TINY, casline, write
 
@@ -38,40 +37,11 @@ def test_raw_scores_equal_the_official_scorers(here, data, name):
     }
 
 
-def test_span_scores_equal_seqevals():
-    metrics = pytest.importorskip("seqeval.metrics", reason="seqeval is not installed")
-    chance = random.Random(0)
-    gold, found = (
-        [chance.choices(["O", "B-A", "I-A", "B-B", "I-B"], k=6) for _ in range(200)]
-        for _ in range(2)
-    )
-    flat = [{"name": [label for own in side for label in own]} for side in (gold, found)]
-    scores = summarize(
-        Results(
-            "name", ["w"] * 1200, [True] * 1200, [], [6] * 200, [""] * 200, *flat, is_spans=True
-        )
-    )["name"]
-    theirs = [
-        100 * score(gold, found)
-        for score in (metrics.precision_score, metrics.recall_score, metrics.f1_score)
-    ]
-    assert [scores["precision"], scores["recall"], scores["f1"]] == pytest.approx(theirs, abs=0.006)
-
-
 def test_counts_by_hand():
     gold, found = {"pos": ["N", "V", "N", "N", None]}, {"pos": ["N", "N", "N", "N", "V"]}
-    summary = summarize(
-        Results(
-            "pos",
-            list("abcde"),
-            [True, False, False, True, True],
-            [],
-            [2, 3],
-            ["x", "y"],
-            gold,
-            found,
-        )
-    )
+    known = [True, False, False, True, True]
+    corpus = {"words": list("abcde"), "known": known, "lengths": [2, 3], "genres": ["x", "y"]}
+    summary = TokenResults(**corpus, gold=gold, predicted=found).summary()
     assert [
         summary["pos"][key] for key in ("accuracy", "known", "unknown", "sentence_accuracy")
     ] == [75, 100, 50, 50]
