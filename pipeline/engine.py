@@ -174,6 +174,14 @@ class Pipeline:
         """Returns the pipeline for the document's language, which is detected if need be."""
         return self._pipeline_of(self._engine.for_document(document))
 
+    def distinct_languages(self) -> list["Pipeline"]:
+        """Returns the default language's pipeline, and those with the user's steps or models.
+
+        Bundled pipelines are all alike, so those of the other languages stay unloaded.
+        """
+        others = self._engine.load_users_parts() if isinstance(self._engine, Router) else []
+        return list(dict.fromkeys([self.for_language(None), *map(self._pipeline_of, others)]))
+
     def _pipeline_of(self, aggregate: Aggregate) -> "Pipeline":
         """Wraps an aggregate, in the same object each time, so that callers can cache by it."""
         if aggregate is self._engine:

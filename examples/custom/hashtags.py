@@ -8,6 +8,9 @@ class Hashtags(Annotator):
     requires = ("token",)
     provides = ("hashtag",)
 
+    def feature_types(self):
+        return {"hashtag": {"topic": str}}
+
     def process(self, document):
         found = [t for t in document.tokens if t.text[0] == "#" and len(t.text) > self.min_length]
         spans = [(token.begin, token.end) for token in found]

@@ -62,9 +62,10 @@ def test_the_yaml_for_dkpros_annotators_does_their_job(here):
             f'<import name="{DKPRO}.opennlp.OpenNlpSegmenter"/>',
             engine("de.tudarmstadt.ukp.dkpro.core.treetagger.TreeTaggerPosTagger", "de"),
             engine("org.example.Own"),
+            engine(f"{DKPRO}.io.xmi.XmiWriter"),
         )
     )
-    assert "Keep Own in Java" in message
+    assert "Keep Own in Java" in message and "--to FORMAT" in message
     write({"a.yaml": message[message.index("language: de") :]})
     tokens = Pipeline.load("a.yaml")("Die Kinder spielten.").tokens
     assert (tokens[2].pos, tokens[2].lemma) == ("VVFIN", "spielen")

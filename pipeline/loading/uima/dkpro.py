@@ -56,6 +56,11 @@ class JavaAnnotator(NamedTuple):
         return self.java_class.rpartition(".")[2]
 
     @property
+    def is_writer(self) -> bool:
+        """Whether it is one of DKPro's writers of files."""
+        return is_dkpro(self.java_class) and self.java_class.endswith("Writer")
+
+    @property
     def steps(self) -> tuple[str, ...]:
         """The steps that do its job; none unless it is one of DKPro's usual annotators."""
         for pattern, steps in _STEPS_BY_CLASS.items() if is_dkpro(self.java_class) else ():
@@ -74,7 +79,12 @@ def advice_on(annotators: Sequence[JavaAnnotator]) -> list[str]:
     lines = []
     if any(annotator.java_class.startswith(_RUTA_PACKAGE) for annotator in annotators):
         lines.append('To port Ruta\'s rules, see the table "From Ruta" in docs/guides/uima.md.')
-    if others := [annotator.short_name for annotator in annotators if not annotator.steps]:
+    if any(annotator.is_writer for annotator in annotators):
+        lines.append("In place of DKPro's writers, give casline run -o FOLDER and --to FORMAT.")
+    left = [
+        annotator for annotator in annotators if not annotator.steps and not annotator.is_writer
+    ]
+    if others := [annotator.short_name for annotator in left]:
         lines.append(
             f"Keep {', '.join(dict.fromkeys(others))} in Java: run casline before or after, or "
             "call it from your aggregate as docs/guides/uima.md shows."
