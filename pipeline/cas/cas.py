@@ -42,7 +42,7 @@ from ..typesystem.types import (
 )
 from .offsets import Offsets
 from .scanner import END, MISSING, START, UNUSUAL
-from .structures import VIEW, Structures, check, fault
+from .structures import NULL, VIEW, Structures, check, fault
 from .values import ColumnReader
 
 _INITIAL_VIEWS = (INITIAL_VIEW, "_DefaultTextSofaName")
@@ -71,6 +71,8 @@ def open_cas(
         cas.view(reused)
     document = cas.view(view or cas.default_view()).document
     document.notes += cas.notes_on_bad_offsets()
+    if declared is not None:
+        document.notes += cas.notes_on_undeclared_types()
     return document
 
 
@@ -183,6 +185,23 @@ class Cas:
         return [
             f"{len(numbers)} annotation(s) lie outside the text or end before they begin, so "
             f"they are carried through but not used ({places})"
+        ]
+
+    def notes_on_undeclared_types(self) -> list[str]:
+        """Returns a note on the file's types that no type system declares, if there are any."""
+        schema, ours = self.schema, f"{CASLINE_PACKAGE}."
+        undeclared = sorted(
+            name.rpartition(".")[2]
+            for name in self._type_names - {NULL, VIEW}
+            if not schema.describe(name).is_declared and not name.startswith(ours)
+        )
+        if not undeclared:
+            return []
+        more = ", …" if len(undeclared) > _MAX_PLACES_IN_NOTE else ""
+        return [
+            f"uses {len(undeclared)} undeclared type(s) "
+            f"({', '.join(undeclared[:_MAX_PLACES_IN_NOTE])}{more}), whose references may read as "
+            "plain numbers; give its whole --type-system, with the files that it imports"
         ]
 
     def default_view(self) -> str:

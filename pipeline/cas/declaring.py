@@ -176,7 +176,8 @@ def _range(structures: Structures, type_name: str, name: str) -> str:
         return STRING_ARRAY
     values = set(structures.column(numbers, name).compacted().strings.values)
     ids = {id for value in values for id in value.split()}
-    if ids and all(map(PLAIN_ID.fullmatch, ids)):
+    # Nothing but 1 is a flag far more often than a reference to the file's first structure.
+    if ids - {"1"} and all(map(PLAIN_ID.fullmatch, ids)):
         targets = structures.with_ids(np.array(list(ids), np.int64))
         if (targets >= 0).all() and SOFA not in structures.types_among(targets):
             return TOP if values == ids else FS_ARRAY

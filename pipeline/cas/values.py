@@ -13,6 +13,7 @@ from ..typesystem.maps import LayerMap, TypeMapping
 from ..typesystem.types import (
     ARRAYS,
     BYTE_ARRAY,
+    INFERRED,
     LISTS,
     STRING,
     TOP,
@@ -27,7 +28,9 @@ if TYPE_CHECKING:
 
 PLACE = ("sofa", "begin", "end")
 _NEVER_EMPTY = ("pos", "upos", "lemma", "stem")
+_NEGLIGIBLE_CHANCE = 1e-9
 _TEXT = Feature(STRING)
+_GUESSED_REFERENCE = Feature(TOP, description=INFERRED)
 
 
 class ColumnReader:
@@ -66,7 +69,7 @@ class ColumnReader:
         roles = [role for role, name in spelling.roles.items() if name in used]
         if spelling.itemized and used:
             roles.append(spelling.itemized)
-        if spelling.subtype_by and spelling.subtype_by not in roles:
+        if spelling.subtype_by in ROLES and spelling.subtype_by not in roles:
             types = self.structures.types_among(table.origins)
             roles += [spelling.subtype_by] if set(types) & set(spelling.subtypes.values()) else []
         return roles
@@ -107,7 +110,7 @@ class ColumnReader:
         if role in _NEVER_EMPTY:
             column = _without_empty(column)
         if role == spelling.subtype_by:
-            implied = {name: value for value, name in spelling.subtypes.items()}
+            implied = {name: value for value, name in reversed(spelling.subtypes.items())}
             gaps = np.flatnonzero(~column.is_set() & (numbers >= 0))
             if len(gaps):
                 types = self.structures.types(numbers[gaps]).texts()
@@ -135,11 +138,30 @@ class ColumnReader:
     def feature(self, type_name: str, name: str) -> Feature:
         """Returns a feature's declaration, or one inferred from its values if there is none."""
         declared = self.cas.schema.features(type_name).get(name)
-        if declared:
+        if declared and declared.description != INFERRED:
             return declared
         if (type_name, name) not in self._guessed:
-            self._guessed[type_name, name] = guessed_feature(self.structures, type_name, name)
+            guess = declared or guessed_feature(self.structures, type_name, name)
+            is_number = guess == _GUESSED_REFERENCE and not self._must_be_ids(type_name, name)
+            self._guessed[type_name, name] = _TEXT if is_number else guess
         return self._guessed[type_name, name]
+
+    def _must_be_ids(self, type_name: str, name: str) -> bool:
+        """Returns whether an undeclared feature's integers can only be references.
+
+        A number such as `polarity="1"` may equal an id by chance. Many numbers do not, where ids
+        are sparse. Nor is a structure that no view indexes in a file unless something refers to it.
+        """
+        structures = self.structures
+        targets = structures.targets(structures.of_types([type_name]), name)
+        targets = np.unique(targets[targets >= 0])
+        id_density = min(len(structures) / max(int(structures.ids.max()), 1), 1)
+        if id_density ** len(targets) < _NEGLIGIBLE_CHANCE:
+            return True
+        if all(map(self._is_collection, structures.types_among(targets))):
+            return True  # old versions of UIMA index arrays too
+        members = np.concatenate([self.cas.members(view) for view in self.cas.sofas])
+        return not np.isin(structures.ids[targets], members).any()
 
     def column(self, numbers: Array, name: str) -> AnyColumn:
         """Parses a feature of these structures as scalars, references or arrays, according to its
