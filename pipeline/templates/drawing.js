@@ -24,12 +24,12 @@ function drawRow({ token = {}, isRespelled }, role) {
   const isTag = role === "pos" || role === "upos";
   if (!isTag || !token[role]) {
     const shown = role === "form" && isRespelled ? wordOf(token) : token[role];
-    const value = shortened(String(shown ?? ""), 80).replaceAll("|", "|\u200b");
-    return element("small", { class: classes({ [role]: true, given: isGiven(token, role) }), dir: "auto" }, value);
+    const value = shortened(String(shown ?? ""), 80);
+    return element("small", { class: classes({ [role]: true, given: isGiven(token, role) }), dir: "auto" }, ...breakable(value));
   }
   const [, hue] = WORD_CLASSES.find((each) => each.includes(token.upos)) ?? [];
   const kinds = classes({ tag: true, doubtful: isDoubtful(token), given: isGiven(token, role) });
-  return element("small", { class: kinds, dir: "ltr", style: hueStyle(hue) }, token[role]);
+  return element("small", { class: kinds, dir: "ltr", style: hueStyle(hue) }, ...breakable(token[role]));
 }
 
 function drawSpan(span, cell, hues) {
@@ -52,7 +52,7 @@ function drawArc(arc, cell, hues) {
 }
 
 function drawCell(cell, { rows, hues }) {
-  const kinds = classes({ token: true, match: cell.isMatch, "joins-next": cell.joinsNext,
+  const kinds = classes({ token: true, match: cell.isMatch, current: cell.isCurrent, "joins-next": cell.joinsNext,
     "joins-last": cell.joinsLast, "is-target": cell.arcs.some((arc) => arc.to === cell.number) });
   const height = cell.arcs.reduce((most, arc) => Math.max(most, arc.level), 0);
   const hasRows = cell.token || cell.lanes.length;

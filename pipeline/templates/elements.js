@@ -30,6 +30,11 @@ function shortened(text, most) {
   return points.length > most ? `${points.slice(0, most).join("")}…` : text;
 }
 
+// A tag such as `N|soort|ev` as nodes that may wrap after each `|`.
+function breakable(tag) {
+  return tag.split(/(?<=\|)/).flatMap((part) => [element("wbr"), part]).slice(1);
+}
+
 function counted(number, thing) {
   return `${number.toLocaleString("en")} ${thing}${number === 1 ? "" : "s"}`;
 }

@@ -1,5 +1,7 @@
 // The viewer: its switches, drawing what comes near the screen, and the mouse and keys.
 const DRAWN_AT_ONCE = 3000;
+const DRAWN_AROUND = 800; // words on each side of one that is scrolled to
+const BOTTOM_BAR_HEIGHT = 64;
 const STRUCTURE = ["token", "sentence", "paragraph", "heading"];
 const HIDDEN_AT_FIRST = ["upos", "morph", "stem", "sentence", "element"];
 
@@ -15,14 +17,25 @@ class Viewer {
     if (view.layers.sentence) this.layers.unshift("sentence");
     if (tokens.some((token) => token.head)) this.layers.push(DEPENDENCIES);
     this.hues = new Map(this.layers.map((name, number) => [name, Math.round(25 + number * 137.5) % 360]));
-    // Some layers mark no text, such as INCEpTION's descriptions of tagsets.
-    const empty = this.layers.filter((name) => view.layers[name]?.every((row) => row.end === 0));
+    // Some layers mark no text, such as INCEpTION's descriptions of tagsets, or cTAKES's line breaks.
+    const empty = this.layers.filter((name) => view.layers[name]?.every((row) => row.end === 0 || /^\s+$/.test(row.text)));
     this.hidden = new Set([...HIDDEN_AT_FIRST, ...empty]);
     if (!this.rows.includes("pos")) this.hidden.delete("upos");
+    this.marks = new Map();
+    const candidates = this.layers.filter((name) => !this.hidden.has(name));
+    this.crowding = crowdingLayers(this.cells, new Map(candidates.map((name) => [name, this.marksOf(name)])));
+    for (const name of this.crowding) this.hidden.add(name);
+    // The switches that are on come first, since a phone shows only a few.
+    if (this.crowding.length) this.layers.sort((a, b) => this.hidden.has(a) - this.hidden.has(b));
     this.near = new Set();
     this.observer = new IntersectionObserver((entries) => this.noteNear(entries), { rootMargin: "100% 0px" });
     this.build();
     this.refresh();
+  }
+
+  marksOf(layer) {
+    if (!this.marks.has(layer)) this.marks.set(layer, marksOf(this.view, this.cells, layer));
+    return this.marks.get(layer);
   }
 
   build() {
@@ -83,6 +96,7 @@ class Viewer {
     const others = this.content.views.filter((each) => each !== this.view).map((each) => each.view);
     return element("p", { class: "note", id: "omissions" },
       text.trim() ? "" : "There is no text here. ",
+      this.crowding.length ? `Switched off at first, to keep the text readable: ${this.crowding.map(shortName).join(", ")}. ` : "",
       names.length ? `Not drawn, though the file keeps them: ${names.map(shortName).join(", ")}. ` : "",
       others.length ? `Other views: ${others.join(", ")}.` : "");
   }
@@ -91,7 +105,10 @@ class Viewer {
     const isShown = (name) => !this.hidden.has(name);
     this.close();
     this.shown = { rows: this.rows.filter(isShown), hues: this.hues };
-    placeMarks(this.view, this.cells, this.layers.filter(isShown));
+    const marks = this.layers.filter(isShown).map((name) => this.marksOf(name));
+    this.arcs = marks.flatMap(({ arcs }) => arcs);
+    placeSpans(this.cells, marks.flatMap(({ spans }) => spans));
+    placeArcs(this.cells, this.arcs);
     for (const block of this.blocks) block.isDrawn = false;
     this.draw(this.cells.length > DRAWN_AT_ONCE ? this.near : this.blocks);
   }
@@ -118,28 +135,45 @@ class Viewer {
     }
   }
 
+  // Highlights `[begin, end]` spans, and returns the cells of each.
   markMatches(spans) {
-    for (const cell of this.cells) cell.isMatch = false;
+    for (const cell of this.cells) cell.isMatch = cell.isCurrent = false;
     const ranges = spans.map(([begin, end]) => rangeOf(this.cells, { begin, end }));
-    for (const [first, last] of ranges) this.cells.slice(first, last + 1).forEach((cell) => (cell.isMatch = true));
+    const matches = ranges.map(([first, last]) => this.cells.slice(first, last + 1));
+    for (const cell of matches.flat()) cell.isMatch = true;
     this.refresh();
-    return ranges.map(([first]) => this.cells[first]);
+    return matches;
+  }
+
+  // Makes the cells of one match stand out from the other matches, and scrolls to them.
+  showMatch(match) {
+    const setCurrent = (cell, isCurrent) => {
+      cell.isCurrent = isCurrent;
+      cell.node?.classList.toggle("current", isCurrent);
+    };
+    for (const cell of this.currentMatch ?? []) setCurrent(cell, false);
+    for (const cell of (this.currentMatch = match)) setCurrent(cell, true);
+    this.close();
+    this.scrollTo(match[0]);
+  }
+
+  // The blocks around the cell are drawn first, since that may move it.
+  scrollTo(cell) {
+    const around = this.cells.slice(Math.max(cell.number - DRAWN_AROUND, 0), cell.number + DRAWN_AROUND);
+    this.draw(new Set(around.map(({ block }) => block)));
+    const { top, bottom } = cell.node.getBoundingClientRect();
+    const isCovered = top < this.switches.getBoundingClientRect().bottom;
+    if (isCovered || bottom > innerHeight - BOTTOM_BAR_HEIGHT) cell.node.scrollIntoView({ block: "center" });
   }
 
   reveal(cell) {
-    this.draw([cell.block]);
-    const { top, bottom } = cell.node.getBoundingClientRect();
-    const isCovered = top < this.switches.getBoundingClientRect().bottom;
-    if (isCovered || bottom > innerHeight) cell.node.scrollIntoView({ block: "center" });
+    this.scrollTo(cell);
     cell.node.focus({ preventScroll: true });
   }
 
   goTo(row, layer) {
-    const cell = this.cells[rangeOf(this.cells, row)[0]];
+    const cell = this.cells.find(({ token }) => token === row) ?? this.cells[rangeOf(this.cells, row)[0]];
     this.reveal(cell);
-    // The blocks around it are drawn first, since that may move it.
-    const at = this.blocks.indexOf(cell.block);
-    this.draw(this.blocks.slice(Math.max(at - 20, 0), at + 20));
     this.open(cell, { layer, row });
   }
 

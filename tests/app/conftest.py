@@ -25,16 +25,27 @@ def browser():
         yield playwright.chromium.launch(executable_path=path)
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One tab for a file's tests, since each new one costs a process."""
+    tab = browser.new_page()
+    tab.set_default_timeout(20_000)
+    return tab
+
+
 @pytest.fixture
-def page(browser):
+def page(tab):
     """A phone's screen. The page must raise nothing, and ask no other host."""
-    page, problems = browser.new_page(viewport={"width": 390, "height": 700}), []
-    page.set_default_timeout(20_000)
-    page.on("pageerror", problems.append)
-    local = ("http://127.0.0.1", "file:", "blob:", "data:")
-    page.on(
-        "request", lambda request: request.url.startswith(local) or problems.append(request.url)
-    )
-    yield page
+    problems, local = [], ("http://127.0.0.1", "file:", "blob:", "data:")
+    listeners = {
+        "pageerror": lambda error: problems.append(error),
+        "request": lambda request: request.url.startswith(local) or problems.append(request.url),
+    }
+    tab.set_viewport_size({"width": 360, "height": 700})
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield tab
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    tab.unroute_all()
     assert problems == []
-    page.close()

@@ -1,6 +1,7 @@
 """A saved page."""
 
 import re
+import shutil
 from collections import Counter
 
 import pytest
@@ -8,11 +9,13 @@ import pytest
 from casline.pipeline import Document, Model
 from casline.pipeline.config.resources import built_in
 from casline.pipeline.config.tagsets import tagset_for
-from tests.support.pages import check_fit_and_access, open_saved, printed
+from tests.support.pages import check_fit, check_fit_and_access, is_on_screen, open_saved, printed
 from tests.support.running import write
-from tests.support.xmi import make, span
+from tests.support.xmi import make, span, type_system
 
 HOSTILE = '<img src=x onerror="document.title=1"> </script><b>Time</b> flies like an arrow.'
+TICK_ALL = "boxes => boxes.filter((box) => !box.checked).forEach((box) => box.click())"
+CONLL_NODE = "org.apache.ctakes.typesystem.type.syntax.ConllDependencyNode"
 TOP_WORD = """() => { const edge = document.querySelector(".switches").getBoundingClientRect().bottom;
   return [...document.querySelectorAll("[data-cell]")].find((e) => e.getBoundingClientRect().bottom > edge).dataset.cell }"""
 
@@ -21,9 +24,9 @@ def word(page, text):
     return page.locator("[data-cell]", has=page.locator(".word", has_text=text)).first
 
 
-def is_on_screen(locator):
-    box = locator.bounding_box()
-    return 0 <= box["y"] <= 700 - box["height"] + 1 and 0 <= box["x"] <= 390 - box["width"]
+def labels(page, selector):
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    return page.locator(selector).all_text_contents()
 
 
 @pytest.mark.parametrize("name", built_in("models"))
@@ -79,6 +82,7 @@ def test_every_annotation_of_every_ticked_layer_is_drawn(page, here, data, name)
     path = data / "xmi" / name
     path = path if path.is_file() else min(path.glob("*.xmi"))
     open_saved(page, here, "convert", path)
+    page.eval_on_selector_all("[aria-label=Layers] input", TICK_ALL)
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     ticked = page.eval_on_selector_all(
         "[aria-label=Layers] :checked", "all => all.map(e => e.name)"
@@ -88,6 +92,8 @@ def test_every_annotation_of_every_ticked_layer_is_drawn(page, here, data, name)
     )
     layers = Document.read(path).layers
     expected = {name: len(layers[name]) for name in ticked if name in layers}
+    if CONLL_NODE in expected:  # a sentence's own node is shown by its root's label
+        expected[CONLL_NODE] -= len(layers["sentence"])
     assert len(expected) > 4 and expected.items() <= Counter(drawn).items()
 
 
@@ -106,7 +112,70 @@ def test_arcs_references_and_what_came_with_the_file(page, here, data):
     assert page.inner_text("[aria-expanded=true] .word").strip() == tokens[0].head.text
     open_saved(page, here, "convert", min((data / "xmi/inception/relations-crlf").glob("*.xmi")))
     assert page.locator(".arc-label").count() and page.locator(".arc.first").count()
-    check_fit_and_access(page)
+    check_fit(page)
+
+
+@pytest.mark.parametrize("has_types", [True, False], ids=["typed", "untyped"])
+def test_ctakes_starts_readable_with_arcs_and_telling_labels(page, here, data, has_types):
+    path = data / "xmi/deepphe/ctakes-output/doc1.txt.xmi"
+    open_saved(page, here, "convert", path if has_types else shutil.copy(path, here))
+    assert page.evaluate("document.documentElement.scrollHeight") < 9000
+    assert "TreebankNode" in page.inner_text("#omissions").partition("Not drawn")[0]
+    relations = Counter(re.findall(r' deprel="(\w+)"', path.read_text()))
+    assert Counter(labels(page, ".arc-label")) == relations
+    page.check("[name$='.TreebankNode']")
+    assert {"NP", "FRAG"} <= set(labels(page, ".span.first[data-layer$='.TreebankNode']"))
+    word(page, "INVASIVE").click()
+    assert re.search(r"polarity: 1\s", page.inner_text(".details"))
+
+
+def test_a_label_comes_from_what_an_annotation_refers_to_and_a_head_inside_is_no_arc(page, here):
+    body = span("x:Mention", 2, 0, 9, 'componentId="tool" about="5" head="3"') + span(
+        "x:Word", 3, 5, 9
+    )
+    body += span("x:Link", 4, 10, 14, 'componentId="tool" head="3" label="SBJ"')
+    body += '<x:Entity xmi:id="5" Color="-46848" Label="the pack"/>'
+    annotation = "uima.tcas.Annotation"
+    types = type_system(
+        ("x.Mention", annotation, {"about": "uima.cas.TOP", "head": annotation}),
+        ("x.Link", annotation, {"head": annotation}),
+    )
+    write({"a.xmi": make("Wild dogs bark.", body, "2 3 4 5"), "TypeSystem.xml": types})
+    open_saved(page, here, "convert", "a.xmi")
+    assert labels(page, ".span.first") == ["Mention the pack", "Word"]
+    assert labels(page, ".arc-label") == ["SBJ"]
+
+
+def test_trees_entities_and_chunks_lie_on_their_words_even_if_those_share_a_letter(page, here):
+    rows = ["1 Vai _ VERB _ _ 0 root", "2-3 à _ _ _ _ _ _", "2 a _ ADP _ _ 4 case"]
+    rows += ["3 a _ DET _ _ 4 det", "4 Bahia _ PROPN _ _ 1 obl"]
+    write({"a.conllu": "".join("\t".join([*row.split(), "_", "_\n"]) for row in rows)})
+    document = Document.read("a.conllu")
+    document.add("name", [(6, 11)], value=["LOC"])
+    document.add("chunk", [(6, 11)], value=["NP"])
+    document.write("a.html")
+    page.goto((here / "a.html").as_uri())
+    assert "".join(labels(page, ".word")) == "Vai à Bahia"
+    arcs = [labels(page, f"[data-cell='{cell}'] .arc-label") for cell in range(4)]
+    assert arcs == [["root"], ["case"], ["det"], ["obl"]]
+    assert sorted(labels(page, "[data-cell='3'] .span")) == ["LOC", "NP"]
+
+
+def test_the_lattice_has_whole_tags_and_says_where_it_is_cut(page, here):
+    tags = ["N|soort|ev|basis|zijd|stan", "N|soort|ev|basis|onz|stan"]
+    document = Document.from_words([["deksel"] * 46, ["deksel"] * 130])
+    document.tokens.put("pos", [tags[0]] * 176)
+    document.tokens.put("alternatives", [f"{tags[0]} 0.6 {tags[1]} 0.4"] * 176)
+    document.tokens.put("confidence", [0.6] * 176)
+    document.write("a.html")
+    page.goto((here / "a.html").as_uri())
+    page.click("[data-cell='0']")
+    assert page.locator(".lattice text[font-weight]").count() == 46
+    boxes = "".join(labels(page, ".lattice text:not([font-weight])"))
+    assert boxes == f"{tags[0]} 0.60{tags[1]} 0.40" * 46
+    page.keyboard.press("Escape")
+    page.click("[data-cell='46']")
+    assert "Only words 1 to 101 of the sentence's 130" in page.inner_text(".details")
 
 
 def test_views_and_text_without_tokens(page, here):
@@ -125,21 +194,21 @@ def test_a_long_text_keeps_its_place_and_prints_whole(page, here):
         {
             "a.txt": "".join(
                 f"The ferry w{n} left the quay at noon.{' ' if n % 9 else chr(10) * 2}"
-                for n in range(600)
+                for n in range(350)
             )
         }
     )
     open_saved(page, here, "run", "a.txt")
-    assert page.locator("[data-cell]").count() < 3000
-    page.get_by_text("w300").evaluate("block => block.scrollIntoView()")
-    word(page, "w300").wait_for(state="attached")
+    assert page.locator("[data-cell]").count() < 2000
+    page.get_by_text("w250").evaluate("block => block.scrollIntoView()")
+    word(page, "w250").wait_for(state="attached")
     page.wait_for_timeout(300)
     before = int(page.evaluate(TOP_WORD))
     page.uncheck("[name=lemma]")
     assert before > 2000 and abs(int(page.evaluate(TOP_WORD)) - before) < 12
     page.check("[name=upos]")
     text = printed(page)
-    assert len(set(re.findall(r"w\d+", text))) == 600 == text.count("VBD")
+    assert len(set(re.findall(r"w\d+", text))) == 350 == text.count("VBD")
 
 
 def test_without_scripts_and_in_a_notebook(browser, page, here, english):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 TEMPLATES = Path(__file__).parents[2] / "templates"
-_VIEWER_SCRIPTS = ("elements.js", "layout.js", "drawing.js", "details.js", "viewer.js")
+_VIEWER_SCRIPTS = ("elements", "labels", "layout", "drawing", "lattice", "details", "viewer")
 
 
 def figure(value: float | None, places: int = 2) -> str:
@@ -48,7 +48,7 @@ def viewer_page(template: Path, *scripts: Path, **values: Any) -> str:
 
     The template gets that script's hash as `digest`, for its content security policy.
     """
-    paths = [*(TEMPLATES / name for name in _VIEWER_SCRIPTS), *scripts]
+    paths = [*(TEMPLATES / f"{name}.js" for name in _VIEWER_SCRIPTS), *scripts]
     script = "\n".join(['"use strict";', *(path.read_text("utf-8") for path in paths)])
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return render_template(template, script=script, digest=digest, **values)
