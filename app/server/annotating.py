@@ -5,9 +5,11 @@ import json
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from email.message import Message
-from typing import Annotated, Any
+from functools import cache
+from typing import Annotated, Any, Literal
 
 import xxhash
 from fastapi import Response
@@ -18,36 +20,29 @@ from ...annotators.extract.finder import Finder
 from ...pipeline import CaslineError, Document, Pipeline, formats
 from ...pipeline.cas.output import Output
 from ...pipeline.config.tagsets import Tagset
+from ...pipeline.errors import located
 from ...pipeline.files.decoding import decode
 from ...pipeline.formats.base import Input, ReadOptions, as_output
 from ...pipeline.formats.page import page_content
 from ...pipeline.formats.uima import looks_like_cas, read_xmi
 from ...pipeline.inputs.notes import omission_note
 from ...pipeline.inputs.reading import read_options
+from ...pipeline.typesystem.maps import with_type_map
 from ..options import split_commas
 from . import inception
 from .guard import HttpError
-from .uploads import read_upload
+from .page import reword_for_page
+from .uploads import one_of_several, read_upload
 
 MAX_TEXT_CHARACTERS = 2_000_000
 PAGE_FORMATS = ("page", "matches")
 _SPOOL_BYTES = 1 << 22
-_MAX_NOTES = 10
+_MAX_NOTES, _MAX_NOTE_CHARACTERS = 10, 400
 _MEDIA_TYPES = dict.fromkeys(("xmi", "typesystem", "tei"), "application/xml")
 _MEDIA_TYPES |= dict.fromkeys(("json", "jsonl", *PAGE_FORMATS), "application/json")
 _MEDIA_TYPES |= {"parquet": "application/octet-stream"}
-_READ_SETTINGS = "under “How a file is read”."
-_REMEDIES = {
-    "--language": "To annotate it all the same, choose a Language.",
-    "--encoding": f"If it is text, name its Encoding {_READ_SETTINGS}",
-    "--text-field": f"Name its Text column {_READ_SETTINGS}",
-    "--columns": f"Name its Columns {_READ_SETTINGS}",
-    "--from": f"Choose its format {_READ_SETTINGS}",
-    "'format'": f"If it is one, choose its format {_READ_SETTINGS}",
-    "--type-system": "Drop its TypeSystem.xml with it.",
-    "--": "",
-}
-_CLAUSE_BOUNDARY = re.compile(r"(?<=[.;]) (?=[^ ])")
+_CURL_MEDIA_TYPE = "application/x-www-form-urlencoded"
+_JSON_OBJECT_START = re.compile(rb'\s*{\s*"[^"]*"\s*:')
 
 
 class UploadedFile(BaseModel):
@@ -64,12 +59,16 @@ class AnnotateRequest(BaseModel):
     typeSystem: str | None = None
     files: list[UploadedFile] | None = None
     index: Annotated[int, Field(ge=0, description="Which of the files' documents.")] = 0
+    pipeline: Annotated[Literal["full"] | None, Field(description="Instead of the served one.")] = (
+        None
+    )
     language: str | None = None
     format: str | None = None
     encoding: str | None = None
     text_field: str | None = None
     columns: str | None = None
     query: Annotated[str, Field(max_length=5_000, description="For `to=matches`.")] = ""
+    from_page: Annotated[bool, Field(description="Words the notes for the server's page.")] = False
 
 
 def output_formats() -> list[str]:
@@ -91,10 +90,12 @@ def annotate(
     Notes from reading and writing go into the response header `Casline-Notes`.
     """
     request, document, count = _read_request(body, content_type, pipeline)
-    if len(document.text) > MAX_TEXT_CHARACTERS:
-        raise HttpError(413, f"the text is over {MAX_TEXT_CHARACTERS:,} characters. Split it.")
-    document.language = request.language or document.language
-    annotated = pipeline(document)
+    subject = "The text" if request.files is None else document.name
+    with one_of_several(count), located(subject) if request.files else nullcontext():
+        if len(document.text) > MAX_TEXT_CHARACTERS:
+            raise HttpError(413, f"the text is over {MAX_TEXT_CHARACTERS:,} characters. Split it.")
+        document.language = request.language or document.language
+        annotated = _run_full(document, pipeline) if request.pipeline else pipeline(document)
     selected_view = annotated.view(view) if view else annotated
     if to == "page":
         output = as_output(json.dumps(page_content(selected_view, tagsets) | {"count": count}))
@@ -103,12 +104,38 @@ def annotate(
     else:
         output = _serialize(selected_view, to)
     omission = [omission_note(document.omitted)] if document.omitted.total() else []
-    notes = [note[:300] for note in [*omission, *document.notes, *output.notes][:_MAX_NOTES]]
-    notes = list(map(reword_for_page, notes)) if request.files else notes
+    notes = [*omission, *document.notes, *output.notes]
+    if request.from_page:
+        notes = [reword_for_page(f"{subject}: {note}") for note in [*omission, *document.notes]]
+        notes += [reword_for_page(f"The download: {note}") for note in output.notes]
+    notes = [note[:_MAX_NOTE_CHARACTERS] for note in notes[:_MAX_NOTES]]
     headers = {"Casline-Notes": json.dumps(notes)} if notes else {}
     response = _spooled_response(output, headers, _MEDIA_TYPES.get(to, "text/plain"))
     document.close()
     return response
+
+
+def _run_full(document: Document, served: Pipeline) -> Document:
+    """Annotates a document with `full`, under the served pipeline's language and type map."""
+    _load_full(served.overrides.language, served.overrides.probabilities)(document)
+    if served.types:
+        document.types = with_type_map(document.types, served.types)
+    return document
+
+
+@cache
+def _load_full(language: str | None, has_probabilities: bool) -> Pipeline:
+    """Returns the pipeline `full`. Its two variants share their models."""
+    if has_probabilities:
+        return _load_full(language, False).with_probabilities()
+    return Pipeline.load("full", language=language)
+
+
+def _is_json(body: bytes, media_type: str) -> bool:
+    """Returns whether a body is JSON: by its media type or, if that says nothing, by its start."""
+    if media_type in ("", _CURL_MEDIA_TYPE):
+        return bool(_JSON_OBJECT_START.match(body))
+    return media_type == "application/json"
 
 
 def _read_request(
@@ -121,7 +148,7 @@ def _read_request(
     header = Message()
     header["content-type"] = content_type
     media_type = header.get_content_type() if content_type else ""
-    is_json = media_type == "application/json"
+    is_json = _is_json(body, media_type)
     request = AnnotateRequest.model_validate_json(body) if is_json else AnnotateRequest()
     read_settings: dict[str, Any] = request.model_dump(include={"format", "encoding", "text_field"})
     options = read_options(columns=split_commas(request.columns), **read_settings)
@@ -192,12 +219,3 @@ def _spooled_response(output: Output, headers: dict[str, str], media_type: str) 
     if size < _SPOOL_BYTES:
         return Response(b"".join(pieces()), 200, headers, media_type)
     return StreamingResponse(pieces(), 200, headers | {"Content-Length": str(size)}, media_type)
-
-
-def reword_for_page(message: str) -> str:
-    """Rewrites a message's advice about command-line options as advice about the web form."""
-    clauses = []
-    for clause in _CLAUSE_BOUNDARY.split(message):
-        remedies = (remedy for option, remedy in _REMEDIES.items() if f" {option}" in f" {clause}")
-        clauses.append(next(remedies, clause))
-    return " ".join(filter(None, clauses))

@@ -18,22 +18,19 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ValidationError
 
 from ...annotators.recommend.recommender import Recommender
-from ...pipeline import CaslineError, Pipeline, formats
+from ...pipeline import CaslineError, Pipeline
 from ...pipeline.arrays.strings import shrink_vocabularies
-from ...pipeline.config.languages import name_of
 from ...pipeline.config.tagsets import Tagset
 from ...pipeline.errors import suggest
-from ...pipeline.formats.page.templates import viewer_page
 from . import annotating, inception
-from .annotating import reword_for_page
 from .guard import AccessGuard, HttpError, is_loopback
+from .page import index_page, reword_for_page
 from .projects import ModelKey, ModelStore
 
 T = TypeVar("T")
 _SMALL_TEXT_BYTES, _SMALL_XMI_BYTES = 50_000, 1_000_000
 _TRAINING_WAIT_SECONDS = 25
 _CACHE_SHARE = 0.1
-_TEMPLATES = Path(__file__).parent.parent / "templates"
 _TOKEN_ADVICE = "Set CASLINE_TOKEN to 16 or more letters, digits, '-' and '_'."
 
 
@@ -71,19 +68,6 @@ def _error_response(_: Request, error: Exception) -> Response:
         field = ".".join(map(str, first["loc"])) or "body"
         return HttpError(422, f"{field}: {first['msg']}").response()
     return HttpError(400, str(error)).response(advice=reword_for_page(str(error)))
-
-
-def index_page(pipeline: Pipeline) -> str:
-    """Returns the HTML of the server's home page: the input form and the annotation viewer."""
-    return viewer_page(
-        _TEMPLATES / "index.html",
-        _TEMPLATES / "index.js",
-        title="casline",
-        languages={code: name_of(code) for code in pipeline.languages},
-        formats=[
-            format for format in formats.installed_formats().values() if format.name != "table"
-        ],
-    )
 
 
 def create_app(pipeline: Pipeline, state: Path, tagsets: Sequence[Tagset] = ()) -> FastAPI:
