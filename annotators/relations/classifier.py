@@ -196,8 +196,10 @@ class RelationClassifier(TrainableAnnotator):
         types[stored.feature] = _VALUE_TYPES[stored.value_type]
         if self.confidence:
             types["confidence"] = float
-        spans = {layer: {feature: str} for layer, (_, feature) in self._span_taggers.items()}
-        return {stored.layer: types, **spans}
+        by_layer = {stored.layer: types}
+        for layer, (_, feature) in self._span_taggers.items():
+            by_layer[layer] = {feature: str}
+        return by_layer
 
     def with_probabilities(self) -> "RelationClassifier":
         return self.model_copy(update={"confidence": True})
@@ -214,9 +216,10 @@ class RelationClassifier(TrainableAnnotator):
         new = [r for r in self._model.predict(graph) if (r.source, r.target) not in related]
         if not new:
             return
-        added = self._stored.add(graph, new)
-        # A type that the user declared can hold no feature that it lacks.
-        if self.confidence and not document.schema.is_users(added[0].type_name):
+        added, schema = self._stored.add(graph, new), document.schema
+        type_name = added[0].type_name
+        has_room = "confidence" in schema.features(type_name) or not schema.is_users(type_name)
+        if self.confidence and has_room:
             added.put("confidence", confidence_column([relation.confidence for relation in new]))
 
 

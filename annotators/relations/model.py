@@ -138,7 +138,7 @@ class RelationModel:
             return []
         features = PairFeatures(graph, self.span_features)
         pairs = features.candidates(self.sentences_apart * across_sentences, self.has_loops)
-        relations = []
+        relations: list[Relation] = []
         for start in range(0, len(pairs.sources), _PAIRS_AT_ONCE):
             batch = pairs.take(slice(start, start + _PAIRS_AT_ONCE))
             probabilities = self._probabilities(features, batch)
