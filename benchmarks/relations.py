@@ -13,6 +13,7 @@ from common import DATA, ewt, run_parts, table
 
 from casline import Document, Pipeline
 from casline.annotators.training import train
+from casline.evaluation.matching import Item, Tally
 from casline.evaluation.tagging import collect
 from casline.pipeline.data.heads import head_indexes
 from casline.pipeline.formats.tokens import sentence_rows
@@ -76,7 +77,7 @@ def links_of(document):
 
 
 def nearest_span_f1(training, test, within_sentence=True):
-    """Links each span to the one before it, with the commonest label of that pair of labels.
+    """Links each span to its neighbours, with the commonest relation for their labels and order.
 
     A pair of labels is left out if fewer than a fifth of its neighbours are related in training.
     """
@@ -98,8 +99,11 @@ def nearest_span_f1(training, test, within_sentence=True):
         if seen[None] <= 0.8 * seen.total()
     }
     predicted = {(a, b, label_of.get((a.value, b.value, way))) for a, b, way in neighbours(test)}
-    predicted, gold = {link for link in predicted if link[2]}, links_of(test)
-    return 200 * len(predicted & gold) / (len(predicted) + len(gold))
+    gold, linked = (
+        {Item(((a.begin, a.end), (b.begin, b.end)), label) for a, b, label in links if label}
+        for links in (links_of(test), predicted)
+    )
+    return Tally.of([(gold, linked)]).scores()["f1"] or 0.0
 
 
 def classifier_f1(training, *tests):
