@@ -20,7 +20,7 @@ _PARSER_OPTIONS = {
     "remove_comments": True,
     "remove_pis": True,
 }
-_CHUNK_BYTES = 1 << 16
+_CHUNK_BYTES, _PROLOG_CHUNK_BYTES = 1 << 16, 1 << 10
 _VERSION_1_1 = re.compile(
     r"""\ufeff?<\?xml\s+version\s*=\s*["']1\.1["'](?:\s+encoding\s*=\s*["']([\w.-]+))?"""
 )
@@ -53,6 +53,28 @@ class _PrologTarget:
         pass
 
 
+_idle_prolog_parsers: list[Any] = []
+"""Making one takes lxml longer than parsing a small file, and a Word file has a dozen of those."""
+
+
+def _root_tag(data: bytes) -> str:
+    """Returns the tag of an XML file's root. Raises an error if a DOCTYPE comes before it."""
+    try:
+        parser = _idle_prolog_parsers.pop()
+    except IndexError:
+        parser = etree.XMLParser(target=_PrologTarget(), **_PARSER_OPTIONS)
+    try:
+        for start in range(0, len(data), _PROLOG_CHUNK_BYTES):
+            parser.feed(data[start : start + _PROLOG_CHUNK_BYTES])
+        parser.close()
+    except _RootFoundError as root:
+        _idle_prolog_parsers.append(parser)  # the error has reset it
+        return str(root.args[0])
+    except etree.XMLSyntaxError as error:
+        raise _malformed_error(error) from None
+    return ""
+
+
 class XmlFile:
     """An XML 1.0 or 1.1 file whose version and root tag are known. A DOCTYPE is refused."""
 
@@ -72,16 +94,7 @@ class XmlFile:
             text = _TO_MARK.sub(_mark_control_character, text)
             data, self._has_marks = text.encode(), _MARK in text
         self.data = data
-        self.root_tag = ""
-        parser = etree.XMLParser(target=_PrologTarget(), **_PARSER_OPTIONS)
-        try:
-            for start in range(0, len(data), 4096):
-                parser.feed(data[start : start + 4096])
-            parser.close()
-        except _RootFoundError as root:
-            self.root_tag = root.args[0]
-        except etree.XMLSyntaxError as error:
-            raise _malformed_error(error) from None
+        self.root_tag = _root_tag(data)
 
     def tree(self) -> Any:
         """Parses the whole file, and returns its lxml root element."""

@@ -8,7 +8,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Container
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from string import ascii_lowercase, ascii_uppercase, digits
 from typing import Any, NamedTuple
 
@@ -104,11 +104,6 @@ class WordConverter:
             for style in self._children_of_part("styles")
             if (style_id := _attribute(style, "styleId"))
         }
-        self._notes = {
-            (f"{kind}Reference", _attribute(note, "id")): note
-            for kind in ("footnote", "endnote")
-            for note in self._children_of_part(f"{kind}s")
-        }
         self._inherited: dict[str, _Style] = {}
         self._paragraph_properties: dict[str, str] = {}
         self._fields: list[bool] = []
@@ -133,6 +128,15 @@ class WordConverter:
                     self.omitted[kind] += count_words(_plain_text(self._parse_part(name)))
         self.omitted["hidden text"] += count_words("".join(self._hidden))
         return root
+
+    @cached_property
+    def _notes(self) -> dict[tuple[str, str], Any]:
+        """The footnotes and endnotes that are yet to be read, by their reference's name and id."""
+        return {
+            (f"{kind}Reference", _attribute(note, "id")): note
+            for kind in ("footnote", "endnote")
+            for note in self._children_of_part(f"{kind}s")
+        }
 
     def _parse_part(self, name: str) -> Any:
         data = self._package.data(name)
