@@ -22,7 +22,7 @@ def main() -> None:
         if sys.argv[1:] and _QUICK_OPTIONS.isdisjoint(sys.argv):
             importlib.import_module("..pipeline.engine", __package__)  # every command needs it
         gc.freeze()
-        gc.set_threshold(50_000)
+        gc.set_threshold(100_000)  # more than loading a pipeline makes
         gc.enable()
         run_command()
     except KeyboardInterrupt:

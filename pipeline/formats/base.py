@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
 from typing import IO, Any, NamedTuple
 
 from ..cas.output import Output
@@ -251,6 +252,16 @@ def unread_features(layer: Layer) -> list[str]:
 def each(write: Callable[[Document], Output]) -> Callable[[Sequence[Document]], list[Output]]:
     """Turns a function that writes one document into one that writes a list of them."""
     return lambda documents: list(map(write, documents))
+
+
+def deferred(package: str, function: str) -> Callable[..., Any]:
+    """Returns a package's `module:function`, whose module is imported when it is first called.
+
+    Every command loads all formats, so their declarations should import little.
+    """
+    module, _, name = function.partition(":")
+    load = cache(lambda: getattr(import_module(f".{module}", package), name))
+    return lambda *arguments: load()(*arguments)
 
 
 def as_output(text: str, notes: Sequence[str] = ()) -> Output:

@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..cas.cas import open_cas
-from ..cas.json_reader import read_json
-from ..cas.json_writer import write_json
 from ..cas.output import Output
-from ..cas.xmi_reader import read_xml
 from ..cas.xmi_writer import write_xmi
 from ..data.document import Document
 from ..typesystem.maps import TypeMap, built_in_maps, with_type_system
@@ -46,15 +43,25 @@ def _maps(options: ReadOptions) -> list[TypeMap]:
 
 
 def read_xmi(source: Input) -> Document:
+    from ..cas.xmi_reader import read_xml
+
     maps = _maps(source.options)
     structures = read_xml(source.data, schema_of(source.declared, maps[0]))
     return open_cas(structures, source.name, source.declared, maps, source.options.view)
 
 
 def _read_json(source: Input) -> Document:
+    from ..cas.json_reader import read_json
+
     maps = _maps(source.options)
     structures, declared = read_json(source.text, source.declared, maps[0])
     return open_cas(structures, source.name, declared, maps, source.options.view)
+
+
+def _write_json(documents: Sequence[Document]) -> list[Output]:
+    from ..cas.json_writer import write_json
+
+    return write_json(documents)
 
 
 def _write_xmi(documents: Sequence[Document]) -> list[Output]:
@@ -93,5 +100,5 @@ XMI = Format(
 )
 XCAS = Format("xcas", "UIMA's older XML format", (".xcas",), read_xmi)
 JSON_CAS = Format(
-    "json", "UIMA JSON CAS", (".json",), _read_json, write_json, recognize=_recognize_json
+    "json", "UIMA JSON CAS", (".json",), _read_json, _write_json, recognize=_recognize_json
 )

@@ -10,7 +10,6 @@ from ..data.document import Document, PathLike
 from ..errors import CaslineError, located, suggest
 from ..files.journal import checksum
 from ..formats.base import ReadOptions
-from ..formats.markup.profile import load_profile
 from ..typesystem.descriptors import load_type_system
 from ..typesystem.maps import TypeMap
 from .exports import STATES, normalize_state
@@ -42,7 +41,11 @@ def read_options(
         load_type_system(resources.find(type_system), resources) if type_system else None
     )
     maps = (TypeMap.load(types, resources),) if types else ()
-    markup_profile = load_profile(os.fspath(profile)) if profile else None
+    markup_profile = None
+    if profile:
+        from ..formats.markup.profile import load_profile
+
+        markup_profile = load_profile(os.fspath(profile))
     return ReadOptions(maps=maps, type_system=declared_types, profile=markup_profile, **options)
 
 

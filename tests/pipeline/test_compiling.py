@@ -89,7 +89,8 @@ def test_annotating_a_file_loads_no_slow_library_that_it_does_not_need(here):
     assert casline("run", "a.txt", "-o", "first").status == 0  # the compiler needs SciPy
     imports = with_imports_listed("run a.txt -o out").stderr
     assert "NNS" in (here / "out/a.txt.xmi").read_text()
-    assert [name for name in ("scipy.linalg", "fsspec", "asyncio") if name in imports] == []
+    unneeded = ("scipy.linalg", "fsspec", "asyncio", "markup.reading", "json_scanner")
+    assert [name for name in unneeded if name in imports] == []
 
 
 @pytest.mark.parametrize("arguments", ["--help", "run --help"])

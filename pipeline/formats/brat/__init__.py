@@ -4,16 +4,14 @@ On reading, entities become the layer `name`, and every other kind of line has a
 writing, any span layer gives entities, and any layer with two references gives relations.
 """
 
-from ..base import Format, each
-from .reader import read_brat
-from .writer import write_brat
+from ..base import Format, deferred, each
 
 BRAT = Format(
     "brat",
     "brat's .ann, with its .txt",
     (".ann",),
-    read_brat,
-    each(write_brat),
+    deferred(__name__, "reader:read_brat"),
+    each(deferred(__name__, "writer:write_brat")),
     companion=".txt",
     aliases=("ann",),
 )

@@ -8,7 +8,7 @@ import yaml
 from lxml import etree
 
 from ...data.document import Document
-from ..base import Format, Input
+from ..base import Input
 from .annotating import tree_to_document
 from .omission import count_words
 from .profile import Profile, built_in_profile
@@ -132,7 +132,7 @@ def read_html(source: Input) -> Document:
     return _with_title_counted(_html_document(source.text, source))
 
 
-def _read_markdown(source: Input) -> Document:
+def read_markdown(source: Input) -> Document:
     """Reads Markdown as a document, with its YAML front matter as metadata."""
     text, metadata = source.text, {}
     if (front_matter := _FRONT_MATTER.match(text)) and (
@@ -189,6 +189,3 @@ def _metadata_string(value: Any) -> str:
     items = value if isinstance(value, list) else [value]
     names = (item.get("name") if isinstance(item, dict) else item for item in items)
     return "; ".join(name.strip() for name in names if isinstance(name, str))
-
-
-MARKDOWN = Format("markdown", "Markdown", (".md", ".markdown"), _read_markdown, aliases=("md",))

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from ...data.document import Document
 from ...errors import CaslineError, located
-from ..base import Format, Input
+from ..base import Input
 from .annotating import tree_to_document
 from .docx import EMBEDDED, HEADERS, WordConverter
 from .html import html_profile, parse_html
@@ -18,7 +18,8 @@ _PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".webp")
 _PARENT_STYLE = "style:parent-style-name"
 
 
-def _read_docx(source: Input) -> Document:
+def read_docx(source: Input) -> Document:
+    """Reads a Word file, with its properties as metadata."""
     package = ZipPackage(source)
     converter = WordConverter(package)
     document = tree_to_document(converter.convert(), html_profile(source), source.name)
@@ -26,7 +27,7 @@ def _read_docx(source: Input) -> Document:
     return package.with_metadata(document, "docProps/core.xml")
 
 
-def _read_odt(source: Input) -> Document:
+def read_odt(source: Input) -> Document:
     """Reads an ODT file. Its headers and footers are read only if it has no other text."""
     package = ZipPackage(source)
     manifest = package.tree("META-INF/manifest.xml", False)
@@ -76,7 +77,7 @@ def _attribute_values(root: Node, key: str, attribute: str) -> list[str]:
     return [node.attributes.get(attribute, "") for node in root.elements() if node.key == key]
 
 
-def _read_epub(source: Input) -> Document:
+def read_epub(source: Input) -> Document:
     """Reads an EPUB's chapters, in the order of its spine, as one document."""
     package = ZipPackage(source)
     container = package.tree("META-INF/container.xml")
@@ -101,8 +102,3 @@ def _read_epub(source: Input) -> Document:
     document = package.with_metadata(tree_to_document(book, profile, source.name), path)
     document.language = document.metadata.get("language")
     return document
-
-
-DOCX = Format("docx", "Word", (".docx",), _read_docx, aliases=("word",))
-ODT = Format("odt", "OpenDocument text", (".odt",), _read_odt)
-EPUB = Format("epub", "EPUB", (".epub",), _read_epub)

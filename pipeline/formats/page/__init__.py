@@ -17,8 +17,7 @@ from ...data.roles import is_shown
 from ...data.table import InputSnapshot
 from ..base import Format, WriteOptions, as_output, each, unread_features
 from ..jsonl import write_object
-from ..markup import recognize_markup
-from ..markup.html import read_html
+from ..markup import read_html, recognize_markup
 from ..tokens import paragraphs_of, relation_ends
 from .templates import TEMPLATES, viewer_page
 
