@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from ..pipeline import Annotator, CaslineError, Document, Layer, Model, Pipeline, Structure
 from ..pipeline.config.settings import StrictSettings, validate
 from ..pipeline.data.lookup import find_layer, is_found_by_value, names_like
-from ..pipeline.formats.tokens import bio_labels
+from ..pipeline.formats.tokens import bio_labels, relation_ends
 from ..pipeline.plugins import installed
 from ..pipeline.typesystem.maps import built_in_maps
 from .learning.examples import Label
@@ -31,7 +31,7 @@ _LAYER_ADVICE = (
 
 @dataclass(frozen=True)
 class Target:
-    """The labels that `--layer` names: a token feature, or a span layer and its label feature."""
+    """The labels that `--layer` names: a token feature, or a feature of spans or relations."""
 
     layer: str
     component: type["TrainableAnnotator"]
@@ -304,8 +304,9 @@ def _component_for(layer: str) -> type[TrainableAnnotator]:
 
 
 def _is_relation(spans: Layer) -> bool:
-    """Returns whether every annotation refers to two others, or its type is a relation's."""
-    if {"Governor", "Dependent"} <= spans.document.schema.features(spans[0].type_name).keys():
+    """Returns whether the annotations refer to two others, or have a relation's features."""
+    features = {*spans.features, *spans.document.schema.features(spans[0].type_name)}
+    if {"Governor", "Dependent"} <= features or relation_ends(spans):
         return True
     references = set(spans.features) - set(spans.scalar_features)
     ends = [

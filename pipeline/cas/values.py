@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 PLACE = ("sofa", "begin", "end")
 _NEVER_EMPTY = ("pos", "upos", "lemma", "stem")
+_RELATION_ENDS = ("Governor", "Dependent")
+"""INCEpTION and DKPro Core use these names for nothing but the ends of relations."""
 _NEGLIGIBLE_CHANCE = 1e-9
 _TEXT = Feature(STRING)
 _GUESSED_REFERENCE = Feature(TOP, description=INFERRED)
@@ -152,6 +154,8 @@ class ColumnReader:
         A number such as `polarity="1"` may equal an id by chance. Many numbers do not, where ids
         are sparse. Nor is a structure that no view indexes in a file unless something refers to it.
         """
+        if name in _RELATION_ENDS:
+            return True
         structures = self.structures
         targets = structures.targets(structures.of_types([type_name]), name)
         targets = np.unique(targets[targets >= 0])

@@ -109,7 +109,7 @@ def test_the_candidates_are_all_pairs_of_nearby_spans(sentences_apart):
 def test_four_documents_of_an_export_teach_whole_relations_for_the_other_two(here, data):
     export = data / "faults/relations/export.zip"
     assert casline("convert", export, "--user", "ann", "-o", "gold").status == 0
-    files = sorted(Path("gold").rglob("ann*.xmi"))
+    files = sorted(Path("gold").rglob("ann*.xmi"))  # named one by one, they have no type system
     done = casline("train", *files[:4], "--layer", "webanno.custom.Rel:label", "-o", "rel.model")
     assert done.status == 0 and len(files) == 6, done.err
 
