@@ -16,9 +16,9 @@ MISC_KEYS = {"chunk": "Chunk", "name": "NER"}
 def _labels_in(misc: Column, key: str) -> list[str] | None:
     """Returns each token's BIO label under a key of MISC, or None if MISC has no such labels."""
     item = re.compile(rf"(?i)(?:^|\|){key}=([^|]*)")
-    matches = map(item.search, misc.strings.values)
+    matches = list(map(item.search, misc.strings.values))
     labels = [match[1] if match else "O" for match in matches]
-    if set(labels) <= {"O"} or not all(map(is_bio_label, labels)):
+    if not any(matches) or not all(map(is_bio_label, labels)):
         return None
     return list(np.array([*labels, "O"], object)[misc.codes])
 

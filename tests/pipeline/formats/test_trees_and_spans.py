@@ -11,6 +11,7 @@ from casline import CaslineError, Document
 from casline.pipeline import formats
 from casline.pipeline.data.heads import head_indexes
 from casline.pipeline.formats.base import WriteOptions
+from casline.pipeline.typesystem.maps import TypeMap
 from tests.support.documents import (
     CHUNKS,
     HEADS,
@@ -77,6 +78,20 @@ def test_another_tools_labels_in_misc_stay_until_the_entities_change():
     assert rewritten(document, "conllu").decode() == text
     document.select("name").put("value", "SHIP")
     assert rewritten(document, "conllu").decode() == IM_HAUS.format("NER=B-SHIP|start_char=0", "_")
+
+
+def test_a_new_entity_replaces_a_label_o_in_misc():
+    document = read(IM_HAUS.format("NER=O", "NER=O").encode(), "a.conllu")
+    document.add("name", [(0, 3)], value="PER")
+    assert rewritten(document, "conllu").decode() == IM_HAUS.format("NER=B-PER", "_")
+
+
+def test_a_note_says_that_inception_refuses_trees_without_tags():
+    document = parsed_document()
+    document.types = TypeMap.load("dkpro")
+    document.remove("upos")
+    [output] = formats.write([document], formats.format_named("xmi", True))
+    assert "dependencies without POS tags" in output.notes[0]
 
 
 def test_columns_hold_trees_on_request(here):
