@@ -22,7 +22,7 @@ from ...pipeline import CaslineError, Pipeline
 from ...pipeline.arrays.strings import shrink_vocabularies
 from ...pipeline.config.tagsets import Tagset
 from ...pipeline.errors import suggest
-from . import annotating, inception
+from . import annotating, duui, inception
 from .guard import AccessGuard, HttpError, is_loopback
 from .page import index_page, reword_for_page
 from .projects import ModelKey, ModelStore
@@ -144,6 +144,26 @@ def create_app(pipeline: Pipeline, state: Path, tagsets: Sequence[Tagset] = ()) 
     async def train(request: Request) -> None:
         """Queues training on a user's annotations. That user's next prediction waits for it."""
         await asyncio.to_thread(inception.train, request.state.body, recommender, store)
+
+    duui_component = duui.DuuiComponent(pipeline)
+
+    @app.get("/v1/communication_layer", status_code=404)
+    async def communication_layer() -> None:
+        """Answers 404, upon which DUUI sends XMI itself and needs no Lua script."""
+        raise HttpError(404, "there is no Lua layer. Send XMI to /v1/process.")
+
+    @app.get("/v1/typesystem")
+    async def typesystem() -> Response:
+        """Returns the UIMA type system of all that the pipeline writes."""
+        xml = await run_in_pool(False, duui_component.type_system_xml)
+        return Response(xml, media_type="application/xml")
+
+    @app.post("/v1/process", openapi_extra=_openapi_request_body(duui.ProcessRequest))
+    async def process(request: Request) -> Response:
+        """Annotates the CAS that DUUI sends, and returns all of it."""
+        body = request.state.body.read()
+        answer = await run_in_pool(len(body) < _SMALL_XMI_BYTES, duui_component.process, body)
+        return Response(answer, media_type="application/json")
 
     return app
 

@@ -4,6 +4,7 @@ DUUI decodes what it receives in the JVM's default charset, so every answer is A
 """
 
 import json
+import logging
 import re
 from functools import cached_property
 from typing import Literal
@@ -55,23 +56,26 @@ class DuuiComponent:
         options = ReadOptions(maps=(self.pipeline.types,) if self.pipeline.types else ())
         document = read_xmi(Input(xml_as_utf8(request.cas), "document", options, declared))
         try:
-            xmi = self._annotated(document, declared)
-        except CaslineError:
+            xmi = self._annotated(document)
+        except CaslineError as error:
             if document.text != _TRIAL_TEXT:
+                logging.getLogger("casline").warning(error)  # DUUI may show only the status
                 raise
             xmi = request.cas  # the pipeline is for another language, or needs tokens
         document.close()
         return json.dumps({"cas": xmi}).encode("ascii")
 
-    def _annotated(self, document: Document, declared: TypeSystem) -> str:
-        """Annotates a document whose CAS has the `declared` types, and returns its XMI."""
+    def _annotated(self, document: Document) -> str:
+        """Annotates a document, and returns its XMI. Raises if DUUI would drop a part of it."""
         if len(document.text) > MAX_TEXT_CHARACTERS:
             raise HttpError(413, f"the text is over {MAX_TEXT_CHARACTERS:,} characters. Split it.")
         _check_charset(document)
-        [output] = write_xmi([self.pipeline(document)])
-        assert output.types
+        # Writing the input as it is declares those of its types that the request leaves out.
+        [unchanged], [output] = write_xmi([document]), write_xmi([self.pipeline(document)])
+        assert unchanged.types and output.types
+        known = unchanged.types, self.types
         for type_name, feature in sorted(output.types.declarations()):
-            if not any(_declares(types, type_name, feature) for types in (declared, self.types)):
+            if not any(_declares(types, type_name, feature) for types in known):
                 raise CaslineError(
                     f"DUUI would drop {f'{type_name}:{feature}'.rstrip(':')}, which an annotator "
                     "wrote but did not declare. Return it from that annotator's feature_types, or "
