@@ -6,17 +6,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from .arrays.kernels import Array, starts_of
-from .data.column import (
-    AnyColumn,
-    Column,
-    Objects,
-    ReferenceArrays,
-    References,
-    TargetTable,
-    is_reference,
-    packed,
-)
+from .data.column import AnyColumn, Column, Objects, is_reference, packed
 from .data.document import Document
+from .data.references import ReferenceArrays, References, TargetTable
 from .data.roles import ROLES, SEGMENTS
 from .data.table import NO_ORIGINS, Table
 from .errors import CaslineError

@@ -10,10 +10,10 @@ import numpy as np
 
 from ..arrays.kernels import Array
 from ..config.languages import language_of
-from ..data.column import References, TargetTable
+from ..data.by_type import attachment
 from ..data.document import INITIAL_VIEW, Document
-from ..data.layer import attachment
 from ..data.masking import Replacements
+from ..data.references import References, TargetTable
 from ..data.table import HIDDEN, NO_ORIGINS, Attachment, Table
 from ..errors import CaslineError, suggest
 from ..files.xml import Namespaces, unescape

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..data.annotation import Structure
-from ..data.column import AnyColumn, Column, ReferenceArrays, References, kind_of
+from ..data.column import AnyColumn, Column, kind_of
+from ..data.references import ReferenceArrays, References
 from ..errors import CaslineError
 from ..typesystem.maps import TypeMapping
 from ..typesystem.schema import Schema, add_dkpro_type, add_feature, add_type, dkpro_features

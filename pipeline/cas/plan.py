@@ -8,17 +8,9 @@ import numpy as np
 
 from ..arrays.kernels import Array, ranges, starts_of
 from ..data.cleanup import drop_orphans
-from ..data.column import (
-    AnyColumn,
-    Column,
-    Objects,
-    ReferenceArrays,
-    References,
-    as_text,
-    differences,
-    packed,
-)
+from ..data.column import AnyColumn, Column, Objects, as_text, differences, packed
 from ..data.document import Document
+from ..data.references import ReferenceArrays, References
 from ..data.roles import ROLES, is_feature_of
 from ..data.table import NO_ORIGINS, TYPE, Table, subtypes_of
 from ..typesystem.maps import (

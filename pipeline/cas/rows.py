@@ -8,8 +8,9 @@ import numpy as np
 
 from ..arrays.characters import BLANKS, plane_table
 from ..arrays.kernels import Array, code_points, kernel, starts_of
-from ..data.column import AnyColumn, Column, References, concatenate, packed
+from ..data.column import AnyColumn, Column, concatenate, packed
 from ..data.document import Document
+from ..data.references import References
 from ..data.roles import SEGMENTS
 from ..data.table import HIDDEN, NO_ORIGINS, Table, any_set, ordered
 from ..typesystem.maps import TypeMapping

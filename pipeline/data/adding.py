@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays.kernels import Array, starts_of
 from ..errors import CaslineError
+from .annotation import Annotation
 from .checker import as_column
 from .column import AnyColumn, Column
 from .layer import Layer
@@ -14,6 +15,29 @@ from .table import FINAL, NO_ORIGINS, TYPE, Order, Table
 
 if TYPE_CHECKING:
     from .document import Document
+
+
+def offsets_of(spans: Any, name: str, length: int) -> tuple[Array, Array]:
+    """Returns the begins and ends of offset pairs or annotations, as two arrays.
+
+    Raises an error that names the layer if a span is not within a text of this length.
+    """
+    if not isinstance(spans, np.ndarray):
+        spans = [(span.begin, span.end) if isinstance(span, Annotation) else span for span in spans]
+    try:
+        pairs = spans if isinstance(spans, np.ndarray) else np.array(spans, np.int64)
+        edges = pairs.reshape(len(spans), 2).T.astype(np.int64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise CaslineError(f"{name}: give a list of spans, as in [(0, 4), (5, 9)].") from None
+    begin, end = edges[0], edges[1]
+    # Without its sign, a negative offset is too large as well.
+    if len(spans) and (edges.view(np.uint64).max() > length or np.count_nonzero(end < begin)):
+        invalid = np.flatnonzero((begin < 0) | (end < begin) | (end > length))[0]
+        raise CaslineError(
+            f"{name} {begin[invalid]}-{end[invalid]} is not a span of the text. "
+            f"Keep 0 <= begin <= end <= {length}."
+        )
+    return begin, end
 
 
 def add_rows(

@@ -9,17 +9,9 @@ import numpy as np
 from ..errors import CaslineError, suggest
 from ..typesystem.types import ANNOTATION, BUILT_IN, INFERRED, STRING, TOP, Feature, element_range
 from .annotation import Annotation, Structure
-from .column import (
-    SCALARS,
-    AnyColumn,
-    Column,
-    Objects,
-    ReferenceArrays,
-    References,
-    kind_of,
-    packed,
-)
+from .column import SCALARS, AnyColumn, Column, Objects, kind_of, packed
 from .layer import Layer
+from .references import ReferenceArrays, References
 from .roles import ROLES, is_feature_of
 from .table import TYPE, Table
 

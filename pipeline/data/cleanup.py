@@ -8,7 +8,8 @@ import numpy as np
 
 from ..arrays.kernels import Array
 from .annotation import Annotation, Structure
-from .column import AnyColumn, Column, Objects, ReferenceArrays, References, comparable
+from .column import AnyColumn, Column, Objects, comparable
+from .references import ReferenceArrays, References
 from .roles import is_feature_of
 from .table import CASCADES, FINAL, REMOVED, TYPE, Table
 

@@ -16,15 +16,17 @@ from ..plugins import services
 from ..typesystem.maps import TypeMap
 from ..typesystem.schema import Schema, schema_of
 from ..typesystem.types import TypeSystem
-from .adding import add_rows, lay_out
+from .adding import add_rows, lay_out, offsets_of
 from .annotation import Annotation, Structure
+from .by_type import check_name, of_type
 from .checker import Checker
 from .cleanup import drop_orphans
 from .column import Column
-from .layer import Layer, as_lists, check_name, columns_of, of_type, offsets_of
+from .layer import Layer
 from .masking import Replacements, TextEdit, carry_over
 from .roles import LAYERS, ROLES, ZONES
 from .table import CASCADES, FINAL, NO_ORIGINS, NO_ROWS, REMOVED, TYPE, InputSnapshot, Table
+from .tabular import as_lists, columns_of
 
 PathLike = str | os.PathLike[str]
 INITIAL_VIEW = "_InitialView"

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ..arrays.kernels import Array
-from .column import References, packed
+from .column import packed
 from .document import Document
+from .references import References
 
 NO_HEAD = -1
 OUTSIDE = -2

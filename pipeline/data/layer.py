@@ -1,9 +1,7 @@
-"""Layers, which are selections of annotations in text order: by name, by type, and as a table."""
+"""Layers, which are selections of annotations in text order."""
 
 import dataclasses
-import difflib
 import itertools
-import keyword
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
@@ -11,12 +9,11 @@ import numpy as np
 
 from ..arrays.kernels import Array
 from ..errors import CaslineError
-from ..typesystem.maps import TypeMapping
-from ..typesystem.types import ANNOTATION
-from .annotation import Annotation, Structure, structures_at
-from .column import AnyColumn, Column, ReferenceArrays, References, TargetTable, concatenate
-from .roles import LAYERS, ROLES
-from .table import NO_ROWS, TYPE, Attachment, Order, Table, ordered, subtypes_of
+from .annotation import Annotation, structures_at
+from .column import AnyColumn, Column, concatenate
+from .references import ReferenceArrays, References, TargetTable
+from .table import NO_ROWS, TYPE, Order, Table, ordered, subtypes_of
+from .tabular import as_lists, layer_columns
 
 if TYPE_CHECKING:
     from .document import Document
@@ -142,7 +139,7 @@ class Layer:
         names = np.empty(len(self), object)
         for table, rows, places in self.parts():
             default = self.document.type_of(table)
-            subtypes = _subtypes(self.document, table, rows).texts()
+            subtypes = row_types(self.document, table, rows).texts()
             names[places] = [subtype or default for subtype in subtypes]
         return list(names)
 
@@ -228,33 +225,11 @@ class Layer:
         rows = places + self.rows.start if isinstance(self.rows, slice) else self.rows[places]
         return list(structures_at(self.document, self.tables[0], rows.tolist()))
 
-    def as_columns(self) -> "Columns":
-        """Returns the layer's values by name: `begin`, `end`, `text`, then the features.
-
-        A reference is given as its target's text.
-        """
-        columns: Columns = {}
-        if all(table.has_offsets for table in self.tables):
-            columns = {"begin": self.begin, "end": self.end, "text": self._words()}
-        for name in self.features:
-            is_taken = name in columns or keyword.iskeyword(name)
-            column = self.any_column(name)
-            values = column if isinstance(column, Column) else list(map(_plain, self.values(name)))
-            columns[f"{name}_feature" if is_taken else name] = values
-        return columns
-
-    def _words(self) -> list[str]:
-        """Returns each annotation's covered text, or a token's `form` where it has one."""
-        texts = self.texts()
-        if "form" not in self.features or any(table.name != "token" for table in self.tables):
-            return texts
-        return [form or text for form, text in zip(self.column("form").texts(), texts)]
-
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         """Returns a dataclass instance for each annotation, so that `pandas.DataFrame(layer)`
         works.
         """
-        columns = as_lists(self.as_columns())
+        columns = as_lists(layer_columns(self))
         row = dataclasses.make_dataclass("Row", list(columns))
         return np.fromiter(itertools.starmap(row, zip(*columns.values())), object)
 
@@ -271,180 +246,15 @@ def _checked_integers(values: Any, name: str, lowest: int, highest: int) -> Arra
     return array.astype(np.int64)
 
 
-def _plain(value: Any) -> Any:
-    """Returns a feature value with each reference replaced by its target's text or type."""
-    if isinstance(value, list):
-        return list(map(_plain, value))
-    return value._label() if isinstance(value, Structure) else value
-
-
 def _numbers(rows: Array | slice) -> Array:
     """Returns row numbers as an array, expanding a slice."""
     return np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
 
 
-def offsets_of(spans: Any, name: str, length: int) -> tuple[Array, Array]:
-    """Returns the begins and ends of offset pairs or annotations, as two arrays.
-
-    Raises an error that names the layer if a span is not within a text of this length.
-    """
-    if not isinstance(spans, np.ndarray):
-        spans = [(span.begin, span.end) if isinstance(span, Annotation) else span for span in spans]
-    try:
-        pairs = spans if isinstance(spans, np.ndarray) else np.array(spans, np.int64)
-        edges = pairs.reshape(len(spans), 2).T.astype(np.int64, order="C")
-    except (TypeError, ValueError, OverflowError):
-        raise CaslineError(f"{name}: give a list of spans, as in [(0, 4), (5, 9)].") from None
-    begin, end = edges[0], edges[1]
-    # Without its sign, a negative offset is too large as well.
-    if len(spans) and (edges.view(np.uint64).max() > length or np.count_nonzero(end < begin)):
-        invalid = np.flatnonzero((begin < 0) | (end < begin) | (end > length))[0]
-        raise CaslineError(
-            f"{name} {begin[invalid]}-{end[invalid]} is not a span of the text. "
-            f"Keep 0 <= begin <= end <= {length}."
-        )
-    return begin, end
-
-
-def attachment(document: "Document", owner: Table, spelling: TypeMapping) -> Attachment:
-    """Returns the table for a type that holds features of `owner`, creating it on first use."""
-    if spelling.type not in owner.attachments:
-        owner.attachments[spelling.type] = Attachment(owner, spelling, document)
-    return owner.attachments[spelling.type]
-
-
-def of_type(document: "Document", name: str) -> Layer:
-    """Returns a document's structures of a UIMA type and its subtypes, from whichever tables hold
-    them.
-    """
-    if document.source:
-        document.source.load(name)
-    parts = []
-    for table in _with_attachments(document):
-        if not _may_hold(document, table, name):
-            continue
-        layer = Layer(document, [table], table.order())
-        matches = layer.take(_is_of_type(layer, name))
-        if len(matches):
-            parts.append((table, Order(matches.rows, matches.begin, matches.end)))
-    return Layer.of(document, parts)
-
-
-def _with_attachments(document: "Document") -> list[Table]:
-    """Returns all of a document's tables, including those of attached types such as POS."""
-    tables = list(document.tables.values())
-    for table in document.tables.values():
-        if layer_map := document.schema.types.layers.get(table.name):
-            for part in layer_map.attached:
-                if not part.roles.keys().isdisjoint(table.changed):
-                    attachment(document, table, part)
-        tables += table.attachments.values()
-    return tables
-
-
-def _may_hold(document: "Document", table: Table, name: str) -> bool:
-    """Returns False for an attachment that cannot have rows of this type, without reading its
-    columns.
-    """
-    table_type, describe = document.type_of(table), document.schema.describe
-    is_related = name in describe(table_type).lineage or table_type in describe(name).lineage
-    return (
-        is_related or name == ANNOTATION or not isinstance(table, Attachment) or bool(table.reader)
-    )
-
-
-def _subtypes(document: "Document", table: Table, rows: Array | slice) -> Column:
+def row_types(document: "Document", table: Table, rows: Array | slice) -> Column:
     """Returns the UIMA type of these rows. It may be unset where it is the table's own."""
     given = table.column(TYPE).take(rows)
     assert isinstance(given, Column)
     if mapping := document.schema.subtype_mapping(table.name):
         return subtypes_of(mapping, table.column(mapping.subtype_by or "").take(rows), given)
     return given
-
-
-def _is_of_type(layer: Layer, name: str) -> np.ndarray:
-    """Returns for each annotation of a one-table layer whether it is of this type or a subtype."""
-    [table], schema = layer.tables, layer.document.schema
-    if name == ANNOTATION:  # undeclared types too
-        return np.full(len(layer), table.has_offsets)
-    types = _subtypes(layer.document, table, layer.rows).compacted()
-    names = [*types.strings.values, layer.document.type_of(table)]  # the last, for the code -1
-    return np.array([name in schema.describe(type_name).lineage for type_name in names])[
-        types.codes
-    ]
-
-
-def check_name(document: "Document", name: str) -> None:
-    """Raises an error if the name of an empty layer looks like a typo, a feature or an unknown
-    type.
-    """
-    schema = document.schema
-    if name in document.pipeline_layers or schema.describe(name).is_declared:
-        return
-    if "." in name:
-        if schema.is_strict and not schema.is_mapped(name):
-            raise schema.unknown_type(name)
-        return
-    if name in ROLES and ROLES[name].layer:
-        layer = ROLES[name].layer
-        raise CaslineError(f"'{name}' is no layer but a feature: use {layer}.{name}.")
-    known = [*LAYERS, *document.tables, *document.pipeline_layers]
-    singular = name.lower().removesuffix("s")
-    suggestions = (
-        [singular] if singular in known else difflib.get_close_matches(name, known, 1, 0.88)
-    )
-    if suggestions:
-        raise CaslineError(f"there is no layer '{name}'. Did you mean '{suggestions[0]}'?")
-
-
-Columns = dict[str, list[Any] | Column | Array]
-"""The columns of a table, by name. An array holds offsets."""
-
-
-def as_lists(columns: Columns) -> dict[str, list[Any]]:
-    """Returns each column as a list of Python values."""
-    lists = {}
-    for name, column in columns.items():
-        values = column.values() if isinstance(column, Column) else column
-        lists[name] = values if isinstance(values, list) else values.tolist()
-    return lists
-
-
-def columns_of(document: "Document", name: str, with_sentence: bool = False) -> Columns:
-    """Returns a layer as the columns of a table, by name.
-
-    They are `document`, `begin`, `end`, `text`, the features, optionally the sentence, and the
-    metadata.
-    """
-    layer = document.select(name)
-    columns: Columns = {"document": [document.name] * len(layer)}
-    for key, values in layer.as_columns().items():
-        columns[f"{key}_feature" if key in columns else key] = values
-        if isinstance(values, list) and key in layer.features and key not in layer.scalar_features:
-            columns |= _target_offsets(key, layer.values(key))
-    if with_sentence and "begin" in columns:
-        columns["sentence_text" if "sentence" in columns else "sentence"] = _sentences(layer)
-    for key, value in document.metadata.items():
-        columns[f"{key}_metadata" if key in columns else key] = [value] * len(layer)
-    return columns
-
-
-def _target_offsets(feature: str, values: list[Any]) -> Columns:
-    """Returns `FEATURE_begin` and `FEATURE_end` columns if the values refer to annotations."""
-    if not any(isinstance(value, Annotation) for value in values):
-        return {}
-    return {
-        f"{feature}_{edge}": [
-            getattr(v, edge) if isinstance(v, Annotation) else None for v in values
-        ]
-        for edge in ("begin", "end")
-    }
-
-
-def _sentences(layer: Layer) -> list[str | None]:
-    """Returns the text of the sentence in which each annotation begins, or None."""
-    sentences = layer.document.sentences
-    indexes = np.searchsorted(sentences.begin, layer.begin, "right") - 1
-    is_within = np.append(sentences.end, -1)[indexes] >= layer.begin
-    texts = [*sentences.texts(), None]
-    return [texts[row] for row in np.where(is_within, indexes, -1).tolist()]

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..errors import CaslineError
 from .annotation import Structure
+from .by_type import of_type
 from .document import Document
-from .layer import Layer, of_type
+from .layer import Layer
 from .roles import SEGMENTS, is_shown
 
 _TYPED_LAYERS = ("name", "relation", "event")

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..arrays.kernels import Array, code_points
-from .column import Column, ReferenceArrays, References
+from .column import Column
+from .references import ReferenceArrays, References
 from .table import Table
 
 if TYPE_CHECKING:

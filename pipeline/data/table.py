@@ -12,19 +12,8 @@ import numpy as np
 from ..arrays.kernels import Array, GrowingArray
 from ..arrays.strings import Strings
 from ..typesystem.maps import TypeMapping
-from .column import (
-    SCALARS,
-    AnyColumn,
-    Column,
-    Objects,
-    ReferenceArrays,
-    References,
-    TargetTable,
-    extended,
-    is_reference,
-    overlaid,
-    packed,
-)
+from .column import SCALARS, AnyColumn, Column, Objects, extended, is_reference, overlaid, packed
+from .references import ReferenceArrays, References, TargetTable
 
 if TYPE_CHECKING:
     from .document import Document

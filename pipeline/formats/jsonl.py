@@ -12,11 +12,11 @@ import numpy as np
 
 from ..arrays.kernels import windows
 from ..cas.output import Output, Piece, in_pieces
-from ..data.adding import add_rows
+from ..data.adding import add_rows, offsets_of
 from ..data.annotation import Annotation, Structure, is_removed_structure
 from ..data.column import SCALARS, Column, as_text, kind_of
 from ..data.document import Document
-from ..data.layer import Layer, offsets_of
+from ..data.layer import Layer
 from ..data.table import HIDDEN, TYPE, Table
 from ..errors import CaslineError
 from ..files.xml import is_type_name

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ...data.column import AnyColumn, Column, References, TargetTable
+from ...data.column import AnyColumn, Column
 from ...data.document import Document
+from ...data.references import References, TargetTable
 from ...data.table import Table
 from ...errors import CaslineError
 from ...files.decoding import lines

@@ -1,0 +1,97 @@
+"""A layer as the columns of a table, for data frames, CSV and Parquet."""
+
+import keyword
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..arrays.kernels import Array
+from .annotation import Annotation, Structure
+from .column import Column
+
+if TYPE_CHECKING:
+    from .document import Document
+    from .layer import Layer
+
+Columns = dict[str, list[Any] | Column | Array]
+"""The columns of a table, by name. An array holds offsets."""
+
+
+def as_lists(columns: Columns) -> dict[str, list[Any]]:
+    """Returns each column as a list of Python values."""
+    lists = {}
+    for name, column in columns.items():
+        values = column.values() if isinstance(column, Column) else column
+        lists[name] = values if isinstance(values, list) else values.tolist()
+    return lists
+
+
+def layer_columns(layer: "Layer") -> Columns:
+    """Returns the layer's values by name: `begin`, `end`, `text`, then the features.
+
+    A reference is given as its target's text.
+    """
+    columns: Columns = {}
+    if all(table.has_offsets for table in layer.tables):
+        columns = {"begin": layer.begin, "end": layer.end, "text": _words(layer)}
+    for name in layer.features:
+        is_taken = name in columns or keyword.iskeyword(name)
+        column = layer.any_column(name)
+        values = column if isinstance(column, Column) else list(map(_plain, layer.values(name)))
+        columns[f"{name}_feature" if is_taken else name] = values
+    return columns
+
+
+def _words(layer: "Layer") -> list[str]:
+    """Returns each annotation's covered text, or a token's `form` where it has one."""
+    texts = layer.texts()
+    if "form" not in layer.features or any(table.name != "token" for table in layer.tables):
+        return texts
+    return [form or text for form, text in zip(layer.column("form").texts(), texts)]
+
+
+def _plain(value: Any) -> Any:
+    """Returns a feature value with each reference replaced by its target's text or type."""
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return value._label() if isinstance(value, Structure) else value
+
+
+def columns_of(document: "Document", name: str, with_sentence: bool = False) -> Columns:
+    """Returns a layer as the columns of a table, by name.
+
+    They are `document`, `begin`, `end`, `text`, the features, optionally the sentence, and the
+    metadata.
+    """
+    layer = document.select(name)
+    columns: Columns = {"document": [document.name] * len(layer)}
+    for key, values in layer_columns(layer).items():
+        columns[f"{key}_feature" if key in columns else key] = values
+        if isinstance(values, list) and key in layer.features and key not in layer.scalar_features:
+            columns |= _target_offsets(key, layer.values(key))
+    if with_sentence and "begin" in columns:
+        columns["sentence_text" if "sentence" in columns else "sentence"] = _sentences(layer)
+    for key, value in document.metadata.items():
+        columns[f"{key}_metadata" if key in columns else key] = [value] * len(layer)
+    return columns
+
+
+def _target_offsets(feature: str, values: list[Any]) -> Columns:
+    """Returns `FEATURE_begin` and `FEATURE_end` columns if the values refer to annotations."""
+    if not any(isinstance(value, Annotation) for value in values):
+        return {}
+    return {
+        f"{feature}_{edge}": [
+            getattr(v, edge) if isinstance(v, Annotation) else None for v in values
+        ]
+        for edge in ("begin", "end")
+    }
+
+
+def _sentences(layer: "Layer") -> list[str | None]:
+    """Returns the text of the sentence in which each annotation begins, or None."""
+    sentences = layer.document.sentences
+    indexes = np.searchsorted(sentences.begin, layer.begin, "right") - 1
+    is_within = np.append(sentences.end, -1)[indexes] >= layer.begin
+    texts = [*sentences.texts(), None]
+    return [texts[row] for row in np.where(is_within, indexes, -1).tolist()]
