@@ -1,51 +1,40 @@
 """The framework: documents, the annotator contract, descriptors, formats and corpus runs."""
 
-import importlib
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from .errors import CaslineError
-from .plugins import register_services
+from .plugins import lazy_exports, register_services
 
+# The public names, which the package `casline` exports too.
 if TYPE_CHECKING:
-    from .annotator import Annotator, Context
-    from .data.annotation import Annotation, Structure
-    from .data.document import Document
-    from .data.layer import Layer
-    from .engine import Pipeline
-    from .formats.cassis_bridge import CassisAnnotator
-    from .model import Model
-
-__all__ = [
-    "Annotation",
-    "Annotator",
-    "CaslineError",
-    "CassisAnnotator",
-    "Context",
-    "Document",
-    "Layer",
-    "Model",
-    "Pipeline",
-    "Structure",
-]
-_MODULE_OF = {
-    "Annotation": ".data.annotation",
-    "Annotator": ".annotator",
-    "CassisAnnotator": ".formats.cassis_bridge",
-    "Context": ".annotator",
-    "Document": ".data.document",
-    "Layer": ".data.layer",
-    "Model": ".model",
-    "Pipeline": ".engine",
-    "Structure": ".data.annotation",
-}
-
-if not TYPE_CHECKING:  # a type checker would accept any misspelt name
-
-    def __getattr__(name: str) -> Any:
-        """Imports a public class on first use, so that `casline --help` loads no NumPy."""
-        if name not in _MODULE_OF:
-            raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-        return getattr(importlib.import_module(_MODULE_OF[name], __name__), name)
+    from .annotator import Annotator as Annotator
+    from .annotator import Context as Context
+    from .data.annotation import Annotation as Annotation
+    from .data.annotation import Structure as Structure
+    from .data.document import Document as Document
+    from .data.layer import Layer as Layer
+    from .data.tokens import Span as Span
+    from .data.tokens import Token as Token
+    from .engine import Pipeline as Pipeline
+    from .errors import CaslineError as CaslineError
+    from .formats.cassis_bridge import CassisAnnotator as CassisAnnotator
+    from .model import Model as Model
+else:
+    __getattr__, __dir__, __all__ = lazy_exports(
+        __name__,
+        Annotation=".data.annotation",
+        Annotator=".annotator",
+        CaslineError=".errors",
+        CassisAnnotator=".formats.cassis_bridge",
+        Context=".annotator",
+        Document=".data.document",
+        Layer=".data.layer",
+        Model=".model",
+        Pipeline=".engine",
+        Span=".data.tokens",
+        Structure=".data.annotation",
+        Token=".data.tokens",
+    )
 
 
 class _Services:
@@ -82,6 +71,13 @@ class _Services:
         from .runs.run import run_corpus
 
         return run_corpus(pipeline, inputs, output, **options)
+
+    def map_in_processes(
+        self, function: Callable[[Any], Any], batches: Iterable[Any], count: int
+    ) -> Iterator[Any]:
+        from .runs.processes import map_in_processes
+
+        return map_in_processes(function, batches, count)
 
 
 register_services(_Services())

@@ -3,32 +3,33 @@
 It hands the work to an `Aggregate` of annotators, or to a `Router` with one for each language.
 """
 
-import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from .aggregate import Aggregate, Overrides
 from .annotator import Annotator
-from .batch import batches
 from .config.resources import Resources
 from .data.document import Document, PathLike
 from .errors import CaslineError
+from .frames import annotations_frame
 from .loading.choosing import ModelChoice, choose_by_language
 from .loading.descriptor import Descriptor, Step, parse_steps
 from .model import Model
 from .plugins import services
 from .routing import Router
 from .stage import Stage
+from .streams import OnError, annotate_stream, as_document, as_items, refuse_data_frame
 from .typesystem.maps import TypeMap
 
 if TYPE_CHECKING:
+    from pandas import DataFrame  # type: ignore[import-untyped, unused-ignore]
+
     from .runs.record import RunRecord
 
 StepChoice = str | dict[str, Any] | Annotator
-OnError = Callable[[Document, CaslineError], None]
-_PIPE_BATCH_DOCUMENTS = 256
+ContextT = TypeVar("ContextT")
 
 
 class Pipeline:
@@ -107,50 +108,78 @@ class Pipeline:
     def __reduce__(self) -> tuple[Any, ...]:
         return Pipeline, (self._engine,)
 
+    def __repr__(self) -> str:
+        languages = ", ".join(self.languages) or self.language or "any language"
+        annotators = self.settings()["annotators"]  # unlike `steps`, it loads no language
+        step_names = [name for annotator in annotators for name in annotator]
+        return f"<Pipeline for {languages}: {', '.join(step_names)}>"
+
     def __call__(self, document: str | Document) -> Document:
         """Annotates a text, or a document in place, and returns the document."""
-        document = _as_document(document)
+        document = as_document(document)
         self.process([document])
         return document
 
+    @overload
     def pipe(
-        self, documents: Iterable[str | Document], on_error: OnError | None = None
-    ) -> Iterator[Document]:
-        """Yields the annotated documents in order, reading at most one small batch ahead.
+        self,
+        documents: Iterable[str | Document | None],
+        on_error: OnError | None = None,
+        *,
+        workers: int = 1,
+        as_tuples: Literal[False] = False,
+    ) -> Iterator[Document]: ...
+    @overload
+    def pipe(
+        self,
+        documents: Iterable[tuple[str | Document | None, ContextT]],
+        on_error: OnError | None = None,
+        *,
+        workers: int = 1,
+        as_tuples: Literal[True],
+    ) -> Iterator[tuple[Document, ContextT]]: ...
+    def pipe(
+        self,
+        documents: Iterable[Any],
+        on_error: OnError | None = None,
+        *,
+        workers: int = 1,
+        as_tuples: bool = False,
+    ) -> Iterator[Any]:
+        """Yields the annotated documents in order, reading only a few batches ahead.
 
-        A document that fails ends the stream, or is handed to `on_error` and left out.
+        With `as_tuples` it takes (text, context) pairs, and yields (document, context) pairs.
+        With several `workers`, which are processes, a given `Document` may come back as a copy.
+
+        A missing text, such as NaN, gives an empty document, and a failure ends the stream. If
+        there is an `on_error`, it gets both instead, and a document that it returns is yielded.
         """
-        # An item that is no text gets a placeholder, so that its error comes in its turn.
-        invalid: dict[Document, CaslineError] = {}
+        items = as_items(documents)
+        if as_tuples:
+            return annotate_stream(self._engine, items, on_error, workers)
+        pairs = annotate_stream(self._engine, ((item, None) for item in items), on_error, workers)
+        return (document for document, _ in pairs)
 
-        def with_length(item: object) -> tuple[Document, int]:
-            try:
-                document = _as_document(item)
-            except CaslineError as error:
-                document = Document("")
-                invalid[document] = error
-            return document, len(document.text)
+    def to_dataframe(
+        self,
+        texts: Iterable[Any],
+        layer: str = "token",
+        *,
+        workers: int = 1,
+        text_field: str | None = None,
+    ) -> "DataFrame":
+        """Annotates texts, and returns a pandas data frame with a row for each annotation.
 
-        numbers = itertools.count(1)
-        items = [documents] if isinstance(documents, str) else documents
-        for batch in batches(map(with_length, items), count=_PIPE_BATCH_DOCUMENTS):
-            valid = [document for document in batch if document not in invalid]
-            failures = self.attempt(valid) | invalid
-            invalid.clear()
-            for document, number in zip(batch, numbers):
-                if document not in failures:
-                    yield document
-                    continue
-                name = repr(document.text[:30]) if document.name == "document" else document.name
-                error = CaslineError(f"document {number} ({name}): {failures[document]}")
-                if on_error is None:
-                    raise error from failures[document]
-                on_error(document, error)
+        `texts` is a list, a Series, or a data frame whose column `text_field` has them. Each row
+        has its text's index. A missing or failed text gives no rows, and one warning counts them.
+        """
+        return annotations_frame(self._engine, texts, layer, workers, text_field)
 
     def run(
         self, inputs: PathLike | Iterable[PathLike], output: PathLike, **options: Any
     ) -> "RunRecord":
         """Annotates a corpus as `casline run` does. The options are the fields of `RunOptions`."""
+        refuse_data_frame(inputs)
         record: RunRecord = services().run_corpus(self, inputs, output, **options)
         return record
 
@@ -232,9 +261,3 @@ class Pipeline:
     def settings(self) -> dict[str, Any]:
         """Returns the annotators' parameters and the pipeline's options, for the run record."""
         return self._engine.settings()
-
-
-def _as_document(item: object) -> Document:
-    if not isinstance(item, str | Document):
-        raise CaslineError(f"{item!r:.60} is no text or Document. For a file, use Document.read.")
-    return Document(item) if isinstance(item, str) else item

@@ -4,6 +4,8 @@ Annotators, taggers, formats and model readers are plug-ins, found through entry
 such as `Document.read` call the `Services` that the package registers when it is imported.
 """
 
+import importlib
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from importlib.metadata import EntryPoint, EntryPoints, entry_points
 from typing import TYPE_CHECKING, Any, Protocol
@@ -25,6 +27,23 @@ def installed(kind: str) -> dict[str, EntryPoint]:
     return {point.name: point for point in _casline_entry_points().select(group=f"casline.{kind}")}
 
 
+def lazy_exports(
+    package: str, **modules: str
+) -> tuple[Callable[[str], Any], Callable[[], list[str]], list[str]]:
+    """Returns `__getattr__`, `__dir__` and `__all__` for a package that imports names on first use.
+
+    `modules` has the relative module of each public name. So `casline --help` loads no NumPy, and
+    the command can set up its environment before NumPy reads it.
+    """
+
+    def get(name: str) -> Any:
+        if name not in modules:
+            raise AttributeError(f"module '{package}' has no attribute '{name}'")
+        return getattr(importlib.import_module(modules[name], package), name)
+
+    return get, lambda: sorted(modules), sorted(modules)
+
+
 class Services(Protocol):
     """The operations that `Document` and `Pipeline` offer, and that higher layers implement."""
 
@@ -41,6 +60,10 @@ class Services(Protocol):
     def notebook_frame(self, document: "Document") -> str: ...
 
     def run_corpus(self, pipeline: Any, inputs: Any, output: Any, **options: Any) -> Any: ...
+
+    def map_in_processes(
+        self, function: Callable[[Any], Any], batches: Iterable[Any], count: int
+    ) -> Iterator[Any]: ...
 
 
 _services: Services

@@ -12,6 +12,7 @@ from .column import AnyColumn, Column
 from .layer import Layer
 from .roles import ROLES
 from .table import FINAL, NO_ORIGINS, TYPE, Order, Table
+from .tokens import Span
 
 if TYPE_CHECKING:
     from .document import Document
@@ -23,7 +24,10 @@ def offsets_of(spans: Any, name: str, length: int) -> tuple[Array, Array]:
     Raises an error that names the layer if a span is not within a text of this length.
     """
     if not isinstance(spans, np.ndarray):
-        spans = [(span.begin, span.end) if isinstance(span, Annotation) else span for span in spans]
+        spans = [
+            (span.begin, span.end) if isinstance(span, Annotation | Span) else span
+            for span in spans
+        ]
     try:
         pairs = spans if isinstance(spans, np.ndarray) else np.array(spans, np.int64)
         edges = pairs.reshape(len(spans), 2).T.astype(np.int64, order="C")

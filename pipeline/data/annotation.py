@@ -1,21 +1,62 @@
 """Feature structures and annotations: views of one table row, with features as attributes."""
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
 from ..errors import suggest
 from .column import Column
-from .roles import ROLES, is_feature_of
+from .roles import is_feature_of
 from .table import TYPE, Table
 
 if TYPE_CHECKING:
     from .document import Document
+    from .tokens import Span, Token
 
-_STRING_FEATURES = {
-    "value",
-    *(key for key, role in ROLES.items() if role.layer and role.kind is str),
+T = TypeVar("T")
+_FIXED_ATTRIBUTES = ("begin", "end", "text", "type_name")
+_NAMES_FOR_SPACYS = {
+    **{"lemma_": "lemma", "tag_": "pos", "pos_": "upos", "dep_": "deprel", "label_": "value"},
+    **{"i": "index", "idx": "begin", "start_char": "begin", "end_char": "end", "sent": "sentence"},
 }
-"""The features that programs read most, such as `pos`, which have a property each."""
+"""For error messages, our name for each of spaCy's attributes."""
+
+
+def text_feature(name: str, description: str) -> Any:
+    """Returns a property that reads a string feature as `__getattr__` would, but far faster."""
+
+    def read(annotation: Any) -> Any:
+        try:
+            codes, strings = annotation._table.columns[name].lookup
+            code = codes[annotation._row]
+        except (LookupError, AttributeError, TypeError):  # not read yet, too short, or no text
+            return annotation.__getattr__(name)
+        return strings[code] if code >= 0 else annotation.__getattr__(name)
+
+    return property(read, doc=description)
+
+
+class computed(Generic[T]):
+    """Decorates an attribute that is computed unless the annotation has a feature of that name.
+
+    UIMA types and users' annotators may well have features such as `sentence` or `is_stop`.
+    """
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self.compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
+
+    @overload
+    def __get__(self, annotation: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, annotation: "Annotation", owner: type) -> T: ...
+    def __get__(self, annotation: "Annotation | None", owner: type) -> Any:
+        if annotation is None:
+            return self
+        value = annotation[self._name] if annotation._table.may_have(self._name) else None
+        return self.compute(annotation) if value is None else value
+
+    def __set__(self, annotation: "Annotation", value: T) -> None:
+        annotation[self._name] = value
 
 
 class _Row:
@@ -79,8 +120,16 @@ class Structure(_Row):
             return self[name]
         value = self[name]
         if value is None and name not in (known := self._known_names()):
-            raise AttributeError(f"no feature '{name}'. {suggest(name, [*known, 'text'])}")
+            if name in _NAMES_FOR_SPACYS:
+                raise AttributeError(
+                    f"no feature '{name}'. Here it is '{_NAMES_FOR_SPACYS[name]}'."
+                )
+            raise AttributeError(f"no feature '{name}'. {suggest(name, {*known, 'text'})}")
         return value
+
+    def __dir__(self) -> list[str]:
+        """Returns its attributes and its features, for completion in notebooks."""
+        return sorted({*super().__dir__(), *self._table.feature_names()})
 
     def _known_names(self) -> list[str]:
         """Returns the features that its table has or its type declares."""
@@ -88,7 +137,7 @@ class Structure(_Row):
         return [*self._table.feature_names(), *declared]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if hasattr(type(self), name) and name not in _STRING_FEATURES:
+        if name in _FIXED_ATTRIBUTES and hasattr(type(self), name):
             raise AttributeError(f"'{name}' is fixed. Add a new annotation with Document.add.")
         self[name] = value
 
@@ -120,16 +169,21 @@ class Annotation(Structure):
 
     __slots__ = ()
 
+    value: Any = text_feature("value", "The label, such as a named entity's `PER`.")
+
     @property
     def begin(self) -> int:
+        """The offset of its first character, in code points."""
         return self._table.begin.item(self._row)  # type: ignore[no-any-return]
 
     @property
     def end(self) -> int:
+        """The offset after its last character."""
         return self._table.end.item(self._row)  # type: ignore[no-any-return]
 
     @property
     def text(self) -> str:
+        """The part of the document's text that it covers."""
         begin, end = self._table.offset_views
         row = self._row
         try:
@@ -138,11 +192,23 @@ class Annotation(Structure):
             self._table.offset_views = self._table.begin.data, self._table.end.data
             return self._document._text[self.begin : self.end]
 
-    def _tokens(self) -> list["Annotation"]:
-        """Returns the tokens that it covers; a token returns only itself."""
-        return [self] if self._table.name == "token" else self._document.tokens.covered_by(self)
+    @computed
+    def sentence(self) -> "Annotation | None":
+        """The sentence in which it begins, if any."""
+        sentences, begin = self._document.sentences, self.begin
+        at = bisect_right(sentences.begin.data, begin) - 1
+        return sentences[at] if at >= 0 and begin < sentences.end[at] else None
 
-    def __iter__(self) -> Iterator["Annotation"]:
+    @computed
+    def root(self) -> "Token":
+        """Its token that is nearest to the root of the dependency tree."""
+        return self._tokens().root
+
+    def _tokens(self) -> "Span":
+        """Returns the tokens that it covers; a token returns only itself."""
+        return self._document.tokens.covered_by(self)
+
+    def __iter__(self) -> Iterator["Token"]:
         return iter(self._tokens())
 
     def __len__(self) -> int:
@@ -155,41 +221,33 @@ class Annotation(Structure):
         """Returns whether it covers this token, or a token with this text."""
         return any(token in (covered, covered.text) for covered in self)
 
+    @overload
+    def __getitem__(self, key: str) -> Any: ...
+    @overload
+    def __getitem__(self, key: int) -> "Token": ...
+    @overload
+    def __getitem__(self, key: slice) -> "Span": ...
     def __getitem__(self, key: str | int | slice) -> Any:
+        """Returns a feature by its name, a token by its position, or a span of tokens."""
         return super().__getitem__(key) if isinstance(key, str) else self._tokens()[key]
 
     def _label(self) -> str:
-        """Returns its text or, for a word of a multiword token, its form."""
-        form: str | None = self["form"] if self._table.name == "token" else None
-        return form or self.text
+        return self.text
+
+    def __str__(self) -> str:
+        return self._label()
 
     def __repr__(self) -> str:
         return f"<{self.begin}-{self.end} {self.text!r}{self._features()}>"
 
 
-def _string_property(name: str) -> property:
-    """Returns a property that reads a string feature as `__getattr__` would, but far faster."""
-
-    def read(annotation: Any) -> Any:
-        try:
-            codes, strings = annotation._table.columns[name].lookup
-            code = codes[annotation._row]
-        except (LookupError, AttributeError, TypeError):  # not read yet, too short, or no text
-            return annotation.__getattr__(name)
-        return strings[code] if code >= 0 else annotation.__getattr__(name)
-
-    return property(read, doc=f"The value of the feature `{name}`, or None.")
-
-
-for _name in _STRING_FEATURES:
-    setattr(Annotation, _name, _string_property(_name))
-
 _set = object.__setattr__
 
 
-def structures_at(document: "Document", table: Table, rows: Iterable[int]) -> Iterator[Any]:
-    """Yields rows of a table as `Annotation`s, or as `Structure`s if it has no offsets."""
-    structure_class = Annotation if table.has_offsets else Structure
+def structures_of_class(
+    structure_class: type[Structure], document: "Document", table: Table, rows: Iterable[int]
+) -> Iterator[Any]:
+    """Yields rows of a table as objects of this class."""
     for row in rows:
         # Filling a plain object and then giving it its class is four times as fast as `__init__`.
         structure = _Row()

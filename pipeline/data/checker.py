@@ -14,13 +14,14 @@ from .layer import Layer
 from .references import ReferenceArrays, References
 from .roles import ROLES, is_feature_of
 from .table import TYPE, Table
+from .tokens import Token
 
 if TYPE_CHECKING:
     from .document import Document
 
 _LAYER_NAME = re.compile(r"[a-z][A-Za-z0-9_]*|[^\W\d]\w*(\.[^\W\d]\w*)+")
 _FEATURE_NAME = re.compile(r"(?!(begin|end|sofa)$)(?!(?i:xmlns)$)[A-Za-z][A-Za-z0-9_]*")
-_REFERENCES = {Annotation, Structure, type(None)}
+_REFERENCES = {Token, Annotation, Structure, type(None)}
 _BITS = {"uima.cas.Byte": 8, "uima.cas.Short": 16, "uima.cas.Integer": 32, "uima.cas.Long": 64}
 
 
@@ -196,7 +197,7 @@ def as_column(values: Any, size: int, name: str) -> AnyColumn:
         values = values.rows
     if values is None or isinstance(values, (*SCALARS, Structure)):
         values = [values] * size
-    if isinstance(values, list) and set(map(type, values)) == {Annotation}:
+    if isinstance(values, list) and values and set(map(type, values)) <= {Annotation, Token}:
         values = References.of(values)
     elif not isinstance(values, Column | References | ReferenceArrays):
         if isinstance(values, Mapping | bytes) or not isinstance(values, Iterable):

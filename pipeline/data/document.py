@@ -2,9 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, overload
 
 import numpy as np
 
@@ -17,19 +17,24 @@ from ..typesystem.maps import TypeMap
 from ..typesystem.schema import Schema, schema_of
 from ..typesystem.types import TypeSystem
 from .adding import add_rows, lay_out, offsets_of
-from .annotation import Annotation, Structure
+from .annotation import Structure
 from .by_type import check_name, of_type
 from .checker import Checker
 from .cleanup import drop_orphans
 from .column import Column
-from .layer import Layer
+from .layer import Layer, TokenLayer
 from .masking import Replacements, TextEdit, carry_over
-from .roles import LAYERS, ROLES, ZONES
+from .roles import LAYERS, ROLES, ZONES, missing_step_error
 from .table import CASCADES, FINAL, NO_ORIGINS, NO_ROWS, REMOVED, TYPE, InputSnapshot, Table
 from .tabular import as_lists, columns_of
+from .tokens import Span, Token, structure_class
+
+if TYPE_CHECKING:
+    from pandas import DataFrame  # type: ignore[import-untyped, unused-ignore]
 
 PathLike = str | os.PathLike[str]
 INITIAL_VIEW = "_InitialView"
+_NOUN_CHUNK_LABELS = {"NP", "NC"}
 
 
 class Source(Protocol):
@@ -57,10 +62,23 @@ class Source(Protocol):
     def header_types(self) -> set[str]: ...
 
 
+def _renamed(spacy_name: str, name: str) -> property:
+    """Returns a property that only points spaCy's users to our name for it.
+
+    A `__getattr__` could say the same, but would slow every attribute of a document.
+    """
+
+    def fail(_: object) -> None:
+        raise AttributeError(f"a Document has no '{spacy_name}'. Here it is '{name}'.")
+
+    return property(fail)
+
+
 class Document:
     """A text with layers of annotations: one view of a UIMA CAS.
 
-    Offsets count code points, so `text[a.begin:a.end]` is an annotation's text.
+    It is a sequence of its tokens. Offsets count code points, so `text[a.begin:a.end]` is an
+    annotation's text.
     """
 
     # Most documents keep these defaults, so that making one costs little.
@@ -181,7 +199,34 @@ class Document:
 
     def __repr__(self) -> str:
         counts = {name: len(layer) for name, layer in self.layers.items()}
-        return f"<Document {self.name!r}: {len(self.text)} characters, {counts}>"
+        start = self.text[:40] + "..." * (len(self.text) > 40)
+        return f"<Document {self.name!r} {start!r}: {len(self.text)} characters, {counts}>"
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __len__(self) -> int:
+        return self.count("token")
+
+    def __bool__(self) -> bool:
+        """Returns True even without tokens, so that `if document:` tells it from None."""
+        return True
+
+    def __iter__(self) -> Iterator[Token]:
+        return iter(self.tokens)
+
+    def __contains__(self, token: object) -> bool:
+        """Returns whether it has this token, or a token with this text."""
+        return token in (self.tokens.texts() if isinstance(token, str) else self.tokens)
+
+    @overload
+    def __getitem__(self, at: int) -> Token: ...
+    @overload
+    def __getitem__(self, at: slice) -> Span: ...
+    def __getitem__(self, at: int | slice) -> Token | Span:
+        if isinstance(at, str):
+            raise TypeError(f"a document is indexed by token. For a layer, use select({at!r}).")
+        return self.tokens[at]
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_points": None}
@@ -203,7 +248,7 @@ class Document:
 
     def structure_at(self, table: Table, row: int) -> Any:
         """Returns a table's row as an `Annotation`, or as a `Structure` if it has no offsets."""
-        return (Annotation if table.has_offsets else Structure)(self, table, row)
+        return structure_class(table)(self, table, row)
 
     def shares_cas_with(self, other: "Document") -> bool:
         """Returns whether the other document is this one or another view of the same CAS."""
@@ -223,12 +268,40 @@ class Document:
         self._points = None
 
     @property
-    def tokens(self) -> Layer:
-        return self.select("token")
+    def tokens(self) -> TokenLayer:
+        """The layer `token`: the words and punctuation marks."""
+        table = self.tables.get("token")
+        return (
+            TokenLayer(self, [], NO_ROWS)
+            if table is None
+            else TokenLayer(self, [table], table.order())
+        )
 
     @property
     def sentences(self) -> Layer:
+        """The layer `sentence`."""
         return self.select("sentence")
+
+    @property
+    def entities(self) -> Layer:
+        """The layer `name`, with types such as `PER` as `value`. Raises if no step has made it."""
+        return self._layer_of_step("name")
+
+    @property
+    def noun_chunks(self) -> Layer:
+        """The noun phrases in the layer `chunk`. Raises an error if no step has made that."""
+        chunks = self._layer_of_step("chunk")
+        labels = chunks.column("value")
+        if _NOUN_CHUNK_LABELS.issuperset(labels.strings.values):
+            return chunks
+        is_noun_chunk = [not label or label in _NOUN_CHUNK_LABELS for label in labels.texts()]
+        return chunks.take(np.array(is_noun_chunk, np.bool_))
+
+    def _layer_of_step(self, name: str) -> Layer:
+        """Returns a layer, which may be empty only if a step has looked for its annotations."""
+        if name not in self.tables and name not in self.pipeline_layers:
+            raise missing_step_error(name)
+        return self.select(name)
 
     @property
     def words(self) -> Column:
@@ -283,6 +356,8 @@ class Document:
 
     def select(self, name: str) -> Layer:
         """Returns a layer by its name, such as `token`, or by a UIMA type, subtypes included."""
+        if name == "token":
+            return self.tokens
         table = self.tables.get(name)
         if table is not None and "." not in name:
             return Layer(self, [table], table.order())
@@ -363,7 +438,7 @@ class Document:
             duplicate.tables[name] = Table(name, layer.begin, layer.end, dict(scalars))
         return duplicate
 
-    def to_dataframe(self, layer: str = "token") -> Any:
+    def to_dataframe(self, layer: str = "token") -> "DataFrame":
         """Returns a layer as a pandas data frame, with offsets, text, features and metadata."""
         return require("pandas", "pandas").DataFrame(as_lists(columns_of(self, layer)))
 
@@ -415,6 +490,12 @@ class Document:
     def from_cas(cas: Any, **options: Any) -> "Document":
         """Returns a `cassis.Cas` as a document. The options are `name` and `types`."""
         return services().from_cas(cas, **options)
+
+    if not TYPE_CHECKING:
+        ents, sents = _renamed("ents", "entities"), _renamed("sents", "sentences")
+
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if name not in ("ents", "sents")]
 
     def _repr_html_(self) -> str:
         return services().notebook_frame(self)

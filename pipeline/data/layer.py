@@ -2,6 +2,8 @@
 
 import dataclasses
 import itertools
+import operator
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
@@ -9,14 +11,17 @@ import numpy as np
 
 from ..arrays.kernels import Array
 from ..errors import CaslineError
-from .annotation import Annotation, structures_at
+from .annotation import Annotation
 from .column import AnyColumn, Column, concatenate
 from .references import ReferenceArrays, References, TargetTable
 from .table import NO_ROWS, TYPE, Order, Table, ordered, subtypes_of
 from .tabular import as_lists, layer_columns
+from .tokens import Span, Token, structures_at
 
 if TYPE_CHECKING:
     from .document import Document
+
+_TEXTS_IN_REPR = 8
 
 
 class Layer:
@@ -68,7 +73,9 @@ class Layer:
     def __getitem__(self, at: int | slice) -> Annotation | list[Annotation]:
         if isinstance(at, slice):
             return list(self.take(at))
-        return self._at(range(len(self))[at])
+        if not -len(self) <= operator.index(at) < len(self):
+            raise IndexError(f"there is no position {at} among {len(self)} annotations.")
+        return self._at(int(at) % len(self))
 
     def _at(self, at: int) -> Annotation:
         table = self.tables[0 if self._table_numbers is None else self._table_numbers[at]]
@@ -84,9 +91,12 @@ class Layer:
         return structures_at(self.document, self.tables[0], numbers)
 
     def __repr__(self) -> str:
-        return f"<Layer of {len(self)} annotations, features {self.features}>"
+        texts = [repr(text[:30]) for text in self.take(slice(_TEXTS_IN_REPR)).texts()]
+        shown = ", ".join(texts + ["..."] * (len(self) > _TEXTS_IN_REPR))
+        return f"<Layer of {len(self)} annotations [{shown}], features {self.features}>"
 
     def index(self, annotation: Annotation) -> int:
+        """Returns an annotation's position in this layer."""
         first = np.searchsorted(self.begin, annotation.begin)
         last = np.searchsorted(self.begin, annotation.begin, "right")
         return int(first) + self[first:last].index(annotation)
@@ -207,23 +217,31 @@ class Layer:
         which = None if self._table_numbers is None else self._table_numbers[places]
         return Layer(self.document, self.tables, order, which)
 
-    def covered_by(self, span: Annotation) -> list[Annotation]:
+    def covered_by(self, span: Annotation | Span) -> list[Annotation]:
         """Returns the other annotations of this layer that lie within `span`."""
-        first, end = self.begin.searchsorted(span.begin), span.end
-        last = self.begin.searchsorted(end, "right")
-        return self._others((self.end[first:last] <= end).nonzero()[0] + first, span)
+        return self._others(self._places_within(span), span)
 
-    def covering(self, span: Annotation) -> list[Annotation]:
+    def _places_within(self, span: Annotation | Span) -> Sequence[int]:
+        """Returns the positions of the annotations within a span. NumPy is slower for so few."""
+        begins, ends, end = self.begin.data, self.end.data, span.end
+        first, last = bisect_left(begins, span.begin), bisect_right(begins, end)
+        return [place for place in range(first, last) if ends[place] <= end]
+
+    def covering(self, span: Annotation | Span) -> list[Annotation]:
         """Returns the other annotations of this layer that contain `span`."""
         last = np.searchsorted(self.begin, span.begin, "right")
-        return self._others(np.flatnonzero(self.end[:last] >= span.end), span)
+        return self._others(np.flatnonzero(self.end[:last] >= span.end).tolist(), span)
 
-    def _others(self, places: Array, span: Annotation) -> list[Annotation]:
+    def _others(self, places: Sequence[int], span: Annotation | Span) -> list[Annotation]:
         """Returns the annotations at these positions, except `span` itself."""
         if len(self.tables) != 1 or getattr(span, "_table", None) is self.tables[0]:
-            return [other for other in map(self._at, places.tolist()) if other != span]
-        rows = places + self.rows.start if isinstance(self.rows, slice) else self.rows[places]
-        return list(structures_at(self.document, self.tables[0], rows.tolist()))
+            return [other for other in map(self._at, places) if other != span]
+        rows = self.rows
+        if not isinstance(rows, slice):
+            places = rows.take(places).tolist()
+        elif rows.start:
+            places = [rows.start + place for place in places]
+        return list(structures_at(self.document, self.tables[0], places))
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         """Returns a dataclass instance for each annotation, so that `pandas.DataFrame(layer)`
@@ -232,6 +250,28 @@ class Layer:
         columns = as_lists(layer_columns(self))
         row = dataclasses.make_dataclass("Row", list(columns))
         return np.fromiter(itertools.starmap(row, zip(*columns.values())), object)
+
+
+class TokenLayer(Layer):
+    """The layer of a document's tokens, whose slices are spans."""
+
+    __slots__ = ()
+
+    @overload  # type: ignore[override]
+    def __getitem__(self, at: int) -> Token: ...
+    @overload
+    def __getitem__(self, at: slice) -> Span: ...
+    def __getitem__(self, at: int | slice) -> Any:
+        item: Any = super().__getitem__(at)
+        return Span(item) if isinstance(at, slice) else item
+
+    def covered_by(self, span: Annotation | Span) -> Span:  # type: ignore[override]
+        """Returns the tokens that lie within `span`."""
+        return Span(super().covered_by(span))  # type: ignore[arg-type]
+
+    if TYPE_CHECKING:
+
+        def __iter__(self) -> Iterator[Token]: ...
 
 
 def _checked_integers(values: Any, name: str, lowest: int, highest: int) -> Array:

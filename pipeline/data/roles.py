@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from ..errors import CaslineError
+
 
 class Role(NamedTuple):
     """A layer or feature with a fixed name, such as `token` or `pos`, for type maps to map."""
@@ -51,6 +53,21 @@ ROLES = {
 LAYERS = [name for name, role in ROLES.items() if role.layer is None]
 ZONES = [name for name, role in ROLES.items() if role.is_zone]
 SEGMENTS = ("token", "sentence")
+STEP_FOR_ROLE = {
+    "name": ("named entities", "name_tagger"),
+    "chunk": ("noun chunks", "noun_chunker"),
+    "head": ("dependency trees", "parser"),
+}
+"""What users call the roles that only the `full` pipeline has, and the step that adds each."""
+
+
+def missing_step_error(role: str) -> CaslineError:
+    """Returns the error for a program that reads one of these roles although no step added it."""
+    description, step = STEP_FOR_ROLE[role]
+    return CaslineError(
+        f"there are no {description}, since the step '{step}' has not run. "
+        "Annotate with Pipeline.load('full'), or add that step to your pipeline."
+    )
 
 
 def is_feature_of(layer: str, name: str) -> bool:

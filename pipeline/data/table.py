@@ -59,6 +59,8 @@ class Table:
     origins: Array = NO_ORIGINS
     """For the rows that came from a CAS file: each one's structure number there, or -1."""
     words: Column | None = None
+    tree: Any = None
+    """The tokens' cached `DependencyTree`."""
     removed_spans: dict[tuple[int, int, Any], int] | None = None
     offset_views: tuple[Sequence[int], Sequence[int]] = (), ()
     """`begin` and `end` as memoryviews, which Python indexes faster. They may lack newer rows."""
@@ -140,6 +142,10 @@ class Table:
             names = dict.fromkeys(self.reader.feature_names(self), True) | names
         return [name for name, is_there in names.items() if is_there and name != TYPE]
 
+    def may_have(self, name: str) -> bool:
+        """Returns False if no row has this feature, without reading a file's columns."""
+        return name in self.changed or self.reader is not None
+
     def locate(self, name: str) -> tuple["Table", str]:
         """Returns the table and column name that hold a feature, given its role or UIMA name."""
         return self, self.spelling.role_of(name) if self.spelling else name
@@ -204,6 +210,8 @@ class Table:
         self.changed[name] = True
         if name == "form":
             self.words = None
+        elif name == "head":
+            self.tree = None
 
     def append(self, begin: Array, end: Array, columns: dict[str, AnyColumn]) -> slice:
         """Appends rows, in amortized constant time for each, and returns their row numbers."""
@@ -224,7 +232,7 @@ class Table:
         return slice(size, len(begin))
 
     def __getstate__(self) -> dict[str, Any]:
-        caches = ("words", "offset_views", "_order", "_growing")
+        caches = ("words", "tree", "offset_views", "_order", "_growing")
         return {name: value for name, value in vars(self).items() if name not in caches}
 
 

@@ -26,10 +26,10 @@ def as_lists(columns: Columns) -> dict[str, list[Any]]:
     return lists
 
 
-def layer_columns(layer: "Layer") -> Columns:
+def layer_columns(layer: "Layer", with_target_offsets: bool = False) -> Columns:
     """Returns the layer's values by name: `begin`, `end`, `text`, then the features.
 
-    A reference is given as its target's text.
+    A reference is given as its target's text, and on request with its target's offsets.
     """
     columns: Columns = {}
     if all(table.has_offsets for table in layer.tables):
@@ -37,8 +37,13 @@ def layer_columns(layer: "Layer") -> Columns:
     for name in layer.features:
         is_taken = name in columns or keyword.iskeyword(name)
         column = layer.any_column(name)
-        values = column if isinstance(column, Column) else list(map(_plain, layer.values(name)))
-        columns[f"{name}_feature" if is_taken else name] = values
+        key = f"{name}_feature" if is_taken else name
+        if isinstance(column, Column):
+            columns[key] = column
+        else:
+            values = layer.values(name)
+            columns[key] = list(map(_plain, values))
+            columns |= _target_offsets(key, values) if with_target_offsets else {}
     return columns
 
 
@@ -65,10 +70,8 @@ def columns_of(document: "Document", name: str, with_sentence: bool = False) -> 
     """
     layer = document.select(name)
     columns: Columns = {"document": [document.name] * len(layer)}
-    for key, values in layer_columns(layer).items():
+    for key, values in layer_columns(layer, with_target_offsets=True).items():
         columns[f"{key}_feature" if key in columns else key] = values
-        if isinstance(values, list) and key in layer.features and key not in layer.scalar_features:
-            columns |= _target_offsets(key, layer.values(key))
     if with_sentence and "begin" in columns:
         columns["sentence_text" if "sentence" in columns else "sentence"] = _sentences(layer)
     for key, value in document.metadata.items():

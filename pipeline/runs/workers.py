@@ -45,8 +45,8 @@ def run_in_workers(job: Job, tasks: Iterable[Task], count: int) -> Iterator[Task
 
 
 def results_in_order(
-    submit: Callable[[Task], Any], tasks: Iterable[Task], count_workers: Callable[[], int]
-) -> Iterator[TaskResult]:
+    submit: Callable[[Any], Any], tasks: Iterable[Any], count_workers: Callable[[], int]
+) -> Iterator[Any]:
     """Submits the tasks, a few for each worker at a time, and yields their results in order."""
     futures: deque[Any] = deque()
     for task in tasks:
@@ -79,8 +79,8 @@ def start_method() -> str:
     return "fork" if sys.platform == "linux" and is_single_threaded else "spawn"
 
 
-def _serve(connection: Connection, job_or_pickle: Job | bytes, is_forked: bool) -> None:
-    """Runs in a worker: receives tasks and sends heartbeats and results, until the parent ends."""
+def follow_parent(is_forked: bool) -> None:
+    """Makes this worker process ignore Ctrl-C, and end when its parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     parent = multiprocessing.parent_process()
     assert parent
@@ -92,6 +92,11 @@ def _serve(connection: Connection, job_or_pickle: Job | bytes, is_forked: bool) 
         os._exit(1)
 
     threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+def _serve(connection: Connection, job_or_pickle: Job | bytes, is_forked: bool) -> None:
+    """Runs in a worker: receives tasks and sends heartbeats and results, until the parent ends."""
+    follow_parent(is_forked)
     try:
         # The bytes come from this run's own coordinator, never from a file.
         job: Job = (

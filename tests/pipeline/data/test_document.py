@@ -124,8 +124,8 @@ def test_pipe_is_lazy_and_keeps_the_order(english):
 
 def test_pipe_takes_texts_and_documents_alone(english):
     assert [document.text for document in english.pipe("Hello")] == ["Hello"]
-    with pytest.raises(CaslineError, match="None is no text"):
-        list(english.pipe(["a", None]))
+    with pytest.raises(CaslineError, match="5 is no text"):
+        list(english.pipe(["a", 5]))
 
 
 @pytest.mark.parametrize("name", ["english-names", "uima-hmm-tagger"])
