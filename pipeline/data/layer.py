@@ -16,6 +16,7 @@ from .column import AnyColumn, Column, concatenate
 from .references import ReferenceArrays, References, TargetTable
 from .table import NO_ROWS, TYPE, Order, Table, ordered, subtypes_of
 from .tabular import as_lists, layer_columns
+from .tabular import columns_of as columns_of
 from .tokens import Span, Token, structures_at
 
 if TYPE_CHECKING:
