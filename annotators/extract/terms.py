@@ -1,5 +1,7 @@
 """A hashed trie of phrases. A phrase is a path of hashes, one for each piece of a word."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...pipeline.arrays.index import SEED, Index, lookup, mix
@@ -37,12 +39,28 @@ def _paths(pieces: Pieces, starts: Array) -> tuple[Array, Array]:
     return paths, lengths
 
 
+class _Trie(NamedTuple):
+    slots: Array
+    """The hash table from the hashes of prefixes to their nodes."""
+    flags: Array
+    bloom_filter: Array
+    """Bits that rule out most other hashes. Unlike the table, they fit the processor's cache."""
+
+
+def _bloom_filter(hashes: Array) -> Array:
+    """Returns bytes in which bit `hash % size` is set for each hash. Most bits stay unset."""
+    is_set = np.zeros(8 << len(hashes).bit_length(), np.bool_)
+    is_set[hashes & (len(is_set) - 1)] = True
+    return np.packbits(is_set, bitorder="little")
+
+
 @inline
-def _follow(slots: Array, state: int, pieces: Pieces, token: int) -> tuple[int, int]:
+def _follow(trie: _Trie, state: int, pieces: Pieces, token: int) -> tuple[int, int]:
     """Extends a prefix hash by a token, and returns it with its trie node, or -1 for none."""
     for piece in range(pieces.first[token], pieces.last[token]):
         state = mix(state, pieces.hashes[piece])
-    return state, lookup(slots, state)
+    byte = trie.bloom_filter[(state >> 3) & (len(trie.bloom_filter) - 1)]
+    return state, lookup(trie.slots, state) if byte >> (state & 7) & 1 else -1
 
 
 @inline
@@ -55,7 +73,7 @@ def _is_among(states: Array, begin: int, end: int, state: int) -> bool:
 
 @bare_kernel
 def _find(
-    trie: tuple[Array, Array],
+    trie: _Trie,
     spellings: tuple[Pieces, ...],
     starts: Array,
     states: Array,
@@ -63,12 +81,10 @@ def _find(
 ) -> int:
     """Writes a row of (first token, stop, trie node) to `matches` for each phrase in a sentence.
 
-    Returns the number of matches, which may be more than there was room for. `trie` is the hash
-    table and the nodes' flags. The two halves of `states` hold, in turn, the prefix hashes that
-    are alive before and after a token.
+    Returns the number of matches, which may be more than there was room for. The two halves of
+    `states` hold, in turn, the prefix hashes that are alive before and after a token.
     """
-    slots, flags = trie
-    size = 0
+    flags, size = trie.flags, 0
     for sentence in range(len(starts) - 1):
         for first in range(starts[sentence], starts[sentence + 1]):
             states[0], current, count = SEED, 0, 1
@@ -81,7 +97,7 @@ def _find(
                 token_flags = 0
                 for alive in range(current, current + count):
                     for spelling in spellings:
-                        state, node = _follow(slots, states[alive], spelling, token)
+                        state, node = _follow(trie, states[alive], spelling, token)
                         if node < 0 or state == states[alive] or filled == following + _MAX_STATES:
                             continue
                         if flags[node] & _ENDS_PHRASE and not token_flags & _ENDS_PHRASE:
@@ -138,8 +154,10 @@ class PhraseIndex:
         distinct = distinct[nodes[distinct] >= 0]
         self._phrases = distinct[np.argsort(nodes[distinct], kind="stable")]
         counts = np.bincount(nodes[distinct], minlength=self._index.size)
-        self._flags = np.where(counts > 0, _ENDS_PHRASE, 0).astype(np.uint8)
-        self._flags[np.concatenate(self._parents)] |= _HAS_CHILDREN
+        flags = np.where(counts > 0, _ENDS_PHRASE, 0).astype(np.uint8)
+        flags[np.concatenate(self._parents)] |= _HAS_CHILDREN
+        slots = self._index.slots
+        self._trie = _Trie(slots, flags, _bloom_filter(slots[:, 0][slots[:, 1] >= 0]))
         self._starts, self._nodes, self._parents = starts_of(counts), [], []
 
     def find(self, spellings: list[Pieces], starts: Array) -> Array:
@@ -147,7 +165,7 @@ class PhraseIndex:
 
         Each token may match under any of its `spellings`.
         """
-        trie, states = (self._index.slots, self._flags), np.empty(2 * _MAX_STATES, np.int64)
+        trie, states = self._trie, np.empty(2 * _MAX_STATES, np.int64)
         matches = np.empty((2 * len(spellings[0].first), 3), np.int64)
         while (size := _find(trie, tuple(spellings), starts, states, matches)) > len(matches):
             matches = np.empty((size, 3), np.int64)
