@@ -21,7 +21,7 @@ from ..batch import batches
 from ..cas.output import Output
 from ..data.column import Column, as_text, kind_of
 from ..data.document import Document
-from ..data.layer import columns_of
+from ..data.tabular import columns_of
 from ..errors import CaslineError, require, suggest
 from .base import Format, ReadOptions, TextRow, WriteOptions, each, missing_layer_notes
 from .records import text_row
