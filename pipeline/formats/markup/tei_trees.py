@@ -37,7 +37,7 @@ def _token_nodes(document: Document, root: Node, profile: Profile) -> dict[int, 
     (file_letters, file_places), (letters, places) = map(_letters, (extracted.text, document.text))
     if file_letters != letters:
         return {}
-    begins, nodes = places[document.tokens.begin], {}
+    begins, nodes = places[document.tokens.begin], dict[int, Node]()
     for span in join_parts(trim_leading_space(extracted.tokens, extracted.text)):
         first = int(np.searchsorted(begins, file_places[span.begin]))
         if first < len(begins) and begins[first] == file_places[span.begin]:
