@@ -1,21 +1,73 @@
-"""The Python API beside spaCy's small English pipeline, in one process. Parts: calls, tokens."""
+"""The Python API beside spaCy's small English pipeline. Parts: calls, tokens, reviews.
 
+`SLICE=10` takes a tenth of the 50,000 reviews, to try the script; loading then outweighs the work.
+"""
+
+import csv
+import itertools
+import os
+import sys
 import time
 from functools import cache
 
 import spacy
-from common import ROUNDS, ewt, run_parts, table
+from common import ROUNDS, WORK, ewt, measure, run_parts, table
 
 from casline import Pipeline
 
 PIPELINE = Pipeline.load("english")
 SPACY = spacy.load("en_core_web_sm")
 SENTENCES_PER_TEXT = 50
+REVIEWS = 50_000 // int(os.environ.get("SLICE", 1))
+
+# The example in docs/python.md, and the same with spaCy.
+CASLINE_SCRIPT = """
+from casline import Pipeline
+
+nlp = Pipeline.load("full", language="en")
+
+def analyze(doc):
+    return {
+        "lemmas": [token.lemma for token in doc if not (token.is_stop or token.is_punct)],
+        "entities": [(entity.text, entity.value) for entity in doc.entities],
+        "noun_chunks": [chunk.text for chunk in doc.noun_chunks],
+        "triples": [
+            (subject.text, subject.head.lemma, child.text)
+            for subject in doc if subject.deprel == "nsubj"
+            for child in subject.head.children if child.deprel == "obj"
+        ],
+    }
+"""
+SPACY_SCRIPT = """
+import spacy
+
+nlp = spacy.load("en_core_web_sm")
+
+def analyze(doc):
+    return {
+        "lemmas": [token.lemma_ for token in doc if not (token.is_stop or token.is_punct)],
+        "entities": [(entity.text, entity.label_) for entity in doc.ents],
+        "noun_chunks": [chunk.text for chunk in doc.noun_chunks],
+        "triples": [
+            (subject.text, subject.head.lemma_, child.text)
+            for subject in doc if subject.dep_ == "nsubj"
+            for child in subject.head.children if child.dep_ == "dobj"
+        ],
+    }
+"""
+SHARED_SCRIPT = """
+import sys
+import pandas as pd
+
+reviews = pd.read_csv(sys.argv[1], keep_default_na=False)
+results = pd.DataFrame(map(analyze, nlp.pipe(reviews["text"])), index=reviews.index)
+assert len(reviews.join(results)) == len(reviews) and results["triples"].map(len).sum()
+"""
 
 
 @cache
-def sentences():
-    lines = ewt("dev").read_text().splitlines()
+def sentences(split="dev"):
+    lines = ewt(split).read_text().splitlines()
     return [line.removeprefix("# text = ") for line in lines if line.startswith("# text = ")]
 
 
@@ -64,10 +116,7 @@ def tokens():
             [(token.text, token.tag_, token.lemma_) for token in span]
 
     jobs = {
-        "By document": (
-            lambda: read_ours(document.tokens for document in documents),
-            lambda: read_theirs(docs),
-        ),
+        "By document": (lambda: read_ours(documents), lambda: read_theirs(docs)),
         "By sentence": (
             lambda: read_ours(span for document in documents for span in document.sentences),
             lambda: read_theirs(span for doc in docs for span in doc.sents),
@@ -81,4 +130,27 @@ def tokens():
     table(["Reading `text`, `pos` and `lemma`", "casline, ns a token", "spaCy", "× spaCy"], *rows)
 
 
-run_parts(calls, tokens)
+def reviews():
+    """Times the docs' data frame example on short texts: whole processes on one core, once each."""
+    texts = itertools.cycle(sentences("train") + sentences("dev") + sentences("test"))
+    path = WORK / "reviews.csv"
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([text] for text in ["text", *itertools.islice(texts, REVIEWS)])
+    list(Pipeline.load("full", language="en").pipe(sentences()[:300]))  # fills the caches
+    ours, theirs = (
+        measure(sys.executable, "-c", script + SHARED_SCRIPT, path).seconds
+        for script in (CASLINE_SCRIPT, SPACY_SCRIPT)
+    )
+    table(
+        ["Job", "casline, s", "spaCy, s", "× spaCy", "Target"],
+        [
+            f"{REVIEWS:,} texts to lemmas, entities, chunks and triples",
+            ours,
+            theirs,
+            theirs / ours,
+            8,
+        ],
+    )
+
+
+run_parts(calls, tokens, reviews)

@@ -31,7 +31,9 @@ def text_feature(name: str, description: str) -> Any:
             code = codes[annotation._row]
         except (LookupError, AttributeError, TypeError):  # not read yet, too short, or no text
             return annotation.__getattr__(name)
-        return strings[code] if code >= 0 else annotation.__getattr__(name)
+        if code >= 0:
+            return strings[code]
+        return None if name in annotation._table.changed else annotation.__getattr__(name)
 
     return property(read, doc=description)
 
@@ -59,16 +61,20 @@ class computed(Generic[T]):
         annotation[self._name] = value
 
 
-class _Row:
+class RowFields:
     """The fields of a `Structure`, without its slow `__setattr__`."""
 
-    __slots__ = ("_document", "_row", "_table")
+    __slots__ = ("_document", "_lemma", "_pos", "_row", "_table", "_text")
     _document: "Document"
     _table: Table
     _row: int
+    # Set only on the tokens of `prefetching.py`.
+    _text: str
+    _pos: str | None
+    _lemma: str | None
 
 
-class Structure(_Row):
+class Structure(RowFields):
     """A UIMA feature structure. Unless it is an `Annotation`, it has no place in the text."""
 
     __slots__ = ()
@@ -250,7 +256,7 @@ def structures_of_class(
     """Yields rows of a table as objects of this class."""
     for row in rows:
         # Filling a plain object and then giving it its class is four times as fast as `__init__`.
-        structure = _Row()
+        structure = RowFields()
         structure._document = document
         structure._table = table
         structure._row = row

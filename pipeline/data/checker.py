@@ -14,14 +14,12 @@ from .layer import Layer
 from .references import ReferenceArrays, References
 from .roles import ROLES, is_feature_of
 from .table import TYPE, Table
-from .tokens import Token
 
 if TYPE_CHECKING:
     from .document import Document
 
 _LAYER_NAME = re.compile(r"[a-z][A-Za-z0-9_]*|[^\W\d]\w*(\.[^\W\d]\w*)+")
 _FEATURE_NAME = re.compile(r"(?!(begin|end|sofa)$)(?!(?i:xmlns)$)[A-Za-z][A-Za-z0-9_]*")
-_REFERENCES = {Token, Annotation, Structure, type(None)}
 _BITS = {"uima.cas.Byte": 8, "uima.cas.Short": 16, "uima.cas.Integer": 32, "uima.cas.Long": 64}
 
 
@@ -197,7 +195,7 @@ def as_column(values: Any, size: int, name: str) -> AnyColumn:
         values = values.rows
     if values is None or isinstance(values, (*SCALARS, Structure)):
         values = [values] * size
-    if isinstance(values, list) and values and set(map(type, values)) <= {Annotation, Token}:
+    if isinstance(values, list) and values and _are_all(values, Annotation):
         values = References.of(values)
     elif not isinstance(values, Column | References | ReferenceArrays):
         if isinstance(values, Mapping | bytes) or not isinstance(values, Iterable):
@@ -218,6 +216,11 @@ def as_column(values: Any, size: int, name: str) -> AnyColumn:
     return column
 
 
+def _are_all(values: list[Any], classes: type | tuple[type, ...]) -> bool:
+    """Returns whether all values are of these classes, testing each distinct class once."""
+    return all(issubclass(value_class, classes) for value_class in set(map(type, values)))
+
+
 def _shape(value: Any) -> str:
     """Returns the kind of a value for an error message: arrays, references or scalars."""
     if isinstance(value, list):
@@ -234,7 +237,7 @@ def _as_value(value: Any, name: str) -> Any:
     if not isinstance(value, list | tuple | np.ndarray | Layer):
         raise _unsupported(value, name)
     items = value.tolist() if isinstance(value, np.ndarray) else list(value)
-    are_references = _REFERENCES.issuperset(map(type, items))
+    are_references = _are_all(items, (Structure, type(None)))
     if not are_references and not all(isinstance(item, SCALARS) for item in items):
         raise _unsupported(value, name)
     return items

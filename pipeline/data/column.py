@@ -103,9 +103,15 @@ class Column:
 
     def __getitem__(self, row: int) -> Any:
         code, strings = self.codes.item(row), self.strings
-        if self.lookup is None and strings.kind is str:
-            self.lookup = self.codes.data, strings.values
+        if self.lookup is None:
+            self.make_lookup()
         return None if code < 0 else from_text(strings.values[code], strings.kind)
+
+    def make_lookup(self) -> tuple[memoryview, list[str]] | None:
+        """Sets and returns `lookup`, which stays None for a column of numbers or booleans."""
+        if self.strings.kind is str:
+            self.lookup = self.codes.data, self.strings.values
+        return self.lookup
 
     def __setitem__(self, row: int, value: Scalar | None) -> None:
         code = -1 if value is None else self._add_strings([as_text(value)], kind_of([value]))

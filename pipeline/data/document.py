@@ -166,6 +166,7 @@ class Document:
         self._text, self._points = text, None
         for table in self.tables.values():
             table.words = None
+            table.report_edit()
 
     @property
     def language(self) -> str | None:

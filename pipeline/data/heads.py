@@ -1,11 +1,15 @@
 """The dependency heads of a document's tokens as an array. A root is its own head."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ..arrays.kernels import Array
 from .column import packed
-from .document import Document
 from .references import References
+
+if TYPE_CHECKING:
+    from .document import Document
 
 NO_HEAD = -1
 OUTSIDE = -2
@@ -13,7 +17,7 @@ OUTSIDE = -2
 ROOT_RELATION = "root"
 
 
-def head_indexes(document: Document) -> Array:
+def head_indexes(document: "Document") -> Array:
     """Returns the index of each token's head, or NO_HEAD, or OUTSIDE if the head is no token.
 
     A token with no head and the relation `root` is a root.

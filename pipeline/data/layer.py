@@ -13,11 +13,12 @@ from ..arrays.kernels import Array
 from ..errors import CaslineError
 from .annotation import Annotation
 from .column import AnyColumn, Column, concatenate
+from .prefetching import structures_at
 from .references import ReferenceArrays, References, TargetTable
 from .table import NO_ROWS, TYPE, Order, Table, ordered, subtypes_of
 from .tabular import as_lists, layer_columns
 from .tabular import columns_of as columns_of
-from .tokens import Span, Token, structures_at
+from .tokens import Span, Token
 
 if TYPE_CHECKING:
     from .document import Document
@@ -220,29 +221,33 @@ class Layer:
 
     def covered_by(self, span: Annotation | Span) -> list[Annotation]:
         """Returns the other annotations of this layer that lie within `span`."""
-        return self._others(self._places_within(span), span)
+        return list(self._others(self._places_within(span), span))
 
     def _places_within(self, span: Annotation | Span) -> Sequence[int]:
         """Returns the positions of the annotations within a span. NumPy is slower for so few."""
         begins, ends, end = self.begin.data, self.end.data, span.end
         first, last = bisect_left(begins, span.begin), bisect_right(begins, end)
+        if max(ends[first:last], default=end) <= end:
+            return range(first, last)
         return [place for place in range(first, last) if ends[place] <= end]
 
     def covering(self, span: Annotation | Span) -> list[Annotation]:
         """Returns the other annotations of this layer that contain `span`."""
         last = np.searchsorted(self.begin, span.begin, "right")
-        return self._others(np.flatnonzero(self.end[:last] >= span.end).tolist(), span)
+        return list(self._others(np.flatnonzero(self.end[:last] >= span.end).tolist(), span))
 
-    def _others(self, places: Sequence[int], span: Annotation | Span) -> list[Annotation]:
-        """Returns the annotations at these positions, except `span` itself."""
+    def _others(self, places: Sequence[int], span: Annotation | Span) -> Iterator[Any]:
+        """Yields the annotations at these positions, except `span` itself."""
         if len(self.tables) != 1 or getattr(span, "_table", None) is self.tables[0]:
-            return [other for other in map(self._at, places) if other != span]
+            return (other for other in map(self._at, places) if other != span)
         rows = self.rows
         if not isinstance(rows, slice):
             places = rows.take(places).tolist()
-        elif rows.start:
+        elif places and places[-1] - places[0] + 1 == len(places):
+            places = range(rows.start + places[0], rows.start + places[-1] + 1)
+        else:
             places = [rows.start + place for place in places]
-        return list(structures_at(self.document, self.tables[0], places))
+        return structures_at(self.document, self.tables[0], places)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         """Returns a dataclass instance for each annotation, so that `pandas.DataFrame(layer)`
@@ -268,7 +273,7 @@ class TokenLayer(Layer):
 
     def covered_by(self, span: Annotation | Span) -> Span:  # type: ignore[override]
         """Returns the tokens that lie within `span`."""
-        return Span(super().covered_by(span))  # type: ignore[arg-type]
+        return Span(self._others(self._places_within(span), span))
 
     if TYPE_CHECKING:
 

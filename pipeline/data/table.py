@@ -3,7 +3,7 @@
 A row never moves, so an annotation stays valid.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -61,6 +61,8 @@ class Table:
     words: Column | None = None
     tree: Any = None
     """The tokens' cached `DependencyTree`."""
+    on_edit: Callable[[], None] | None = None
+    """Is called once, when the text or the features `pos` or `lemma` next change."""
     removed_spans: dict[tuple[int, int, Any], int] | None = None
     offset_views: tuple[Sequence[int], Sequence[int]] = (), ()
     """`begin` and `end` as memoryviews, which Python indexes faster. They may lack newer rows."""
@@ -212,6 +214,14 @@ class Table:
             self.words = None
         elif name == "head":
             self.tree = None
+        elif name in ("pos", "lemma"):
+            self.report_edit()
+
+    def report_edit(self) -> None:
+        """Calls `on_edit`, if it is set, and unsets it."""
+        if self.on_edit:
+            self.on_edit()
+            self.on_edit = None
 
     def append(self, begin: Array, end: Array, columns: dict[str, AnyColumn]) -> slice:
         """Appends rows, in amortized constant time for each, and returns their row numbers."""
@@ -232,7 +242,7 @@ class Table:
         return slice(size, len(begin))
 
     def __getstate__(self) -> dict[str, Any]:
-        caches = ("words", "tree", "offset_views", "_order", "_growing")
+        caches = ("words", "tree", "on_edit", "offset_views", "_order", "_growing")
         return {name: value for name, value in vars(self).items() if name not in caches}
 
 

@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 from ..config.stop_words import stop_words
@@ -13,7 +13,7 @@ from .table import Table
 from .tree import DependencyTree
 
 if TYPE_CHECKING:
-    from .document import Document
+    pass
 
 
 class Token(Annotation):
@@ -85,8 +85,10 @@ class Token(Annotation):
 
     def _label(self) -> str:
         """Returns its text or, for a word of a multiword token, its form."""
-        form = self["form"] if self._table.may_have("form") else None
-        return form or self.text
+        return (self._table.may_have("form") and self.form) or self.text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Token, (self._document, self._table, self._row)  # a subclass may have prefetched it
 
 
 class Span(list[Token]):
@@ -157,8 +159,3 @@ def structure_class(table: Table) -> type[Structure]:
     if table.name == "token":
         return Token
     return Annotation if table.has_offsets else Structure
-
-
-def structures_at(document: "Document", table: Table, rows: Iterable[int]) -> Iterator[Any]:
-    """Yields rows of a table as `Token`s, other `Annotation`s, or `Structure`s without offsets."""
-    return structures_of_class(structure_class(table), document, table, rows)

@@ -150,6 +150,7 @@ def test_every_role_of_a_token_is_none_while_unset(english):
 
 def test_a_write_repeats_no_notes_of_an_earlier_one(here, caplog):
     document = Pipeline.load("english-names")("Mary Smith ran.")
+    document.add("remark", [(1, 3)])
     document.write("a.conllu")
     assert "conllu cannot hold" in caplog.text
     caplog.clear()

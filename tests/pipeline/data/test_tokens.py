@@ -121,3 +121,18 @@ def test_completion_and_errors_show_the_names(english):
     for access, name in [(lambda: document.ents, "entities"), (lambda: document[0].dep_, "deprel")]:
         with pytest.raises(AttributeError, match=f"Here it is '{name}'"):
             access()
+
+
+def test_tokens_that_were_iterated_over_show_later_edits(english):
+    document = english("Anna likes dogs.")
+    edits = {
+        ("Anna", "X", "Anna"): lambda: setattr(document[0], "pos", "X"),
+        ("Anna", "X", "a"): lambda: document.tokens.put("lemma", "a"),
+        ("Lena", "X", None): lambda: setattr(document, "text", "Lena likes dogs."),
+        ("Lena", None, None): lambda: document.remove("pos"),
+    }
+    for expected, edit in edits.items():
+        held, pending = next(iter(document)), iter(document)
+        edit()
+        for token in (held, next(pending), next(iter(document)), pickle.loads(pickle.dumps(held))):
+            assert (token.text, token.pos, token.lemma) == expected
