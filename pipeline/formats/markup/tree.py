@@ -19,10 +19,12 @@ NON_CONTENT = (
     r"|<!(?i:DOCTYPE)[^\[>]*+(?:>|\[.*?(?:\]\s*>|\Z)|\Z)"
 )
 _MARKUP = re.compile(
-    rf"<(?P<close>/?)(?P<name>{_NAME})(?P<rest>{ATTRIBUTES})>|(?P<entity>{REFERENCE})"
-    rf"|<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)|(?P<unread>{NON_CONTENT})|<",
+    rf"(?P<text>[^<&]*+)"
+    rf"(?:<(?P<close>/?)(?P<name>{_NAME})(?P<rest>{ATTRIBUTES})>|(?P<entity>{REFERENCE})"
+    rf"|<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)|(?P<unread>{NON_CONTENT})|(?P<stray><)|&|\Z)",
     re.S,
 )
+"""Text and the markup after it. Searching for the markup alone would try it at every character."""
 _ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
 
 
@@ -98,11 +100,13 @@ class MarkupParser:
     def _parse(self) -> None:
         source, stack, position = self.source, self._stack, 0
         for match in _MARKUP.finditer(source):
-            begin, end = match.span()
+            begin, end, kind = match.end("text"), match.end(), match.lastgroup
+            if kind == "text":  # a bare `&` is part of the text, which goes on
+                continue
             children = stack[-1].children
             if begin > position:
                 children.append(TextNode(source[position:begin], position, begin))
-            position, kind = end, match.lastgroup
+            position = end
             if kind == "rest":
                 slash, name, rest = match.group("close", "name", "rest")
                 if not slash:
@@ -112,12 +116,12 @@ class MarkupParser:
                 else:
                     self._close_outer_element(name, begin, end)
             elif kind == "entity":
-                children.append(TextNode(self.entities.resolve(match[0]), begin, end, False))
+                children.append(TextNode(self.entities.resolve(match["entity"]), begin, end, False))
             elif kind == "data":
                 children.append(TextNode(match["data"], begin, end, False))
             elif kind == "unread":
-                is_doctype = match[0][2] in "Dd"
-                self.entities.declare(match[0] if is_doctype else "")
+                is_doctype = match["unread"][2] in "Dd"
+                self.entities.declare(match["unread"] if is_doctype else "")
             elif self.is_xml:
                 raise self._malformed_error(begin, "a '<' starts no tag. Write it as &lt;")
             else:
