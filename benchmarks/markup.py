@@ -1,11 +1,17 @@
-"""TEI to XMI, beside the same words as plain text. Parts: corpus, sizes."""
+"""TEI and Word in and Parquet out, beside plain text to XMI. Parts: corpus, sizes.
 
+`SLICE=10` takes a tenth of the corpus.
+"""
+
+import os
 import re
+import zipfile
 from xml.sax.saxutils import escape
 
 from common import WORK, interleaved, ours, prepare, run_parts, table
 
 TEXTS = [path.read_text() for path in sorted(prepare("speed", WORK / "speed").iterdir())]
+SLICE = int(os.environ.get("SLICE", 1))
 
 
 def as_tei(text):
@@ -18,13 +24,44 @@ def as_tei(text):
     )
 
 
+def as_word_paragraph(paragraph):
+    """Returns Word's XML for a paragraph, in runs of a line's length, every fourth in italics."""
+    lines = re.findall(r".{1,70}\S*\s?", " ".join(paragraph.split()))
+    runs = (
+        f'<w:r><w:rPr>{"<w:i/>" * (number % 4 == 3)}<w:lang w:val="en-US"/></w:rPr>'
+        f'<w:t xml:space="preserve">{escape(line)}</w:t></w:r>'
+        for number, line in enumerate(lines)
+    )
+    return f'<w:p><w:pPr><w:pStyle w:val="Normal"/></w:pPr>{"".join(runs)}</w:p>'
+
+
+def write_word(path, text):
+    """Writes a Word file with a body only. The styles and headers of real ones add to the time."""
+    body = "".join(map(as_word_paragraph, text.split("\n\n")))
+    namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as package:
+        document = f'<w:document xmlns:w="{namespace}"><w:body>{body}</w:body></w:document>'
+        package.writestr("word/document.xml", document)
+
+
 def corpus():
-    (WORK / "tei").mkdir()
-    for number, text in enumerate(TEXTS):
+    for name in ("text", "tei", "word"):
+        (WORK / name).mkdir()
+    for number, text in enumerate(TEXTS[::SLICE]):
+        (WORK / f"text/{number}.txt").write_text(text)
         (WORK / f"tei/{number}.xml").write_text(as_tei(text))
-    costs = interleaved({name: ours(WORK / name) for name in ("speed", "tei")})
-    plain, tei = (cost.seconds for cost in costs.values())
-    table(["Plain text, s", "TEI, s", "× plain text's words/s"], [plain, tei, plain / tei])
+        write_word(WORK / f"word/{number}.docx", text)
+    ours(WORK / "tei/0.xml")()  # fills the caches
+    runs = {
+        "Text to XMI": ours(WORK / "text"),
+        "TEI to XMI": ours(WORK / "tei"),
+        "Word to XMI": ours(WORK / "word"),
+        "Text to Parquet": ours(WORK / "text", "--to", "parquet"),
+    }
+    costs = interleaved(runs)
+    plain = costs["Text to XMI"].seconds
+    rows = [[name, cost.seconds, plain / cost.seconds] for name, cost in costs.items()]
+    table(["Job", "Seconds", "× the speed of text to XMI"], *rows)
 
 
 def sizes():
