@@ -12,11 +12,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from ..arrays.kernels import Array
+from ..arrays.kernels import Array, starts_of
 from ..batch import batches
 from ..cas.output import Output
 from ..data.column import Column, as_text, kind_of
@@ -41,23 +42,26 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+@-](?![\d.,]*$)(?![-+=]*$)")
 class _Encoded(NamedTuple):
     """A dictionary-encoded column: row `i` holds `values[codes[i]]`."""
 
-    values: list[Any]
+    values: list[Any] | Array
+    """An array for offsets, which would be slow as Python's integers."""
     codes: Array
 
 
-def _encoded(column: list[Any] | Column) -> _Encoded:
-    """Returns a column's values and codes. The items of an array are joined by `|`."""
+def _encoded(column: list[Any] | Column) -> tuple[list[Any], Array]:
+    """Returns a column's distinct values and codes. The items of an array are joined by `|`."""
     if not isinstance(column, Column):
         classes = set(map(type, column)) - {type(None)}
         if list in classes:
             column = [None if v is None else "|".join(map(as_text, v)) for v in column]
         elif classes - {str}:
-            return _Encoded(column, np.arange(len(column)))
+            return column, np.arange(len(column))
         code_of = {value: code for code, value in enumerate(dict.fromkeys(column))}
-        return _Encoded(list(code_of), np.fromiter(map(code_of.get, column), _CODE, len(column)))
+        return list(code_of), np.fromiter(map(code_of.get, column), _CODE, len(column))
     compact = column.compacted()
-    values = Column(np.arange(len(compact.strings.values)), compact.strings).values()
-    return _Encoded([*values, None], compact.codes % (len(values) + 1))
+    values: list[Any] = compact.strings.values
+    if compact.kind is not str:
+        values = Column(np.arange(len(values)), compact.strings).values()
+    return [*values, None], np.where(compact.codes < 0, len(values), compact.codes)
 
 
 def _write_part(document: Document, options: WriteOptions) -> Output:
@@ -73,7 +77,9 @@ def _write_part(document: Document, options: WriteOptions) -> Output:
         if rows and distinct is None:
             kinds[name] = "int"
         elif distinct and any(value is not None for value in distinct):
-            kinds[name] = kind_of(distinct).__name__
+            kinds[name] = (
+                column.kind if isinstance(column, Column) else kind_of(distinct)
+            ).__name__
         if name in options.fields or not options.fields:  # parts are stored in the output folder
             values[name] = distinct
             codes.append(numbers)
@@ -117,9 +123,9 @@ def _read_part(part: bytes, kinds: dict[str, str]) -> list[_Encoded]:
         values = values_of.get(name, [None])
         codes = codes_of[name] if name in codes_of else np.zeros(rows, _CODE)
         if values is None:
-            values, codes = codes.tolist(), np.arange(rows)
+            values, codes = codes, np.arange(rows)
         if kind == "str" != layout["kinds"].get(name, kind):
-            values = [None if value is None else as_text(value) for value in values]
+            values = [None if value is None else as_text(value) for value in _as_list(values)]
         columns.append(_Encoded(values, codes))
     return columns
 
@@ -134,12 +140,16 @@ def _row_groups(parts: Parts, kinds: dict[str, str], size: int) -> Iterator[list
 
 def _concatenated(columns: Sequence[_Encoded]) -> _Encoded:
     """Returns one column with the rows of all these."""
-    values: list[Any] = []
-    codes = []
-    for column in columns:
-        codes.append(column.codes + len(values))
-        values += column.values
-    return _Encoded(values, np.concatenate(codes))
+    pieces = [column.values for column in columns]
+    starts = starts_of(list(map(len, pieces)))
+    codes = np.concatenate([column.codes + start for column, start in zip(columns, starts)])
+    if all(isinstance(piece, np.ndarray) for piece in pieces):
+        return _Encoded(np.concatenate(pieces), codes)
+    return _Encoded(list(chain.from_iterable(map(_as_list, pieces))), codes)
+
+
+def _as_list(values: list[Any] | Array) -> list[Any]:
+    return values if isinstance(values, list) else list(values.tolist())
 
 
 def as_cell(value: Any) -> str:
@@ -179,7 +189,7 @@ def _join_csv(parts: Parts, stream: Any, is_file: bool, fields: Sequence[str] = 
     # The csv module would examine every cell, where this examines each distinct value.
     for group in _row_groups(parts, kinds, _CSV_GROUP_ROWS):
         columns = [
-            np.array(_csv_fields(values, kind), object)[codes].tolist()
+            np.array(_csv_fields(_as_list(values), kind), object)[codes].tolist()
             for (values, codes), kind in zip(group, kinds.values())
         ]
         lines = [line or '""' for line in map(",".join, zip(*columns))]  # readers skip empty ones
