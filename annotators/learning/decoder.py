@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...pipeline.arrays.kernels import Array, bare_kernel, inline, ranges, starts_of
+from ...pipeline.arrays.simd import prefetch
 from .chain import Chain, ChainArrays, RowCache, make_room, transition_row
 
 _LEAST_WEIGHT = 1e-60
@@ -116,13 +117,13 @@ class _Outputs(NamedTuple):
 
 @bare_kernel
 def _start_sentences(
-    first: Array, last: Array, offsets: Array, starts: Array, second_order: bool, trellis: _Trellis
+    lattice: Any, offsets: Array, starts: Array, second_order: bool, trellis: _Trellis
 ) -> int:
     """Lays out the sentences' positions, each between two boundaries, and returns their number.
 
     Hypothesis n and source n are the start of sentence n.
     """
-    size = 0
+    size, first, last = 0, lattice.first, lattice.last
     for sentence in range(len(starts) - 1):
         begin, end = starts[sentence], starts[sentence + 1]
         start = trellis.hypotheses[sentence]
@@ -136,6 +137,9 @@ def _start_sentences(
                 position.first, position.width = first[token], last[token] - first[token]
                 position.keeps_history = second_order
                 position.posterior_shift = offsets[token] - first[token]
+                prefetch(lattice.states, first[token])
+                prefetch(lattice.emissions, first[token])
+                prefetch(lattice.entries, first[token])
             else:  # Nothing leads into a start, which is how the sentence before it stops.
                 position.first, position.width = 0, token >= begin
                 position.keeps_history, position.posterior_shift = False, offsets[-1]
@@ -146,7 +150,7 @@ def _start_sentences(
 
 @inline
 def _plan_step(
-    lattice: Any, trellis: _Trellis, beam_size: int, size: int, arc_count: int
+    lattice: Any, cache: RowCache, trellis: _Trellis, beam_size: int, size: int, arc_count: int
 ) -> tuple[int, int]:
     """Completes the sources, and assigns them their arcs and their targets at the next token.
 
@@ -169,15 +173,18 @@ def _plan_step(
         source.state, source.group = state, lattice.group_of[_U(state)]
         source.entry = lattice.entries[_U(candidate)]
         source.state_before, source.row = hypothesis.state_before, state
+        prefetch(cache.row_of, hypothesis.state_before * cache.row_of.shape[1] + state)
         arc_count += following.width
         last_position, last_candidate = here, candidate
     return size, arc_count
 
 
 @inline
-def _list_arcs(lattice: Any, chain: ChainArrays, trellis: _Trellis, begin: int, end: int) -> None:
-    """Lists the arcs `begin` up to `end` with their targets, and locates their factors."""
-    _, _, states, emissions, entries, left, _, group_of = lattice
+def _list_arcs(
+    lattice: Any, chain: ChainArrays, rows: Array, trellis: _Trellis, begin: int, end: int
+) -> None:
+    """Lists the arcs `begin` up to `end` with their targets, and starts to fetch their factors."""
+    _, _, states, emissions, entries, left, right, group_of = lattice
     positions, hypotheses, sources, arcs, arc_factors, is_first_arc = trellis
     (state_count, class_count), group_count = chain.bigram.shape, left.shape[1]
     place = -1
@@ -192,6 +199,10 @@ def _list_arcs(lattice: Any, chain: ChainArrays, trellis: _Trellis, begin: int, 
         factors.split = source.state * state_count + state
         factors.left = entries[candidate] * group_count + source.group
         factors.right = source.entry * group_count + group_of[_U(state)]
+        prefetch(rows, factors.transition)
+        prefetch(chain.split, factors.split)
+        prefetch(left, factors.left)
+        prefetch(right, factors.right)
         arc.source, arc.weight = source.hypothesis, emissions[candidate]
         arc.target = source.first_target + rank * source.target_stride
         target = hypotheses[_U(arc.target)]
@@ -269,7 +280,7 @@ def _forward(
     """
     size, arc_count, beam_size = sentences, 0, sentences
     while beam_size:
-        new_size, new_arc_count = _plan_step(lattice, trellis, beam_size, size, arc_count)
+        new_size, new_arc_count = _plan_step(lattice, cache, trellis, beam_size, size, arc_count)
         if max(new_size, new_arc_count) > len(trellis.arcs):
             return 0, 0
         make_room(cache, beam_size)
@@ -278,7 +289,7 @@ def _forward(
             trellis.is_first_arc[_U(source.first_arc)] = 1
             if len(chain.backoff):
                 source.row = transition_row(source.state_before, source.state, chain, cache)
-        _list_arcs(lattice, chain, trellis, arc_count, new_arc_count)
+        _list_arcs(lattice, chain, cache.rows, trellis, arc_count, new_arc_count)
         arcs = trellis.arcs[arc_count:new_arc_count]
         _weigh_arcs(arcs, trellis.factors, (cache.rows, chain.split, lattice.left, lattice.right))
         _score_targets(arcs, trellis, summing)
@@ -370,9 +381,7 @@ def _decode(
         group = starts[finished : finished + sentences + 1]
         if group[-1] - group[0] + 2 * sentences >= len(trellis.positions):
             break
-        position_count = _start_sentences(
-            lattice.first, lattice.last, offsets, group, len(chain.backoff) > 0, trellis
-        )
+        position_count = _start_sentences(lattice, offsets, group, len(chain.backoff) > 0, trellis)
         size, arc_count = _forward(lattice, chain, cache, trellis, sentences, beam, summing)
         if size == 0 and sentences > 1:  # With very many candidates, take fewer sentences.
             limit = sentences // 2

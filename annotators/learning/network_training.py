@@ -11,14 +11,8 @@ from ...pipeline.arrays.kernels import Array, kernel, ranges, run_of_each_item, 
 from ...pipeline.config.settings import StrictSettings
 from .examples import Examples, label_parts
 from .loglinear import adagrad_divisor, softmax
-from .network import (
-    LAYER_RADIUS,
-    WORD_RADIUS,
-    Network,
-    Weights,
-    WordFeatures,
-    sum_embeddings,
-)
+from .network import Network, WordFeatures, sum_embeddings
+from .network_layers import LAYER_RADIUS, WORD_RADIUS, Weights
 from .spelling import LexiconFeatures
 
 RATE, EMBEDDING_RATE = 0.003, 0.08

@@ -5,7 +5,8 @@ import pytest
 
 from casline import Pipeline
 from casline.annotators.learning.examples import Examples
-from casline.annotators.learning.network import Network, Weights, WordFeatures
+from casline.annotators.learning.network import Network, WordFeatures
+from casline.annotators.learning.network_layers import Weights
 from casline.annotators.learning.network_training import _Batch, _Trainer
 from casline.annotators.learning.spelling import LexiconFeatures
 
