@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ...pipeline.arrays.index import Index, lookup
+from ...pipeline.arrays.index import Index, lookup, prefetch_key
 from ...pipeline.arrays.kernels import Array, inline, kernel, starts_of
+from ...pipeline.arrays.simd import prefetch
 from ...pipeline.model import Part
 
 _HASH_MULTIPLIER = 0x2545F4914F6CDD1D
@@ -22,17 +23,20 @@ def _scores(
 ) -> Array:
     """Returns a matrix of class scores: for each row of feature hashes, the sum of its weights."""
     scores = np.zeros((len(features), size), np.float32)
-    feature_ids = np.empty(features.shape[1], np.int64)
+    runs = np.empty((features.shape[1], 2), np.uint64)
     for row in range(len(features)):
         # Looking them all up first lets the processor wait for memory only once.
-        for column in range(len(feature_ids)):
-            feature_ids[column] = (
-                lookup(slots, features[row, column]) if features[row, column] else -1
-            )
-        for feature in feature_ids:
-            if feature >= 0:
-                for at in range(np.uint64(starts[feature]), np.uint64(starts[feature + 1])):
-                    scores[row, classes[at]] += weights[at]
+        count, next_row = 0, min(row + 1, len(features) - 1)
+        for column in range(features.shape[1]):
+            prefetch_key(slots, features[next_row, column])
+            feature = lookup(slots, features[row, column])
+            runs[count, 0], runs[count, 1] = starts[feature], starts[feature + 1]
+            prefetch(classes, runs[count, 0])
+            prefetch(weights, runs[count, 0])
+            count += (feature >= 0) & (features[row, column] != 0)
+        for run in range(count):
+            for at in range(runs[run, 0], runs[run, 1]):
+                scores[row, classes[at]] += weights[at]
     return scores
 
 

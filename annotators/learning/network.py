@@ -15,7 +15,15 @@ from ...pipeline.arrays.kernels import Array, kernel, windows
 from ...pipeline.model import Part
 from .known_words import Analyses, SeenAnalyses, WordAnalyser
 from .loglinear import combine_hashes
-from .network_layers import LAYER_WINDOW, WORD_WINDOW, Inputs, Weights, Workspace, score_tokens
+from .network_layers import (
+    LAYER_WINDOW,
+    REACH,
+    WORD_WINDOW,
+    Inputs,
+    Weights,
+    Workspace,
+    score_tokens,
+)
 from .spelling import WORD_ONLY_COLUMNS, LexiconFeatures, OrthographicFeatures
 from .words import Sequences, with_initial_capitals
 
@@ -69,6 +77,19 @@ def sum_embeddings(rows: Array, table: Array, scales: Array) -> Array:
     return sums
 
 
+@kernel
+def _tokens_read(tokens: Array, size: int) -> Array:
+    """Returns those of `size` tokens that the network reads to score the ascending `tokens`."""
+    read, count, done = np.empty(size, np.int64), 0, 0
+    for token in tokens:
+        stop = min(token + REACH + 1, size)
+        for neighbour in range(max(token - REACH, done), stop):
+            read[count] = neighbour
+            count += 1
+        done = stop
+    return read[:count]
+
+
 @dataclass(eq=False)
 class Network:
     """A trained window network, with embeddings quantized to eight bits."""
@@ -119,8 +140,10 @@ class Network:
         seen, work = sequences.words.strings.memo(
             self, lambda: (SeenAnalyses(self._no_context[0]), Workspace.of(self._padded))
         )
-        word_of, _, [vectors] = seen.of(
-            sequences.word_keys, lambda keys: self._word_vectors(*sequences.words_of_keys(keys))
+        read, word_of = _tokens_read(tokens, len(sequences)), np.zeros(len(sequences), np.int64)
+        word_of[read], _, [vectors] = seen.of(
+            sequences.word_keys.take(read),
+            lambda keys: self._word_vectors(*sequences.words_of_keys(keys)),
         )
         inputs = Inputs(sequences.starts, word_of, vectors, *self._contexts(sequences))
         scores = np.zeros(len(labels), np.float32)

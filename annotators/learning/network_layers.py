@@ -18,6 +18,8 @@ from ...pipeline.arrays.simd import HALF, LANES
 
 WORD_RADIUS, LAYER_RADIUS = 2, 1
 WORD_WINDOW, LAYER_WINDOW = 2 * WORD_RADIUS + 1, 2 * LAYER_RADIUS + 1
+REACH = WORD_RADIUS + LAYER_RADIUS
+"""How many words to each side of a token affect its scores."""
 _KEPT_PROJECTIONS = 1 << 15
 _TOKENS_AT_ONCE = 128
 _PREFETCH_ROWS = 4

@@ -9,7 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...pipeline.arrays.index import SEED, Index, hash_span, hash_spans, hash_strings, lookup, mix
+from ...pipeline.arrays.index import (
+    SEED,
+    Index,
+    hash_span,
+    hash_spans,
+    hash_strings,
+    lookup,
+    mix,
+    prefetch_key,
+)
 from ...pipeline.arrays.kernels import Array, bare_kernel, inline, kernel, pack_strings
 from ...pipeline.cache import cached_tables
 from ...pipeline.model import Part
@@ -199,6 +208,10 @@ def _fill_features(
 ) -> None:
     """Writes each word's feature hashes into its row of zeros, in which absent ones stay 0."""
     for word in range(len(stems)):
+        for stem in stems[min(word + 1, len(stems) - 1)]:
+            prefetch_key(known.stem_slots, stem)
+            prefetch_key(hints[0], stem)
+            prefetch_key(hints[0], mix(stem, ord("e")))
         out, begin, end = features[word], text.starts[word], text.starts[word + 1]
         word_hash = hash_span(text.points, begin, end)
         capital = 1 + initial[word] if begin < end and text.kinds[begin] == UPPER else 0

@@ -144,7 +144,8 @@ class EndClassifier:
         classifier = LogLinear.load(part, "ends")
         scores = classifier.scores(classifier.keys[:, None].copy())
         odds = np.append(np.float32(0), scores[:, 1] - scores[:, 0])  # first, an unknown feature's
-        self._weights = Index(classifier.keys).slots, odds
+        # In a sparser table, fewer look-ups collide, and a collision is a mispredicted branch.
+        self._weights = Index(classifier.keys, expected=len(classifier.keys)).slots, odds
 
     def ends(
         self, document: Document, gaps: Array, verdicts: Array, boundaries: BoundaryRules

@@ -34,18 +34,24 @@ class Allowed(NamedTuple):
 
 @kernel
 def _likeliest(starts: Array, labels: Array, probabilities: Array) -> Array:
+    """Returns each token's label with the highest probability, and the first one in a tie."""
     chosen = np.empty(len(starts) - 1, np.int64)
     for token in range(len(chosen)):
-        best = starts[token]
-        for at in range(best + 1, starts[token + 1]):
-            best = at if probabilities[at] > probabilities[best] else best
+        best = np.uint64(starts[token])
+        top = probabilities[best]
+        for at in range(best + np.uint64(1), np.uint64(starts[token + 1])):
+            best = at if probabilities[at] > top else best
+            top = probabilities[at] if probabilities[at] > top else top
         chosen[token] = labels[best]
     return chosen
 
 
 @kernel
-def _candidate_labels(starts: Array, first: Array, states: Array, label_of: Array) -> Array:
-    """Returns the label of every candidate of every token of a lattice."""
+def candidate_labels(starts: Array, first: Array, states: Array, label_of: Array) -> Array:
+    """Returns the labels of all tokens' candidates, of which token t's are to start at `starts[t]`.
+
+    Its candidates are the `states` from `first[t]`.
+    """
     labels = np.empty(starts[-1], np.int32)
     for token in range(len(first)):
         shift = first[token] - starts[token]
@@ -135,7 +141,7 @@ class Tagger(ABC):
         """Returns each token's possible labels, with their posterior probabilities."""
         lattice = self.lattice(sequences, allowed)
         posteriors = self.posteriors(lattice, sequences.starts)
-        labels = _candidate_labels(posteriors.starts, lattice.first, lattice.states, self.label_of)
+        labels = candidate_labels(posteriors.starts, lattice.first, lattice.states, self.label_of)
         return Candidates(posteriors.starts, labels, posteriors.probabilities)
 
     def posteriors(self, lattice: Lattice, starts: Array) -> Posteriors:

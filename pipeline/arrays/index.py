@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 
 from .kernels import Array, inline, kernel, pack_strings
+from .simd import prefetch
 
 SEED = 0x243F6A8885A308D3
+_PREFETCH_KEYS = 12
+"""How far ahead a loop over keys fetches their slots."""
 
 
 @inline
@@ -30,13 +33,26 @@ def hash_span(points: Array, begin: int, end: int) -> Any:
 
 
 @inline
+def _first_slot(slots: Array, key: Any) -> Any:
+    """Returns the row of `slots` at which the search for a key starts."""
+    scattered = (np.uint64(key) * np.uint64(0xD6E8FEB86659FD93)) >> np.uint64(32)
+    return scattered & np.uint64(len(slots) - 1)
+
+
+@inline
 def _find_slot(slots: Array, key: Any) -> Any:
     """Returns the row of `slots` that holds the key, or the empty row where it belongs."""
-    mask = np.uint64(len(slots) - 1)
-    slot = ((np.uint64(key) * np.uint64(0xD6E8FEB86659FD93)) >> np.uint64(32)) & mask
-    while slots[slot, 1] >= 0 and slots[slot, 0] != key:
-        slot = (slot + np.uint64(1)) & mask
+    slot = _first_slot(slots, key)
+    # The mask is 0 for an empty row. With two tests, each absent key would be mispredicted.
+    while (slots[slot, 0] ^ key) & ~(slots[slot, 1] >> 63):
+        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
     return slot
+
+
+@inline
+def prefetch_key(slots: Array, key: Any) -> None:
+    """Starts to fetch the memory that a later `lookup` of the key will read."""
+    prefetch(slots, 2 * np.int64(_first_slot(slots, key)))
 
 
 @inline
@@ -59,6 +75,7 @@ def _find_or_add(slots: Array, size: int, keys: Array, adding: bool) -> tuple[Ar
         # The table is replaced outside the hot loop, where Numba would count references to it.
         room = len(slots) // 2 - size
         while position < len(keys) and added < room:
+            prefetch_key(slots, keys[np.uint64(min(position + _PREFETCH_KEYS, len(keys) - 1))])
             slot = _find_slot(slots, keys[position])
             if adding and slots[slot, 1] < 0:
                 slots[slot, 0], slots[slot, 1] = keys[position], size + added

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any, TypeVar, cast
 
 import numba
@@ -155,6 +156,12 @@ def code_points(text: str) -> Array:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
+def starts_of_strings(strings: Sequence[str]) -> Array:
+    """Returns the offset at which each string starts if they are joined, followed by the total."""
+    starts = np.fromiter(chain((0,), map(len, strings)), np.int64, len(strings) + 1)
+    return np.add.accumulate(starts, out=starts)
+
+
 def pack_strings(strings: Sequence[str]) -> tuple[Array, Array]:
     """Returns the strings' concatenated code points, and their start offsets with the total."""
-    return code_points("".join(strings)), starts_of(list(map(len, strings)))
+    return code_points("".join(strings)), starts_of_strings(strings)

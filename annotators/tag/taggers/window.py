@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ....pipeline.arrays.kernels import Array, ranges, starts_of
+from ....pipeline.arrays.kernels import Array, starts_of
 from ....pipeline.model import Part
 from ...learning.chain import Chain
 from ...learning.decoder import Lattice
@@ -15,7 +15,7 @@ from ...learning.network import Network
 from ...learning.network_training import NetworkSettings, train_network
 from ...learning.spelling import LexiconFeatures
 from ...learning.words import Sequences
-from ..tagger import Allowed, Candidates, Tagger, Training
+from ..tagger import Allowed, Candidates, Tagger, Training, candidate_labels
 
 
 @dataclass(eq=False)
@@ -95,5 +95,5 @@ class Window(Tagger):
         which, masks = allowed or (np.full(size, -1), free[:0])
         mask, label = np.nonzero(np.vstack([masks, free]))
         edges = starts_of(np.bincount(mask))
-        widths = np.diff(edges)[which]
-        return starts_of(widths), label.astype(np.int32)[ranges(edges[:-1][which], widths)]
+        starts, states = starts_of(np.diff(edges)[which]), (label + 1).astype(np.int32)
+        return starts, candidate_labels(starts, edges[:-1][which], states, self.label_of)
