@@ -3,13 +3,13 @@
 The function that analyses unknown words fills the cache too, so results do not depend on it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ...pipeline.arrays.index import Index, hash_span, lookup, mix
+from ...pipeline.arrays.index import Index, hash_span, lookup, mix, prefetch_key
 from ...pipeline.arrays.kernels import Array, GrowingArray, kernel, pack_strings, starts_of
 from ...pipeline.cache import Tables, optional_tables
 
@@ -50,6 +50,7 @@ def _stored_rows(
     numbers, unknown = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
     size = unknown_count = 0
     for word in range(len(keys)):
+        prefetch_key(slots, keys[min(word + 8, len(keys) - 1)])
         number = numbers[word] = lookup(slots, keys[word])
         first[word] = size
         if number >= 0:
@@ -93,47 +94,60 @@ class WordAnalyser:
         lookup_tables = {"slots": index.slots, "first": first[distinct], "last": last[distinct]}
         return lookup_tables | {f"column {n}": column for n, column in enumerate(columns)}
 
-    def __call__(self, words: list[str], variants: Array) -> Analyses:
-        """Returns what `analyse` would, though perhaps with the rows in another order."""
+    def stored(self, words: list[str], variants: Array) -> tuple[Analyses | None, Array]:
+        """Returns the stored analyses, and the positions of the words that have no rows in them.
+
+        The analyses are None if there is no cache.
+        """
         if self._stored is None:
-            return self._analyse(words, variants)
+            return None, np.arange(len(words))
         slots, stored_first, stored_last, *stored_columns = self._stored.values()
         keys = _word_keys(*pack_strings(words), variants)
         rows, first, last, unknown = _stored_rows(keys, slots, stored_first, stored_last)
         columns = [column.take(rows, axis=0) for column in stored_columns]
+        return Analyses(first, last, columns), unknown
+
+    def __call__(self, words: list[str], variants: Array) -> Analyses:
+        """Returns what `analyse` would, though perhaps with the rows in another order."""
+        stored, unknown = self.stored(words, variants)
+        if stored is None:
+            return self._analyse(words, variants)
+        first, last, columns = stored
         if len(unknown):
             computed = self._analyse([words[n] for n in unknown.tolist()], variants[unknown])
-            first[unknown], last[unknown] = computed.first + len(rows), computed.last + len(rows)
+            offset = len(columns[0])
+            first[unknown], last[unknown] = computed.first + offset, computed.last + offset
             columns = [np.concatenate(pair) for pair in zip(columns, computed.columns)]
         return Analyses(first, last, columns)
 
 
-def precomputed(
-    name: str,
-    key: str | None,
-    known: Callable[[], Iterable[str]],
-    compute: Callable[[list[str]], list[str]],
-) -> Callable[[list[str]], list[str]]:
-    """Returns a function that equals `compute`, and reads the `known` strings' results from
-    the user's cache.
+class KnownStrings:
+    """A string for each known word and variant, such as its lemma, from the user's cache.
+
+    The arguments are those of `WordAnalyser`, except that `compute` returns strings.
     """
 
-    def known_words() -> tuple[list[str], Array]:
-        words = list(known())
-        return words, np.zeros(len(words), np.int64)
+    def __init__(
+        self,
+        name: str,
+        key: str | None,
+        known: Callable[[], tuple[list[str], Array]],
+        compute: Callable[[list[str], Array], list[str]],
+    ) -> None:
+        def analyse(words: list[str], variants: Array) -> Analyses:
+            points, starts = pack_strings(compute(words, variants))
+            return Analyses(starts[:-1], starts[1:], [points])
 
-    def analyse(words: list[str], _: Array) -> Analyses:
-        points, starts = pack_strings(compute(words))
-        return Analyses(starts[:-1], starts[1:], [points])
+        self._analyser = WordAnalyser(name, key, known, analyse)
 
-    analyser = WordAnalyser(name, key, known_words, analyse)
-
-    def results(words: list[str]) -> list[str]:
-        first, last, [points] = analyser(words, np.zeros(len(words), np.int64))
-        text = points.tobytes().decode("utf-32-le", "surrogatepass")
-        return [text[begin:end] for begin, end in zip(first.tolist(), last.tolist())]
-
-    return compute if key is None else results
+    def look_up(self, words: list[str], variants: Array) -> tuple[list[str], list[int]]:
+        """Returns each word's string, and the positions of the unknown words, whose is empty."""
+        stored, unknown = self._analyser.stored(words, variants)
+        if stored is None:
+            return [""] * len(words), unknown.tolist()
+        text = stored.columns[0].tobytes().decode("utf-32-le", "surrogatepass")
+        spans = zip(stored.first.tolist(), stored.last.tolist())
+        return [text[begin:end] for begin, end in spans], unknown.tolist()
 
 
 class SeenAnalyses:

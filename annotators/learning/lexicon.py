@@ -6,7 +6,7 @@ paradigms, and the verb behind a homograph such as `porte` by its other forms, s
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -21,6 +21,7 @@ _WITHOUT_LEXICON = (None, "en")
 """The English model holds WordNet's lemmas, which have word classes."""
 _SOURCE_CODES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs", "sh": "hbs"}
 _SHORTEST_STEM, _SHORTEST_PARTICLE = 2, 2
+_RECENT_FORMS = 256
 _BUCKET_SHIFT = 47
 """The bits of a hash above this one select the few rows that a look-up searches."""
 
@@ -43,8 +44,10 @@ class Lexicon:
         self._is_verb_form = tables["is_verb_form"].data
         self._text, self._starts = tables["text"].data, tables["starts"].data
         self._is_verb, self._particle_lengths = tables["is_verb"].data, tables["particles"].data
+        # Finding one word's lemma asks about the same few forms several times.
+        self._row = lru_cache(_RECENT_FORMS)(self._find_row)
 
-    def _row(self, form: str) -> int | None:
+    def _find_row(self, form: str) -> int | None:
         key = hash_word(form)
         bucket = key >> _BUCKET_SHIFT
         end = self._buckets[bucket + 1]
@@ -133,20 +136,32 @@ class Lexicon:
                 yield from dict.fromkeys((pattern.sub(replacement, word), with_all_changes))
 
 
+def _source_code(language: str | None) -> str:
+    """Returns simplemma's code for a language."""
+    return _SOURCE_CODES.get(str(language), str(language))
+
+
 @cache
-def load_lexicon(language: str | None) -> Lexicon | None:
-    """Returns the lexicon for a language code, or None if there is none."""
+def lexicon_key(language: str | None) -> str | None:
+    """Returns the `Lexicon.key` for a language code without loading it; None if there is none."""
     if language in _WITHOUT_LEXICON or not (language or "").isalpha():
         return None
-    code = _SOURCE_CODES.get(str(language), str(language))
     # Importing simplemma takes longer than mapping the tables, so only its file is looked at.
     package = find_spec("simplemma")
     assert package and package.origin
-    source = Path(package.origin).parent / "strategies/dictionaries/data" / f"{code}.plzma"
+    folder = Path(package.origin).parent / "strategies/dictionaries/data"
+    source = folder / f"{_source_code(language)}.plzma"
     if not source.is_file():
         return None
-    rules = lexicon_rules(language)
-    key = xxhash.xxh3_128_hexdigest(source.read_bytes() + rules.source.encode())
+    return xxhash.xxh3_128_hexdigest(source.read_bytes() + lexicon_rules(language).source.encode())
+
+
+@cache
+def load_lexicon(language: str | None) -> Lexicon | None:
+    """Returns the lexicon for a language code, or None if there is none."""
+    if (key := lexicon_key(language)) is None:
+        return None
+    code, rules = _source_code(language), lexicon_rules(language)
     tables = cached_tables(f"lexicon-{code}", key, lambda: _build_tables(code, rules))
     return Lexicon(tables, rules, key)
 

@@ -3,9 +3,13 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from operator import itemgetter
 
 _LONGEST_ENDING = 6
-ENDINGS = [*(slice(-size, None) for size in range(_LONGEST_ENDING, 0, -1)), slice(0)]
+endings_of: Callable[[str], tuple[str, ...]] = itemgetter(
+    *(slice(-size, None) for size in range(_LONGEST_ENDING, 0, -1)), slice(0)
+)
+"""Returns the suffixes of a word that rules may have, from the longest to the empty one."""
 _RULES_PER_ENDING, _RAREST_RULE = 4, 0.03
 _DOUBLED_ENDINGS = {letter + ending for letter in "bdgklmnprtvz" for ending in ("ed", "ing")}
 KEEP, LOWER, TITLE = range(3)
@@ -34,6 +38,8 @@ def apply_edit(edit: Edit, word: str) -> str | None:
     """Returns the lemma that the edit makes of the word, or None if the edit does not fit it."""
     case, front, ending, added = edit
     word = _RECASE[case](word)
+    if not front and not ending:
+        return word + added if word else None
     if not word.startswith(front) or not word.endswith(ending):
         return None
     stem = word[len(front) : len(word) - len(ending)]
@@ -61,7 +67,7 @@ class EditCounts:
         group.
         """
         edit, lowered = edit_between(word, lemma), word.lower()
-        endings = {lowered[cut] for cut in ENDINGS}
+        endings = set(endings_of(lowered))
         for group in groups:
             for by_suffix in (
                 self._counts[group + casing(word, lowered)],

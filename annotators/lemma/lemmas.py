@@ -18,7 +18,7 @@ from .choice import (
     evident_lemma,
 )
 from .compounds import CompoundMarker
-from .edits import ENDINGS, LOWER, Edit, SuffixRules, apply_edit, casing
+from .edits import LOWER, Edit, SuffixRules, apply_edit, casing, endings_of
 
 Tag = tuple[str, str]
 """A fine tag and a universal one."""
@@ -291,9 +291,9 @@ class Lemmas:
         """Yields a word's lemma by each suffix rule that fits it, the longest suffix first."""
         lowered = word.lower()
         all_rules = tables.rules[casing(word, lowered)]
-        for cut in ENDINGS:
+        for ending in endings_of(lowered):
             for rules in all_rules:
-                for number in rules.get(lowered[cut], ()):
+                for number in rules.get(ending, ()):
                     if guess := apply_edit(self._edits[number], word):
                         yield guess
 
@@ -329,10 +329,11 @@ class Lemmas:
         The longest suffix decides, unless only a shorter one gives a known lemma.
         """
         first, lowered = None, word.lower()
-        for cut in ENDINGS:
-            ending = lowered[cut]
+        for ending in endings_of(lowered):
             for rules in all_rules:
-                for number in rules.get(ending, ()):
+                if ending not in rules:
+                    continue
+                for number in rules[ending]:
                     candidate = apply_edit(self._edits[number], word)
                     if candidate in known and (first is None or candidate not in (word, lowered)):
                         return candidate or word, True

@@ -1,19 +1,18 @@
 """The lemmatizer."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from pydantic import Field
 
 from ...pipeline import CaslineError, Context, Document
 from ...pipeline.arrays.index import Index, hash_strings
-from ...pipeline.arrays.kernels import Array, windows
+from ...pipeline.arrays.kernels import Array, GrowingArray, windows
 from ...pipeline.arrays.strings import Strings
 from ...pipeline.config.languages import language_of
 from ...pipeline.data.column import Column, combinations
-from ..learning.known_words import precomputed
-from ..learning.lexicon import Lexicon, load_lexicon
+from ..learning.known_words import KnownStrings
+from ..learning.lexicon import Lexicon, hash_word, load_lexicon
 from ..learning.spelling import LexiconFeatures
 from ..trainable import TrainableAnnotator, TrainingRun
 from .context import SentenceContext
@@ -22,7 +21,7 @@ from .lemmas import Lemmas
 Analysis = tuple[str | None, ...]
 """A fine tag, a universal tag and features."""
 _ANY_FEATURES = "*"
-"""Stands for the features in a stored query, since they have too many combinations."""
+"""Stands for the features at first, since most lemmas don't depend on them."""
 
 
 class _SeenLemmas:
@@ -32,7 +31,13 @@ class _SeenLemmas:
         self.lemmas = Strings()
         self.index = Index()
         """The lemmas' codes, by word and analysis, or by their hash if context decided them."""
-        self.analyses: dict[Analysis, int] = {}
+        self.is_undecided = GrowingArray(np.zeros(0, np.bool_))
+        """Marks the empty lemmas, which stand for those that depend on the features."""
+
+    def extend(self, lemmas: list[str]) -> None:
+        """Appends the lemmas for the keys that were last added to the index."""
+        self.lemmas.values += lemmas
+        self.is_undecided.extend(~np.fromiter(map(bool, lemmas), np.bool_, len(lemmas)))
 
 
 class Lemmatizer(TrainableAnnotator):
@@ -76,7 +81,7 @@ class Lemmatizer(TrainableAnnotator):
         key = model.cache_key(lexicon and lexicon.key)
         if key is None or "lemmas" not in model.parts:
             _ = self._lemmas  # a damaged model fails now; a bundled one is read when it is needed
-        self._lemmatize = precomputed("lemmas", key, self._known_queries, self._compute_lemmas)
+        self._known = KnownStrings("lemmas", key, self._known_words, self._known_lemmas)
         self._user_lexicon = None
         if self.lexicon:
             from .user_lexicon import UserLexicon
@@ -99,27 +104,31 @@ class Lemmatizer(TrainableAnnotator):
     def _lemmas(self) -> Lemmas:
         return self._model.build("lemmas", lambda part: Lemmas(part, self._lexicon))
 
-    def _known_queries(self) -> Iterator[str]:
-        """Yields a query for each word that the model's HMM has seen, with each of its tags."""
+    @cached_property
+    def _known_analyses(self) -> list[Analysis]:
+        """The analysis that each class of the model's HMM is first looked up with."""
         hmm, morph = self._model.parts["pos"], _ANY_FEATURES if self._lexicon else None
-        prefixes = [_tag_prefix((*hmm["labels"][label], morph)) for label, _ in hmm["classes"]]
-        for word, tag_class in zip(*hmm["emissions"][:2].tolist()):
-            yield prefixes[tag_class] + hmm["words"][word]
+        labels = (hmm["labels"][label] for label, _ in hmm["classes"])
+        return [(pos or None, upos or None, morph) for pos, upos in labels]
 
-    def _compute_lemmas(self, queries: list[str]) -> list[str]:
-        """Returns the lemma for each query, which is a `_tag_prefix` and a word.
+    def _known_words(self) -> tuple[list[str], Array]:
+        """Returns each word that the HMM has seen, with the hash of each of its analyses."""
+        hmm = self._model.parts["pos"]
+        words, classes = hmm["emissions"][:2]
+        hashes = np.array(list(map(_hash_analysis, self._known_analyses)))
+        return [hmm["words"][word] for word in words.tolist()], hashes[classes]
 
-        With `_ANY_FEATURES`, it is empty if the lemma depends on the features.
-        """
-        model, lemmas = self._lemmas, []
-        for query in queries:
-            pos, upos, morph, word = query.split("\0", 3)
-            if morph == _ANY_FEATURES:
-                lemmas.append(model.lemma_for_any_features(word, pos or None, upos or None))
-            else:
-                group = model.group_of(pos or None, upos or None, morph or None)
-                lemmas.append(model.lemma(word, group))
-        return lemmas
+    def _known_lemmas(self, words: list[str], hashes: Array) -> list[str]:
+        """Returns the lemmas of the `_known_words`."""
+        analyses = {_hash_analysis(analysis): analysis for analysis in self._known_analyses}
+        return list(map(self._compute_lemma, words, map(analyses.__getitem__, hashes.tolist())))
+
+    def _compute_lemma(self, word: str, analysis: Analysis) -> str:
+        """Returns a word's lemma. With `_ANY_FEATURES`, it is empty if it depends on them."""
+        model, (pos, upos, morph) = self._lemmas, analysis
+        if morph == _ANY_FEATURES:
+            return model.lemma_for_any_features(word, pos, upos)
+        return model.lemma(word, model.group_of(pos, upos, morph))
 
     def lemma_of(self, word: str, pos: str) -> str:
         """Returns the lemma of one word with the given fine POS tag."""
@@ -131,39 +140,42 @@ class Lemmatizer(TrainableAnnotator):
         tokens = document.tokens
         if not len(tokens) or tokens.is_filled("lemma"):
             return
-        columns = [tokens.column(role) for role in ("pos", "upos", "morph")]
-        seen = document.words.strings.memo(self._lemmatize, _SeenLemmas)
+        columns = [document.words, *map(tokens.column, ("pos", "upos", "morph"))]
+        seen = document.words.strings.memo(self._known, _SeenLemmas)
         codes = np.empty(len(tokens), np.int32)
         for rows in windows(len(tokens)):
-            pos, upos, morph, words = (column.take(rows) for column in (*columns, document.words))
-            analysis_of, firsts = combinations(pos, upos, morph)
-            analyses = list(zip(*(column.take(firsts).texts() for column in (pos, upos, morph))))
-            numbers = [seen.analyses.setdefault(tags, len(seen.analyses)) for tags in analyses]
-            keys = _pack_pairs(words.codes, np.array(numbers)[analysis_of])
-            codes[rows], firsts = seen.index.add(keys)
-            if len(firsts):
-                new_words, new_analyses = words.take(firsts).texts(), analysis_of[firsts].tolist()
-                seen.lemmas.values += self._lemmas_of(new_words, new_analyses, analyses)
+            window = [column.take(rows) for column in columns]
+            if self._lexicon is None:
+                codes[rows] = self._lemma_codes(seen, *window)
+                continue
+            codes[rows] = self._lemma_codes(seen, *window[:-1])
+            if len(undecided := seen.is_undecided.array[codes[rows]].nonzero()[0]):
+                window = [column.take(undecided) for column in window]
+                codes[rows][undecided] = self._lemma_codes(seen, *window)
         if self._context:
             self._apply_context(self._context, document, codes, seen)
         tokens.fill("lemma", Column(codes, seen.lemmas))
 
-    def _lemmas_of(
-        self, words: list[str], numbers: list[int], analyses: list[Analysis]
-    ) -> list[str]:
-        """Returns the lemmas of words, each of which has the analysis with its number."""
-        prefixes = first_prefixes = list(map(_tag_prefix, analyses))
-        if self._lexicon:
-            first_prefixes = [_tag_prefix((pos, upos, _ANY_FEATURES)) for pos, upos, _ in analyses]
-        lemmas = self._lemmatize([first_prefixes[n] + word for word, n in zip(words, numbers)])
-        if undecided := [row for row, lemma in enumerate(lemmas) if not lemma]:
-            queries = [prefixes[numbers[row]] + words[row] for row in undecided]
-            for row, lemma in zip(undecided, self._compute_lemmas(queries)):
-                lemmas[row] = lemma
-        if user_lexicon := self._user_lexicon:
-            listed = (user_lexicon.lemma(w, *analyses[n][:2]) for w, n in zip(words, numbers))
-            return [user_lemma or lemma for user_lemma, lemma in zip(listed, lemmas)]
-        return lemmas
+    def _lemma_codes(self, seen: _SeenLemmas, words: Column, *tags: Column) -> Array:
+        """Returns the code of each token's lemma in `seen`, to which it adds the new ones.
+
+        `tags` are the columns of an `Analysis`. Without the last, the features are `_ANY_FEATURES`.
+        """
+        analysis_of, firsts = combinations(*tags)
+        parts = [[text or None for text in column.take(firsts).texts()] for column in tags]
+        analyses = [(*analysis, _ANY_FEATURES)[:3] for analysis in zip(*parts)]
+        hashes = np.array(list(map(_hash_analysis, analyses))).take(analysis_of)
+        codes, new_rows = seen.index.add(hashes + words.codes)
+        if len(new_rows):
+            new_words, numbers = words.take(new_rows).texts(), analysis_of[new_rows].tolist()
+            lemmas, unknown = self._known.look_up(new_words, hashes[new_rows])
+            for row in unknown:
+                lemmas[row] = self._compute_lemma(new_words[row], analyses[numbers[row]])
+            if user_lexicon := self._user_lexicon:
+                for row, (word, number) in enumerate(zip(new_words, numbers)):
+                    lemmas[row] = user_lexicon.lemma(word, *analyses[number][:2]) or lemmas[row]
+            seen.extend(lemmas)
+        return codes
 
     def _apply_context(
         self, context: SentenceContext, document: Document, codes: Array, seen: _SeenLemmas
@@ -180,14 +192,10 @@ class Lemmatizer(TrainableAnnotator):
         if changes:
             lemmas = list(changes.values())
             codes[list(changes)], firsts = seen.index.add(hash_strings(lemmas))
-            seen.lemmas.values += [lemmas[first] for first in firsts.tolist()]
+            seen.extend([lemmas[first] for first in firsts.tolist()])
 
 
-def _tag_prefix(analysis: Analysis) -> str:
-    """Returns an analysis as the start of a query, with a null character after each part."""
-    return "".join(f"{part or ''}\0" for part in analysis)
-
-
-def _pack_pairs(first: Array, second: Array) -> Array:
-    """Packs two arrays of 32-bit integers into one array of 64-bit keys."""
-    return np.asarray(first.astype(np.int64) << 32 | second)
+@lru_cache(4096)
+def _hash_analysis(analysis: Analysis) -> int:
+    """Returns a hash of an analysis, small enough that a word's code can be added to it."""
+    return hash_word(repr(analysis)) >> 2

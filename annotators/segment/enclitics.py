@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from operator import itemgetter
 
-from ..learning.lexicon import load_lexicon
+from ..learning.lexicon import lexicon_key, load_lexicon
 from .rules import Rules
 
 _ACUTE = "\u0301"
@@ -17,6 +19,22 @@ def without_acutes(word: str) -> str:
     if word.isascii():
         return word
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).replace(_ACUTE, ""))
+
+
+class Suffixes:
+    """A set of suffixes, which finds those of a word without trying each."""
+
+    def __init__(self, suffixes: Iterable[str]) -> None:
+        self._suffixes = frozenset(suffixes)
+        lengths = {1, *map(len, self._suffixes)} - {0}
+        self._endings = itemgetter(slice(0), *(slice(-length, None) for length in lengths))
+
+    def __len__(self) -> int:
+        return len(self._suffixes)
+
+    def of(self, word: str) -> list[str]:
+        """Returns the suffixes that the word ends in, the longest first."""
+        return sorted(self._suffixes.intersection(self._endings(word)), key=len, reverse=True)
 
 
 class EncliticRules:
@@ -35,8 +53,14 @@ class EncliticRules:
         for entry in rules.enclitics:
             spelling, _, words = entry.partition("=")
             self._pronouns[spelling.replace(" ", "")] = (words or spelling.replace("-", "")).split()
-        self.suffixes = tuple(sorted(self._pronouns, key=len, reverse=True))
-        """The spellings of the pronouns and their clusters, the longest first."""
+        self.suffixes = Suffixes(self._pronouns)
+        """The spellings of the pronouns and their clusters."""
+
+    @property
+    def cache_key(self) -> str:
+        """Identifies the rules and the lexicon, for caching the expansions of known words."""
+        lexicon = lexicon_key(self._language) if self.suffixes else None
+        return repr((sorted(self._endings), self.listed, self._pronouns, lexicon))
 
     def expansion(self, written: str) -> list[str]:
         """Returns the verb and the pronouns of a token, in lower case; empty if it has none."""
@@ -44,11 +68,11 @@ class EncliticRules:
         if "-" in token:
             is_label = not written.isupper() and not written.rpartition("-")[2].islower()
             return [] if is_label else self._split_at_hyphens(token)  # `classe-A` has no pronoun
-        return self._split_by_lexicon(token) if token.endswith(self.suffixes) else []
+        return self._split_by_lexicon(token)
 
     def rules_out(self, token: str, host: str) -> bool:
         """Returns whether a token is a word whose supposed host is no verb, as with `perlas`."""
-        is_possible = "-" not in token and token.endswith(self.suffixes)
+        is_possible = "-" not in token and self.suffixes.of(token)
         lexicon = load_lexicon(self._language) if is_possible else None
         return lexicon is not None and token in lexicon and not lexicon.is_verb_form(host)
 
@@ -57,7 +81,7 @@ class EncliticRules:
         rest, _, ending = token.rpartition("-")
         if ending not in self._endings:
             rest, ending = token, ""
-        for suffix in filter(rest.endswith, self.suffixes):
+        for suffix in self.suffixes.of(rest):
             verb = rest.removesuffix(suffix)
             if suffix[0] == "-" and verb.replace("-", "").isalpha():
                 if ending:  # the infinitive loses its `r` before `lo`: `amá-lo-ei`
@@ -70,7 +94,7 @@ class EncliticRules:
         """Returns the words of a token that is a known verb form followed by pronouns."""
         candidates = [
             [verb, *self._pronouns[suffix]]
-            for suffix in filter(token.endswith, self.suffixes)
+            for suffix in self.suffixes.of(token)
             if len(token) - len(suffix) >= _SHORTEST_HOST
             for verb in _possible_hosts(token.removesuffix(suffix), self._pronouns[suffix])
         ]

@@ -12,16 +12,13 @@ from ...pipeline.formats.tokens import multiword_tokens
 from ...pipeline.model import Part
 from ..learning.examples import tag_labels
 from ..learning.loglinear import LogLinear
+from .affixes import Affixes, AffixIndex, hash_features, spelling_features
 from .enclitics import without_acutes
 from .multiwords import (
     INNER_FEATURES,
     MAX_EXPANSIONS,
-    Affixes,
-    AffixIndex,
     context_features,
-    hash_features,
     neighbours,
-    spelling_features,
     word_hashes,
 )
 from .rules import fold_case

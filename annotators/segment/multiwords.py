@@ -1,8 +1,6 @@
 """Multiword tokens: tokens that stand for several syntactic words, as `zum` does for `zu dem`."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -13,104 +11,21 @@ from ...pipeline.arrays.strings import Strings, vocabulary
 from ...pipeline.data.column import Column
 from ...pipeline.formats.tokens import word_offsets
 from ...pipeline.model import Part
+from ..learning.known_words import KnownStrings
 from ..learning.loglinear import LogLinear, combine_hashes
 from ..learning.words import dehyphenate
-from .enclitics import EncliticRules, without_acutes
+from .affixes import Affixes, AffixIndex, Expansion, hash_features, spelling_features
+from .enclitics import EncliticRules
 from .gaps import layer_offsets
 from .rules import fold_case, has_unusual_character
 from .splits import Splits, intern_spans
 
-Expansion = Sequence[str]
-"""The syntactic words that a token stands for, in lower case."""
-
 MAX_EXPANSIONS = 4
 INNER_FEATURES = ("value", "lemma", "upos", "pos", "morph")
-_SHORTEST_HOST = 2
 _APOSTROPHES = tuple(map(ord, "'’´`"))
 _IS_LETTER = np.char.isalpha(np.arange(0x10000, dtype=np.uint32).view("U1"))
 _IS_LETTER[0x300:0x370] = True  # combining accents
 _OFFSETS = np.arange(-2, 2)
-
-
-class Affixes(NamedTuple):
-    """The clitics before and after a host word: their spelling, and the words that they
-    stand for.
-    """
-
-    front: str
-    front_words: Expansion
-    back: str
-    back_words: Expansion
-    drops_accent: bool
-    """Whether the host loses its accent, as `dámelo` gives `da`."""
-
-    def host(self, token: str) -> str:
-        """Returns the word that is left of the token without these clitics."""
-        inner = token[len(self.front) : len(token) - len(self.back)]
-        return without_acutes(inner) if self.drops_accent else inner
-
-    def expansion(self, token: str) -> Expansion:
-        """Returns the token's syntactic words: the leading clitics, the host and the
-        trailing ones.
-        """
-        return [*self.front_words, self.host(token), *self.back_words]
-
-
-class AffixIndex:
-    """Finds the clitics that a token may have, by its first and last letters."""
-
-    def __init__(self, affixes: Sequence[Affixes]) -> None:
-        self._by_spelling: dict[tuple[str, str], list[Affixes]] = defaultdict(list)
-        for clitics in affixes:
-            self._by_spelling[clitics.front, clitics.back].append(clitics)
-        self._backs: dict[str, tuple[str, ...]] = {}
-        """For each spelling of leading clitics, those of the trailing ones, the shortest first."""
-        for front, back in sorted(self._by_spelling, key=lambda pair: tuple(map(len, pair))):
-            self._backs[front] = (*self._backs.get(front, ()), back)
-        self._fronts = tuple(front for front in self._backs if front)
-
-    def fitting(self, token: str) -> list[Affixes]:
-        """Returns the combinations of clitics that match the token's ends and leave a host."""
-        fitting = []
-        for front in self._backs if token.startswith(self._fronts) else ("",):
-            backs = self._backs.get(front, ())
-            if not token.startswith(front) or not token.endswith(backs):
-                continue
-            for back in filter(token.endswith, backs):
-                host = token[len(front) : len(token) - len(back)]
-                if len(host) >= _SHORTEST_HOST:
-                    fitting += [
-                        clitics
-                        for clitics in self._by_spelling[front, back]
-                        if not clitics.drops_accent or without_acutes(host) != host
-                    ]
-        return fitting
-
-
-def spelling_features(written: str, affixes: Affixes, host_tag: str) -> list[str]:
-    """Returns the features for deciding whether an unknown token is a host with these clitics.
-
-    Model files hold the hashes of these strings.
-    """
-    host = affixes.host(fold_case(written))
-    clitics = " ".join([affixes.front, *affixes.front_words, affixes.back, *affixes.back_words])
-    kind = f"{bool(affixes.front)} {bool(affixes.back)} {affixes.back[:1] == '-'}"
-    is_accented = host != without_acutes(host)
-    return [
-        f"own {clitics}",
-        f"own tag {clitics} {host_tag}",
-        f"tag {kind} {host_tag}",
-        f"case {kind} {written[0].isupper()} {bool(host_tag)}",
-        f"accent {kind} {affixes.drops_accent} {is_accented}",
-        f"length {kind} {min(len(host), 7)} {len(affixes.front)}",
-        *[f"end {kind} {host[-size:]}" for size in (1, 2, 3, 4)],
-        *[f"start {clitics} {host[:size]}" for size in (1, 2)],
-    ]
-
-
-def hash_features(rows: Sequence[list[str]]) -> Array:
-    """Returns the hashes of equally long rows of feature strings, as a matrix."""
-    return hash_strings([name for row in rows for name in row]).reshape(len(rows), -1)
 
 
 def word_hashes(tags: dict[str, str], words: list[str]) -> Array:
@@ -153,7 +68,14 @@ def context_features(hashes: Array) -> Array:
 class MultiwordSplitter:
     """Expands multiword tokens: known ones as in the corpus, others by rules or a classifier."""
 
-    def __init__(self, part: Part, enclitics: EncliticRules) -> None:
+    def __init__(
+        self,
+        part: Part,
+        enclitics: EncliticRules,
+        cache_key: str | None,
+        known_words: Callable[[], list[str]],
+    ) -> None:
+        """The expansions of the `known_words` are kept in the user's cache, under `cache_key`."""
         self._enclitics = enclitics
         self._expansions: dict[str, list[Expansion]] = part["readings"]
         self._tags: dict[str, str] = part["tags"]
@@ -162,9 +84,30 @@ class MultiwordSplitter:
         self._is_productive = bool(part["affixes"] or enclitics.suffixes)
         self._by_spelling = LogLinear.load(part, "spelling")
         self._by_context = LogLinear.load(part, "context")
+        self._known = KnownStrings(
+            "expansions",
+            cache_key,
+            lambda: (known_words(), np.zeros(len(known_words()), np.int64)),
+            lambda tokens, _: self._as_lines(tokens),
+        )
 
     def expansions(self, tokens: list[str]) -> dict[int, list[Expansion]]:
         """Returns the possible expansions of the tokens that have any, by their index."""
+        stored, unknown = self._known.look_up(tokens, np.zeros(len(tokens), np.int64))
+        computed = self._expand([tokens[number] for number in unknown])
+        expansions = {unknown[number]: choices for number, choices in computed.items()}
+        for number, lines in enumerate(stored):
+            if lines:
+                expansions[number] = [line.split("\t") for line in lines.split("\n")]
+        return expansions
+
+    def _as_lines(self, tokens: list[str]) -> list[str]:
+        """Returns each token's expansions as lines of tab-separated words, to be stored."""
+        expansions = self._expand(tokens)
+        return ["\n".join(map("\t".join, expansions.get(n, ()))) for n in range(len(tokens))]
+
+    def _expand(self, tokens: list[str]) -> dict[int, list[Expansion]]:
+        """Computes the `expansions` of tokens, by the corpus, the rules and the classifier."""
         expansions: dict[int, list[Expansion]] = {}
         doubtful: list[tuple[int, str, Affixes]] = []
         listed, known, tags = self._enclitics.listed, self._expansions, self._tags

@@ -12,6 +12,7 @@ from ...pipeline.arrays.strings import vocabulary
 from ...pipeline.config.languages import default_language, language_of
 from ...pipeline.config.settings import validate
 from ...pipeline.data.column import Column
+from ...pipeline.model import Model
 from ..learning.words import dehyphenate
 from .chunks import CHUNK, CHUNK_AT_END, CHUNK_BEFORE_NUMBER, ChunkCutter
 from .enclitics import EncliticRules
@@ -62,6 +63,12 @@ def rules_for(name: str | None, context: Context) -> Rules:
     return rules
 
 
+def _tagger_words(model: Model) -> list[str]:
+    """Returns the words of the training data of a model's POS tagger, if it has one."""
+    words: list[str] = model.parts.get("pos", {}).get("words", [])
+    return words
+
+
 class WhitespaceTokenizer(Annotator):
     """Tokenizes text at white space, then splits each chunk by rules. Existing tokens are kept."""
 
@@ -92,8 +99,10 @@ class WhitespaceTokenizer(Annotator):
         model = context.find_model("multiwords") if self._finds_multiwords else None
         if model and "multiwords" in model.parts:
             enclitics = EncliticRules(self._splitter.rules, language_of(model.language))
+            key = model.cache_key(enclitics.cache_key)
             self._multiwords = model.build(
-                "multiwords", lambda part: MultiwordSplitter(part, enclitics)
+                "multiwords",
+                lambda part: MultiwordSplitter(part, enclitics, key, partial(_tagger_words, model)),
             )
 
     @property
@@ -107,8 +116,7 @@ class WhitespaceTokenizer(Annotator):
     @cached_property
     def _known_words(self) -> set[str]:
         """The words of the tagger's training data, in lower case."""
-        words = self._tagger_model.parts["pos"].get("words", []) if self._tagger_model else []
-        return set(map(str.lower, words))
+        return set(map(str.lower, _tagger_words(self._tagger_model) if self._tagger_model else ()))
 
     def _is_word(self, word: str) -> bool:
         """Returns whether the tagger's training data has this word, in any case."""

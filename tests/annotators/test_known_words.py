@@ -1,22 +1,27 @@
-from casline.annotators.learning.known_words import precomputed
+import numpy as np
+
+from casline.annotators.learning.known_words import KnownStrings
 
 
 def test_known_words_are_computed_once_and_unknown_ones_are_never_stored(tmp_path, monkeypatch):
     monkeypatch.setenv("CASLINE_CACHE_DIR", str(tmp_path))
     computed = []
 
-    def shorten(words):
+    def shorten(words, variants):
         computed.extend(words)
-        return [word[1:] for word in words]
+        return [word[cut:] for word, cut in zip(words, variants)]
 
-    def run(words):
+    def known():
+        return ["a", "cats", "a", "x𝔘\ud800", "cats"], np.array([1, 1, 1, 1, 2])
+
+    def run(words, variants):
         computed.clear()
-        return precomputed("test", "key", lambda: ["a", "cats", "a", "x𝔘\ud800"], shorten)(words)
+        return KnownStrings("test", "key", known, shorten).look_up(words, np.array(variants, int))
 
-    words = ["secret", "x𝔘\ud800", "a", "", "cats", "secret"]
-    assert run(words) == run(words) == ["ecret", "𝔘\ud800", "", "", "ats", "ecret"]
-    assert computed == ["secret", "", "secret"]
+    query = ["secret", "x𝔘\ud800", "a", "", "cats", "cats", "cats"], [1, 1, 1, 1, 1, 2, 3]
+    assert run(*query) == run(*query) == (["", "𝔘\ud800", "", "", "ats", "ts", ""], [0, 3, 6])
+    assert computed == []
     [stored] = tmp_path.iterdir()
     assert "ats".encode("utf-32-le") in stored.read_bytes()
     assert "ecret".encode("utf-32-le") not in stored.read_bytes()
-    assert run([]) == []
+    assert run([], []) == ([], [])
