@@ -9,7 +9,7 @@ from ...pipeline import CaslineError
 from ...pipeline.arrays.characters import SPACES
 from ...pipeline.config.settings import StrictSettings
 
-_CACHED_SHAPES, _LONGEST_CACHED_SHAPE = 20_000, 60
+_CACHED_SYMBOL_SETS, _MOST_CACHED_SYMBOLS = 5_000, 16
 
 
 class GuardedPattern(StrictSettings):
@@ -61,22 +61,20 @@ class TokenPatterns:
             for entry in patterns
             for cue in ([""] if isinstance(entry, str) else entry.cues)
         ]
-        self._by_shape: dict[str, list[tuple[str, str]]] = {}
+        self._by_symbols: dict[frozenset[str], list[tuple[str, str, str]]] = {}
 
     def matchers(self, chunk: str) -> list[Callable[..., Any]]:
         """Returns the `match` method of each pattern that could match somewhere in the chunk."""
         shape = chunk.translate(_SHAPES)
-        candidates = self._by_shape.get(shape)
+        symbols = frozenset(shape)
+        candidates = self._by_symbols.get(symbols)
         if candidates is None:
-            # No cue can be in a chunk unless its shape is in the chunk's shape.
-            candidates = [
-                ("" if cue in shape else cue, pattern)
-                for cue, cue_shape, pattern in self._patterns_by_cue
-                if cue_shape in shape
-            ]
-            if len(self._by_shape) < _CACHED_SHAPES and len(shape) < _LONGEST_CACHED_SHAPE:
-                self._by_shape[shape] = candidates
-        if not candidates:
-            return []
-        lowered = chunk.lower().replace("’", "'")
-        return [compiled(pattern).match for cue, pattern in candidates if cue in lowered]
+            candidates = [entry for entry in self._patterns_by_cue if symbols.issuperset(entry[1])]
+            if len(self._by_symbols) < _CACHED_SYMBOL_SETS and len(symbols) < _MOST_CACHED_SYMBOLS:
+                self._by_symbols[symbols] = candidates
+        # No cue can be in a chunk unless its shape is in the chunk's shape.
+        return [
+            compiled(pattern).match
+            for cue, cue_shape, pattern in candidates
+            if cue_shape in shape and (cue in shape or cue in chunk.lower().replace("’", "'"))
+        ]

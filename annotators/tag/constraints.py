@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,8 @@ _COMPARISON = re.compile(
     """,
     re.VERBOSE,
 )
-
+_NOT_MERGEABLE = re.compile(r"\\[1-9]|\(\?(?:[P(]|[a-zA-Z]+\))")
+"""Finds a named group, a reference to a group, or a flag for the whole pattern."""
 
 _FREE, _QUOTE, _OPERATOR, _ENCLITIC = -1, -2, -3, -4
 """The codes of a word that nothing limits, and of those whose limit depends on their context."""
@@ -73,6 +75,13 @@ def compiled(pattern: str) -> re.Pattern[str]:
         raise CaslineError(f"the pattern '{pattern}' is faulty: {error}. Correct it.") from None
 
 
+def _merged(patterns: list[re.Pattern[str]]) -> list[re.Pattern[str]]:
+    """Returns as few patterns as possible that together match what these do."""
+    simple = [pattern for pattern in patterns if not _NOT_MERGEABLE.search(pattern.pattern)]
+    union = [re.compile("|".join(pattern.pattern for pattern in simple))] if simple else []
+    return union + [pattern for pattern in patterns if pattern not in simple]
+
+
 class WordLimits:
     """The tags that a lexicon, or else the first pattern that fits, allows a word."""
 
@@ -82,6 +91,7 @@ class WordLimits:
         """The words in `enclitics` are pronouns where a hyphen attaches them to another word."""
         self._lexicon = lexicon
         self._patterns = [(compiled(pattern), tags) for pattern, tags in patterns.items()]
+        self._screens = _merged([pattern for pattern, _ in self._patterns])
         self._enclitics = enclitics
         pronoun = [_PRONOUN] if enclitics else []
         self._table = Strings(dict.fromkeys([*lexicon.values(), *patterns.values(), *pronoun]))
@@ -93,15 +103,17 @@ class WordLimits:
         unusual = [word for word in words if not (word.isalpha() and word.isascii())]
         normal = {word: form for word in unusual if (form := normalize_word(word)) != word}
         code_of = dict(_BY_CONTEXT) | dict.fromkeys(self._enclitics, _ENCLITIC)
+        # Few words fit any pattern, and one call finds that out.
+        fitting = [word for screen in self._screens for word in filter(screen.fullmatch, words)]
         for pattern, tags in reversed(self._patterns):
             matching = [word for word, form in normal.items() if pattern.fullmatch(form)]
-            matching += filter(pattern.fullmatch, words)
+            matching += filter(pattern.fullmatch, fitting)
             code_of |= dict.fromkeys(matching, self._codes[tags])
         for word in words if self._lexicon else ():
             form = normal.get(word, word)
             if listed := self._lexicon.get(form) or self._lexicon.get(form.lower()):
                 code_of[word] = self._codes[listed]
-        return (np.array([code_of.get(word, _FREE) for word in words], np.int32),)
+        return (np.fromiter(map(code_of.get, words, repeat(_FREE)), np.int32, len(words)),)
 
     def column(self, document: Document) -> Column:
         """Returns each token's allowed tags, joined by spaces; unset if it is unconstrained."""

@@ -1,5 +1,6 @@
 """Lets the language's lexicon inform an HMM about words that it has seldom or never seen."""
 
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 
 import numpy as np
@@ -62,9 +63,14 @@ class LexiconPrior:
     def _mix_in_tags(self, word: str, is_initial: bool, guess: Array) -> None:
         """Moves `guess` towards the word's classes in the training corpus, if it is there."""
         spellings = (word, word.lower()) if is_initial else (word,)
-        numbers = [self._word_numbers[form] for form in spellings if form in self._word_numbers]
-        (word_of, class_of, _), frequencies = self._counts.emissions
-        if numbers and (entries := np.isin(word_of, numbers)).any():
+        numbers = {self._word_numbers[form] for form in spellings if form in self._word_numbers}
+        (word_of, class_of, _), frequencies = self._counts.emissions  # which are sorted by word
+        entries = [
+            entry
+            for number in sorted(numbers)
+            for entry in range(bisect_left(word_of, number), bisect_right(word_of, number))
+        ]
+        if entries:
             seen = np.bincount(class_of[entries], frequencies[entries], len(guess))
             guess += MODERN_SHARE * (seen / seen.sum() - guess)
 
