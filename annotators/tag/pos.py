@@ -114,6 +114,10 @@ class PosTagger(TrainableAnnotator):
     def known_words(self) -> frozenset[str]:
         return self._tagger.known_words
 
+    def possible_values(self) -> dict[str, set[str]]:
+        """Returns the fine and the universal tags that it can write."""
+        return {"pos": set(self._fine.strings.values), "upos": set(self._universal.strings.values)}
+
     def confidences(self, gold: Document, predicted: Document, target: Target) -> list[float]:
         is_fine = "pos" in gold.tokens.features and target.layer != "upos"
         feature = "pos" if is_fine else "upos"
