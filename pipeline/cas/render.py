@@ -10,7 +10,15 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ..arrays.kernels import Array, GrowingArray, bare_kernel, inline, starts_of, windows
+from ..arrays.kernels import (
+    Array,
+    GrowingArray,
+    bare_kernel,
+    inline,
+    starts_of,
+    starts_of_strings,
+    windows,
+)
 from ..data.column import Column
 from ..files.xml import escape
 from .blocks import NumberLists
@@ -23,9 +31,9 @@ _PIECE_BYTES = 1 << 19
 """Few enough that a piece is still in the processor's cache when it is hashed and stored."""
 _LARGEST_PIECE = 1 << 26
 _POOL_BYTES = 1 << 23
-_FEW_STRINGS = 64
-"""Escaping so many costs less than finding out which of them are used."""
-_NUMBER, _STRING, _CONSTANT = range(3)
+_FEW_STRINGS, _STRINGS_PER_ROW = 64, 2
+"""Escaping all of a table this small costs less than finding out which strings are used."""
+_NUMBER, _STRING = range(2)
 _UNSET, _NOT_POOLED = -1, (1 << 63) - 1
 _NO_SIZES = np.zeros(0, np.int64)
 _U = np.uint64  # an unsigned index spares the test for a negative one
@@ -101,24 +109,21 @@ def _render(program: Any, next_rows: Array, stops: Array, out: Array, row_sizes:
     at = 0
     for layout in range(len(layouts)):
         first_field, stop_field = layouts[layout, 0], layouts[layout, 1]
-        last_start = len(out) - layouts[layout, 2] - _BLOCK
+        last_start, ending = len(out) - layouts[layout, 2] - _BLOCK, layouts[layout, 3]
         for row in range(next_rows[layout], stops[layout]):
             if at > last_start:
                 next_rows[layout] = row
                 return -at
             row_start = at
             for field in range(_U(first_field), _U(stop_field)):
-                kind, prefix = fields[field, 0], fields[field, 1]
-                if kind == _CONSTANT:
-                    at = _put(out, at, pool, prefix)
-                    continue
                 value = cells[_U(fields[field, 2] + row)]
-                if value >= 0:
-                    at = _put(out, at, pool, prefix)
-                    if kind == _STRING:
-                        at = _put(out, at, pool, value)
-                    else:
-                        at = _put_number(out, at, _U(value), digits)
+                if value < 0:
+                    at = _put(out, at, pool, fields[field, 3])
+                elif fields[field, 0] == _STRING:
+                    at = _put(out, _put(out, at, pool, fields[field, 1]), pool, value)
+                else:
+                    at = _put_number(out, _put(out, at, pool, fields[field, 1]), _U(value), digits)
+            at = _put(out, at, pool, ending)
             if len(row_sizes):
                 row_sizes[row] = at - row_start
         next_rows[layout] = stops[layout]
@@ -134,6 +139,16 @@ def _join_numbers(numbers: Array, separator: int, digits: Array, out: Array) -> 
             out[_U(at)] = separator
             at = _put_number(out, at + 1, _U(number), digits)
     return at
+
+
+@bare_kernel
+def _codes_to_spans(cells: Array, by_code: Array) -> int:
+    """Replaces each string's code in `cells` by its span, and returns the greatest span."""
+    greatest = 0
+    for row in range(len(cells)):
+        cells[row] = span = by_code[cells[row]]
+        greatest = max(greatest, span)
+    return greatest
 
 
 class Markup(str):
@@ -156,11 +171,14 @@ class _Pool:
         """It ends in a spare block, for `_put`."""
         self._literals: dict[str, int] = {}
 
-    def _add(self, strings: list[bytes]) -> Array:
+    def _add(self, strings: list[str]) -> Array:
         """Appends strings, and returns their spans."""
-        lengths = np.array(list(map(len, strings)), np.int64)
-        starts = lengths.cumsum() - lengths + self._append(strings)
-        return np.asarray((lengths << 32) + starts)
+        text, starts = "".join(strings), starts_of_strings(strings)
+        data = text.encode("utf-8", "replace")
+        if len(data) > len(text):
+            starts_character = np.frombuffer(data + b"\0", np.uint8) & 0xC0 != 0x80
+            starts = starts_character.nonzero()[0][starts]
+        return np.asarray((starts[1:] - starts[:-1] << 32) + starts[:-1] + self._append([data]))
 
     def _append(self, pieces: Sequence[bytes | memoryview]) -> int:
         """Appends bytes, and returns the offset at which they start."""
@@ -172,7 +190,7 @@ class _Pool:
     def literal(self, text: str) -> int:
         """Returns the span of a text that is written as it is."""
         if text not in self._literals:
-            self._literals[text] = self._add([text.encode()]).item()
+            self._literals[text] = self._add([text]).item()
         return self._literals[text]
 
     def list_spans(self, lists: NumberLists, out: Array) -> int:
@@ -195,21 +213,21 @@ class _Pool:
             by_escape[escape] = by_code
 
         def add(codes: Array) -> None:
-            new_codes = codes[by_code.take(codes) == _NOT_POOLED].tolist()
+            new_codes = codes[by_code.take(codes) == _NOT_POOLED]
             convert = str if column.kind is Markup else escape
-            if strings := [convert(values[code]).encode("utf-8", "replace") for code in new_codes]:
-                by_code[new_codes] = self._add(strings)
+            if len(new_codes):
+                strings = map(values.__getitem__, new_codes.tolist())
+                by_code[new_codes] = self._add(list(map(convert, strings)))
 
-        if len(values) <= _FEW_STRINGS:
+        if len(values) <= max(_FEW_STRINGS, _STRINGS_PER_ROW * len(column)):
             add(np.arange(len(values)))
-        greatest = by_code.take(column.codes, out=out, mode="wrap").max(initial=0)
+        out[:] = column.codes
+        greatest = _codes_to_spans(out, by_code)
         if greatest == _NOT_POOLED:
-            rows = (out == _NOT_POOLED).nonzero()[0]
-            waiting = column.take(rows)
-            add(waiting.used_codes())
-            out[rows] = by_code.take(waiting.codes)
-            greatest = out.max()
-        return int(greatest)
+            add(column.take((out == _NOT_POOLED).nonzero()[0]).used_codes())
+            out[:] = column.codes
+            greatest = _codes_to_spans(out, by_code)
+        return greatest
 
 
 _this_thread = threading.local()
@@ -255,30 +273,32 @@ class Renderer:
 
     def __init__(self, layouts: Sequence[RowLayout], escape: Escape = escape) -> None:
         pool = _pool()
-        layout_table = []  # its first field, the one after its last, and its longest possible row
-        field_table: list[tuple[int, int, int]] = []  # its kind, its prefix, and its first cell
+        # A layout's first field, the one after its last, its longest possible row, and its ending.
+        layout_table = []
+        # A field's kind, the text before a value, its first cell, and the text if there is none.
+        field_table: list[tuple[int, int, int, int]] = []
         distinct = {id(values): values for fields, _ in layouts for _, values in fields}
         cells, cell_count = np.empty(sum(map(len, distinct.values())), np.int64), 0
         copied: dict[int, tuple[int, int, int]] = {}  # layouts may share their values
         for fields, ending in layouts:
-            first_field, longest_row = len(field_table), 0
+            first_field, longest_row, constants = len(field_table), 0, ""
             for prefix, values in fields:
                 if isinstance(values, Column) and not values.strings.values:
                     continue
                 if isinstance(values, np.ndarray) and _is_constant(values):
-                    field_table.append((_CONSTANT, pool.literal(f"{prefix}{values[0]}"), 0))
+                    constants += f"{prefix}{values[0]}"  # they are written with the next field
                     continue
                 if id(values) not in copied:
                     first_cell, cell_count = cell_count, cell_count + len(values)
                     kind, longest = _fill_cells(cells[first_cell:cell_count], values, pool, escape)
                     copied[id(values)] = kind, first_cell, longest
                 kind, first_cell, longest = copied[id(values)]
-                field_table.append((kind, pool.literal(prefix), first_cell))
-                longest_row += longest
-            field_table.append((_CONSTANT, pool.literal(ending), 0))
-            longest_row += sum(span >> 32 for _, span, _ in field_table[first_field:])
-            layout_table.append((first_field, len(field_table), longest_row))
-        tables = [np.array(rows, np.int64).reshape(-1, 3) for rows in (layout_table, field_table)]
+                before_value = pool.literal(constants + prefix)
+                field_table.append((kind, before_value, first_cell, pool.literal(constants)))
+                longest_row, constants = longest_row + (before_value >> 32) + longest, ""
+            last = pool.literal(constants + ending)
+            layout_table.append((first_field, len(field_table), longest_row + (last >> 32), last))
+        tables = [np.array(rows, np.int64).reshape(-1, 4) for rows in (layout_table, field_table)]
         self._program = (*tables, cells, pool.bytes.array, _DIGITS)
         self._longest_rows = tables[0][:, 2]
 
