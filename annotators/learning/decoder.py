@@ -9,6 +9,7 @@ together, a token at a time: the loops are then long and free of branches, and t
 for many weights at once. No sentence affects another's result.
 """
 
+import threading
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,6 +103,16 @@ class _Trellis(NamedTuple):
             np.empty(capacity, _FACTORS),
             np.zeros(capacity, np.uint8),
         )
+
+
+class _UsualTrellis(threading.local):
+    """Each thread's trellis of the first size, since a short text takes longer to make one."""
+
+    def __init__(self) -> None:
+        self.trellis = _Trellis.empty(_ARCS_PER_TOKEN * _TOKENS_AT_ONCE)
+
+
+_usual = _UsualTrellis()
 
 
 class _Outputs(NamedTuple):
@@ -429,18 +440,18 @@ def _decode_all(
     best_states = np.empty(0 if summing else len(lattice.first), np.int64)
     posteriors, beam = np.zeros(offsets[-1] + 1 if summing else 0), float(min(beam, _WIDEST_BEAM))
     edges, flows = np.empty((0, 3), np.int64), np.empty(0)
-    capacity = _ARCS_PER_TOKEN * min(len(offsets), _TOKENS_AT_ONCE)
-    edge_count, log_likelihood = 0, 0.0
+    trellis, edge_count, log_likelihood = _usual.trellis, 0, 0.0
     while len(starts) > 1:
         if with_edges:
-            room = edge_count + max(capacity, edge_count, 4 * len(posteriors))
+            room = edge_count + max(len(trellis.arcs), edge_count, 4 * len(posteriors))
             edges, flows = np.resize(edges, (room, 3)), np.resize(flows, room)
         outputs = _Outputs(best_states, offsets, posteriors, edges[edge_count:], flows[edge_count:])
-        trellis = _Trellis.empty(capacity)
         finished, new_edges, new_likelihood = _decode(
             lattice, chain.arrays, chain.row_cache(), starts, beam, summing, trellis, outputs
         )
-        starts, capacity = starts[finished:], 2 * capacity
+        starts = starts[finished:]
+        if len(starts) > 1:
+            trellis = _Trellis.empty(2 * len(trellis.arcs))
         edge_count, log_likelihood = edge_count + new_edges, log_likelihood + new_likelihood
     edges, flows = edges[:edge_count], flows[:edge_count]
     return best_states, Posteriors(offsets, posteriors[:-1], log_likelihood, edges, flows)

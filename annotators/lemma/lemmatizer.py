@@ -1,27 +1,29 @@
 """The lemmatizer."""
 
-from functools import cached_property, lru_cache
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from pydantic import Field
 
 from ...pipeline import CaslineError, Context, Document
-from ...pipeline.arrays.index import Index, hash_strings
-from ...pipeline.arrays.kernels import Array, GrowingArray, windows
+from ...pipeline.arrays.index import SEED, Index, hash_strings, mix
+from ...pipeline.arrays.kernels import Array, GrowingArray, bare_kernel, windows
 from ...pipeline.arrays.strings import Strings
 from ...pipeline.config.languages import language_of
-from ...pipeline.data.column import Column, combinations
+from ...pipeline.data.column import Column
 from ..learning.known_words import KnownStrings
-from ..learning.lexicon import Lexicon, hash_word, load_lexicon
+from ..learning.lexicon import Lexicon, load_lexicon
 from ..learning.spelling import LexiconFeatures
 from ..trainable import TrainableAnnotator, TrainingRun
 from .context import SentenceContext
 from .lemmas import Lemmas
 
 Analysis = tuple[str | None, ...]
-"""A fine tag, a universal tag and features."""
-_ANY_FEATURES = "*"
-"""Stands for the features at first, since most lemmas don't depend on them."""
+"""A fine tag, a universal tag and perhaps features.
+
+With a full-form lexicon, a lemma is first sought without the features, which seldom decide it.
+"""
 
 
 class _SeenLemmas:
@@ -105,30 +107,30 @@ class Lemmatizer(TrainableAnnotator):
         return self._model.build("lemmas", lambda part: Lemmas(part, self._lexicon))
 
     @cached_property
-    def _known_analyses(self) -> list[Analysis]:
-        """The analysis that each class of the model's HMM is first looked up with."""
-        hmm, morph = self._model.parts["pos"], _ANY_FEATURES if self._lexicon else None
-        labels = (hmm["labels"][label] for label, _ in hmm["classes"])
-        return [(pos or None, upos or None, morph) for pos, upos in labels]
+    def _known_analyses(self) -> tuple[list[Analysis], Array]:
+        """The analysis that each class of the model's HMM is first looked up with, and its hash."""
+        hmm, features = self._model.parts["pos"], () if self._lexicon else (None,)
+        analyses = [(*hmm["labels"][label], *features) for label, _ in hmm["classes"]]
+        return analyses, _hash_analyses(list(map(Column.of_text, zip(*analyses))))
 
     def _known_words(self) -> tuple[list[str], Array]:
         """Returns each word that the HMM has seen, with the hash of each of its analyses."""
-        hmm = self._model.parts["pos"]
+        hmm, (_, hashes) = self._model.parts["pos"], self._known_analyses
         words, classes = hmm["emissions"][:2]
-        hashes = np.array(list(map(_hash_analysis, self._known_analyses)))
         return [hmm["words"][word] for word in words.tolist()], hashes[classes]
 
     def _known_lemmas(self, words: list[str], hashes: Array) -> list[str]:
         """Returns the lemmas of the `_known_words`."""
-        analyses = {_hash_analysis(analysis): analysis for analysis in self._known_analyses}
-        return list(map(self._compute_lemma, words, map(analyses.__getitem__, hashes.tolist())))
+        analyses, known_hashes = self._known_analyses
+        by_hash = dict(zip(known_hashes.tolist(), analyses))
+        return list(map(self._compute_lemma, words, map(by_hash.__getitem__, hashes.tolist())))
 
     def _compute_lemma(self, word: str, analysis: Analysis) -> str:
-        """Returns a word's lemma. With `_ANY_FEATURES`, it is empty if it depends on them."""
-        model, (pos, upos, morph) = self._lemmas, analysis
-        if morph == _ANY_FEATURES:
+        """Returns a word's lemma; empty if the analysis lacks the features that decide it."""
+        model, pos, upos = self._lemmas, analysis[0] or None, analysis[1] or None
+        if len(analysis) == 2:
             return model.lemma_for_any_features(word, pos, upos)
-        return model.lemma(word, model.group_of(pos, upos, morph))
+        return model.lemma(word, model.group_of(pos, upos, analysis[2] or None))
 
     def lemma_of(self, word: str, pos: str) -> str:
         """Returns the lemma of one word with the given fine POS tag."""
@@ -159,21 +161,19 @@ class Lemmatizer(TrainableAnnotator):
     def _lemma_codes(self, seen: _SeenLemmas, words: Column, *tags: Column) -> Array:
         """Returns the code of each token's lemma in `seen`, to which it adds the new ones.
 
-        `tags` are the columns of an `Analysis`. Without the last, the features are `_ANY_FEATURES`.
+        `tags` are the columns of an `Analysis`.
         """
-        analysis_of, firsts = combinations(*tags)
-        parts = [[text or None for text in column.take(firsts).texts()] for column in tags]
-        analyses = [(*analysis, _ANY_FEATURES)[:3] for analysis in zip(*parts)]
-        hashes = np.array(list(map(_hash_analysis, analyses))).take(analysis_of)
+        hashes = _hash_analyses(tags)
         codes, new_rows = seen.index.add(hashes + words.codes)
         if len(new_rows):
-            new_words, numbers = words.take(new_rows).texts(), analysis_of[new_rows].tolist()
+            new_words = words.take(new_rows).texts()
+            analyses = list(zip(*(column.take(new_rows).texts() for column in tags)))
             lemmas, unknown = self._known.look_up(new_words, hashes[new_rows])
             for row in unknown:
-                lemmas[row] = self._compute_lemma(new_words[row], analyses[numbers[row]])
+                lemmas[row] = self._compute_lemma(new_words[row], analyses[row])
             if user_lexicon := self._user_lexicon:
-                for row, (word, number) in enumerate(zip(new_words, numbers)):
-                    lemmas[row] = user_lexicon.lemma(word, *analyses[number][:2]) or lemmas[row]
+                for row, (word, analysis) in enumerate(zip(new_words, analyses)):
+                    lemmas[row] = user_lexicon.lemma(word, *analysis[:2]) or lemmas[row]
             seen.extend(lemmas)
         return codes
 
@@ -195,7 +195,22 @@ class Lemmatizer(TrainableAnnotator):
             seen.extend([lemmas[first] for first in firsts.tolist()])
 
 
-@lru_cache(4096)
-def _hash_analysis(analysis: Analysis) -> int:
-    """Returns a hash of an analysis, small enough that a word's code can be added to it."""
-    return hash_word(repr(analysis)) >> 2
+def _hash_tags(tags: list[str]) -> tuple[Array]:
+    """Returns the hash of each tag."""
+    return (hash_strings(tags),)
+
+
+@bare_kernel
+def _mix_in_tags(hashes: Array, codes: Array, tag_hashes: Array) -> None:
+    """Mixes each row's tag into its hash. An unset tag counts as the empty string."""
+    for row, code in enumerate(codes):
+        hashes[row] = mix(hashes[row], tag_hashes[np.uint64(code)] if code >= 0 else SEED)
+
+
+def _hash_analyses(tags: Sequence[Column]) -> Array:
+    """Returns the hash of each row's `Analysis`, given its columns."""
+    hashes = np.zeros(len(tags[0]), np.int64)
+    for column in tags:
+        [tag_hashes] = column.strings.arrays(_hash_tags, _hash_tags)
+        _mix_in_tags(hashes, column.codes.astype(np.int64), tag_hashes)
+    return hashes

@@ -42,7 +42,7 @@ class PossessiveChecker:
         """Changes `labels`, the decoded label of each token, in place and within `allowed`."""
         if self._verb is None:
             return
-        rows = np.flatnonzero(self._is_possessive[labels[:-1]])
+        rows = self._is_possessive[labels[:-1]].nonzero()[0]
         if not len(rows):
             return
         rows = rows[self._starts_predicate[labels[rows + 1]]]

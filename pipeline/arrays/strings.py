@@ -30,9 +30,10 @@ class Strings:
 
         The value is dropped when the table or the owner is.
         """
-        if owner not in self._memos:
-            self._memos[owner] = make()
-        return cast(T, self._memos[owner])
+        value = self._memos.get(owner)
+        if value is None:
+            value = self._memos[owner] = make()
+        return cast(T, value)
 
     def mapped(self, owner: object, convert: Callable[[list[str]], Iterable[str]]) -> "Strings":
         """Returns a table with the same codes in which each string is converted.
@@ -52,14 +53,15 @@ class Strings:
         They are cached for `owner`, so `compute` sees only the strings added since the last call.
         """
         size = len(self.values)
-        done, growing = self._memos.get(owner, (0, None))
+        done, growing, results = self._memos.get(owner, (0, None, ()))
         if growing is None or done < size:
             additions = compute(self.values[done:size])
             growing = growing or [GrowingArray(array[:0]) for array in additions]
             for result, addition in zip(growing, additions):
                 result.extend(addition)
-            self._memos[owner] = size, growing
-        return tuple(result.array for result in growing)
+            results = tuple(result.array for result in growing)
+            self._memos[owner] = size, growing, results
+        return cast("tuple[Array, ...]", results)
 
 
 class Vocabulary(Strings):
@@ -70,6 +72,8 @@ class Vocabulary(Strings):
         self._capacity_factor = share
         self._index = Index()
         self._characters = 0
+        self.full = False
+        """Whether the table has passed its limit of strings or of characters."""
 
     def intern(
         self, text: Any, points: Array, begin: Array, end: Array, read: Callable[[Any], str] = str
@@ -79,22 +83,19 @@ class Vocabulary(Strings):
         `points` is the text as an array. If `text` is bytes, `read` decodes a span.
         """
         codes, new_positions = self._index.add(hash_spans(points, begin, end))
-        begin, end = begin[new_positions], end[new_positions]
-        spans = [text[start:stop] for start, stop in zip(begin.tolist(), end.tolist())]
-        self.values += spans if read is str else map(read, spans)
-        self._characters += int((end - begin).sum())
+        if len(new_positions):
+            begin, end = begin[new_positions], end[new_positions]
+            spans = [text[start:stop] for start, stop in zip(begin.tolist(), end.tolist())]
+            self.values += spans if read is str else map(read, spans)
+            self._characters += int((end - begin).sum())
+            fullness = max(len(self.values) / CACHED_STRINGS, self._characters / CACHED_CHARACTERS)
+            self.full = fullness > self._capacity_factor
         return codes
 
     def intern_strings(self, strings: Sequence[str]) -> Array:
         """Returns the code of each string, and adds the unseen ones to the table."""
         points, starts = pack_strings(strings)
         return self.intern("".join(strings), points, starts[:-1], starts[1:])
-
-    @property
-    def full(self) -> bool:
-        """Whether the table has passed its limit of strings or of characters."""
-        fullness = max(len(self.values) / CACHED_STRINGS, self._characters / CACHED_CHARACTERS)
-        return fullness > self._capacity_factor
 
 
 class _Caches(threading.local):
