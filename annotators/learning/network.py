@@ -101,6 +101,8 @@ class Network:
     scales: Array
     weights: Weights
     hints: LexiconFeatures
+    kept_projections: int = 1 << 14
+    """The size of the first layer's cache: enough for scoring a small share of the tokens."""
 
     @cached_property
     def _index(self) -> Index:
@@ -137,9 +139,7 @@ class Network:
 
         `tokens` is ascending. Token t's candidates are `labels[starts[t] : starts[t + 1]]`.
         """
-        seen, work = sequences.words.strings.memo(
-            self, lambda: (SeenAnalyses(self._no_context[0]), Workspace.of(self._padded))
-        )
+        seen, work = sequences.words.strings.memo(self, self._empty_caches)
         read, word_of = _tokens_read(tokens, len(sequences)), np.zeros(len(sequences), np.int64)
         word_of[read], _, [vectors] = seen.of(
             sequences.word_keys.take(read),
@@ -149,6 +149,10 @@ class Network:
         scores = np.zeros(len(labels), np.float32)
         score_tokens(tokens, (starts, labels, scores), inputs, self._padded, work)
         return scores
+
+    def _empty_caches(self) -> tuple[SeenAnalyses, Workspace]:
+        """Returns the places for one vocabulary's word vectors and projections."""
+        return SeenAnalyses(self._no_context[0]), Workspace.of(self._padded, self.kept_projections)
 
     def _contexts(self, sequences: Sequences) -> tuple[Array, Array, Array]:
         """Returns the number of each token's context label, and the labels' vectors and hashes."""

@@ -20,7 +20,6 @@ WORD_RADIUS, LAYER_RADIUS = 2, 1
 WORD_WINDOW, LAYER_WINDOW = 2 * WORD_RADIUS + 1, 2 * LAYER_RADIUS + 1
 REACH = WORD_RADIUS + LAYER_RADIUS
 """How many words to each side of a token affect its scores."""
-_KEPT_PROJECTIONS = 1 << 15
 _TOKENS_AT_ONCE = 128
 _PREFETCH_ROWS = 4
 """How far ahead projections are fetched."""
@@ -83,12 +82,12 @@ class Workspace(NamedTuple):
     """For each row of `second`, the rows of `first` that it reads."""
 
     @staticmethod
-    def of(padded: Weights) -> "Workspace":
-        """Returns an empty workspace for a network with these padded weights."""
+    def of(padded: Weights, kept_projections: int) -> "Workspace":
+        """Returns an empty workspace for these padded weights. Its capacity is a power of two."""
         size, rows = len(padded.first_bias), LAYER_WINDOW * _TOKENS_AT_ONCE + 1
         return Workspace(
-            projections=simd.aligned_zeros(_KEPT_PROJECTIONS, size),
-            projection_keys=np.full(_KEPT_PROJECTIONS, -1),
+            projections=simd.aligned_zeros(kept_projections, size),
+            projection_keys=np.full(kept_projections, -1),
             first=simd.aligned_zeros(rows, size),
             positions=np.full((rows, 3), -1),
             active=np.zeros((rows, size // HALF), np.int64),
@@ -143,7 +142,8 @@ def _projection_key(token: Any, place: Any, inputs: Inputs) -> Any:
 def _prefetch_projection(token: Any, place: Any, inputs: Inputs, work: Workspace) -> None:
     """Starts to fetch the projection of a token, or of the nearest one that exists."""
     token = min(max(token, 0), len(inputs.word_of) - 1)
-    slot, size = _projection_key(token, place, inputs) % _KEPT_PROJECTIONS, work.first.shape[1]
+    kept, size = work.projections.shape
+    slot = _projection_key(token, place, inputs) & (kept - 1)
     simd.prefetch(work.projection_keys, slot)
     for at in range(0, LANES, simd.LINE_FLOATS):
         simd.prefetch(work.projections, slot * size + at)
@@ -153,7 +153,7 @@ def _prefetch_projection(token: Any, place: Any, inputs: Inputs, work: Workspace
 def _projection(token: Any, place: Any, inputs: Inputs, weights: Weights, work: Workspace) -> Any:
     """Returns the row of `projections` for a token at a place, which is computed if it is new."""
     key = _projection_key(token, place, inputs)
-    slot = _U(key % _KEPT_PROJECTIONS)
+    slot = _U(key & (len(work.projections) - 1))
     if work.projection_keys[slot] != key:
         work.projection_keys[slot] = key
         word_vector = inputs.word_vectors[inputs.word_of[token]]

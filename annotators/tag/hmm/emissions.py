@@ -10,11 +10,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ....pipeline.arrays.index import Index, hash_strings
+from ....pipeline.arrays.index import Index, hash_spans, hash_strings
 from ....pipeline.arrays.kernels import Array, kernel, starts_of, windows
 from ....pipeline.cache import cached_tables
 from ...learning.known_words import Analyses, WordAnalyser
-from ...learning.loglinear import LogLinear, softmax
+from ...learning.loglinear import LogLinear, combine_hashes, softmax
 from ...learning.spelling import CAPITAL, SUFFIX_2, WIDTH, LexiconFeatures, OrthographicFeatures
 from ...learning.words import with_initial_capitals
 from .counts import FIRST_WORD, PLAIN, HmmCounts, SparseCounts
@@ -70,6 +70,22 @@ class _Lexicon(NamedTuple):
     """The state for each variant and class."""
     state_weights: Array
     """What each state's emissions are divided by."""
+
+
+class NeighbourFactors(NamedTuple):
+    """The arrays `left`, `right` and `group_of` of a `Lattice`."""
+
+    left: Array
+    right: Array
+    group_of: Array
+    row_of_entry: Array
+    """The row of a candidate with no entry, then each entry's. Rare words share many rows."""
+
+
+def _hash_rows(table: Array) -> Array:
+    """Returns the hash of each row of a matrix of 32-bit floats."""
+    starts = np.arange(len(table) + 1) * table.shape[1]
+    return hash_spans(np.frombuffer(table.tobytes(), np.uint32), starts[:-1], starts[1:])
 
 
 def _lexicon_of(counts: HmmCounts) -> _Lexicon:
@@ -251,7 +267,7 @@ class Emissions:
         )
 
     def candidates(self, words: list[str], initial: Array, which: Array, masks: Array) -> Analyses:
-        """Returns each word's candidates, as columns of states, emissions and lexicon entries.
+        """Returns each word's candidates, as columns of states, emissions and `neighbours` rows.
 
         Word n is limited to the classes in `masks[which[n]]`, unless `which[n]` is -1.
         """
@@ -277,15 +293,18 @@ class Emissions:
         if self.prior:
             self.prior(words, initial, lexicon.totals[known], guesses)
         queries = (known, lowered, self.counts.variants(words), which)
-        return _candidates(guesses, queries, lexicon, masks)
+        *columns, entries = _candidates(guesses, queries, lexicon, masks)
+        return *columns, self.neighbours.row_of_entry[entries]
 
     @cached_property
-    def neighbours(self) -> dict[str, Array]:
-        """The arrays `left`, `right` and `group_of` of a `Lattice`."""
-        return cached_tables("neighbours", self.cache_key, self._estimate_neighbours)
+    def neighbours(self) -> NeighbourFactors:
+        tables = cached_tables(
+            "neighbours", self.cache_key, lambda: self._estimate_neighbours()._asdict()
+        )
+        return NeighbourFactors(**tables)
 
-    def _estimate_neighbours(self) -> dict[str, Array]:
-        """Returns the emission factors for the previous and the next tag, and each state's column.
+    def _estimate_neighbours(self) -> NeighbourFactors:
+        """Returns the emission factors for the previous and the next tag.
 
         A factor is P(neighbour's class | word, class) / P(neighbour's class | class). Rare classes
         share one column, so that a large tagset costs no more memory. Lexicalized words are left
@@ -317,4 +336,6 @@ class Emissions:
             table[has_states] = 1
             factors.append(table)
         state_groups = group_of[[state_class for state_class, _ in counts.states]]
-        return {"left": factors[0], "right": factors[1], "group_of": state_groups}
+        rows, distinct = Index().add(combine_hashes(*map(_hash_rows, factors)))
+        left, right = (table[distinct] for table in factors)
+        return NeighbourFactors(left, right, state_groups, rows.astype(np.int32))

@@ -241,7 +241,8 @@ class Hmm(Tagger):
             )
         states, emissions, entries = columns
         if self.parameters.neighbours and self.parameters.order > 1:
-            return Lattice(first, last, states, emissions, entries, **self.emissions.neighbours)
+            left, right, group_of, _ = self.emissions.neighbours
+            return Lattice(first, last, states, emissions, entries, left, right, group_of)
         return Lattice(first, last, states, emissions, np.zeros(len(states), np.int32))
 
     def _constrained_candidates(
