@@ -65,6 +65,10 @@ class MorphTagger(TrainableAnnotator):
         names = [None if name == NO_FEATURES else name for (name,) in self._tagger.labels]
         self._names = Column.of_text(names).narrowed()
 
+    def possible_values(self) -> dict[str, set[str]]:
+        """Returns the feature bundles that it can write."""
+        return {"morph": set(self._names.strings.values)}
+
     def _mask_of(self, pair: str) -> Array:
         """Returns a mask of the feature bundles that a pair of tags allows."""
         mask = np.zeros(len(self._names), np.bool_)
