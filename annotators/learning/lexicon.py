@@ -21,7 +21,7 @@ _WITHOUT_LEXICON = (None, "en")
 """The English model holds WordNet's lemmas, which have word classes."""
 _SOURCE_CODES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs", "sh": "hbs"}
 _SHORTEST_STEM, _SHORTEST_PARTICLE = 2, 2
-_RECENT_FORMS = 256
+_RECENT_FORMS = 4096
 _BUCKET_SHIFT = 47
 """The bits of a hash above this one select the few rows that a look-up searches."""
 
@@ -44,8 +44,10 @@ class Lexicon:
         self._is_verb_form = tables["is_verb_form"].data
         self._text, self._starts = tables["text"].data, tables["starts"].data
         self._is_verb, self._particle_lengths = tables["is_verb"].data, tables["particles"].data
-        # Finding one word's lemma asks about the same few forms several times.
+        # The tagger and the lemmatizer ask about a new word, and its lemmas, several times.
         self._row = lru_cache(_RECENT_FORMS)(self._find_row)
+        self.modernize = lru_cache(_RECENT_FORMS)(self._modernize)
+        """Returns a word in today's standard spelling, as `Tür` for `Thür`."""
 
     def _find_row(self, form: str) -> int | None:
         key = hash_word(form)
@@ -118,8 +120,8 @@ class Lexicon:
         """Returns whether the lexicon has the word as it is, in lower case or capitalized."""
         return word in self or (word.capitalize() if word.islower() else word.lower()) in self
 
-    def modernize(self, word: str) -> str:
-        """Returns the word in today's standard spelling, as `Tür` for `Thür`."""
+    def _modernize(self, word: str) -> str:
+        """Returns the word in standard spelling, or else the first respelling that is listed."""
         if self.rules.needs_spelling(word):
             for pattern, replacement in self.rules.spellings:
                 word = pattern.sub(replacement, word)
