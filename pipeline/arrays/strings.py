@@ -72,8 +72,6 @@ class Vocabulary(Strings):
         self._capacity_factor = share
         self._index = Index()
         self._characters = 0
-        self.full = False
-        """Whether the table has passed its limit of strings or of characters."""
 
     def intern(
         self, text: Any, points: Array, begin: Array, end: Array, read: Callable[[Any], str] = str
@@ -88,14 +86,18 @@ class Vocabulary(Strings):
             spans = [text[start:stop] for start, stop in zip(begin.tolist(), end.tolist())]
             self.values += spans if read is str else map(read, spans)
             self._characters += int((end - begin).sum())
-            fullness = max(len(self.values) / CACHED_STRINGS, self._characters / CACHED_CHARACTERS)
-            self.full = fullness > self._capacity_factor
         return codes
 
     def intern_strings(self, strings: Sequence[str]) -> Array:
         """Returns the code of each string, and adds the unseen ones to the table."""
         points, starts = pack_strings(strings)
         return self.intern("".join(strings), points, starts[:-1], starts[1:])
+
+    @property
+    def full(self) -> bool:
+        """Whether the table has passed its limit of strings or of characters."""
+        fullness = max(len(self.values) / CACHED_STRINGS, self._characters / CACHED_CHARACTERS)
+        return fullness > self._capacity_factor
 
 
 class _Caches(threading.local):
