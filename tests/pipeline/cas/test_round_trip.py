@@ -1,6 +1,5 @@
 import gzip
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import cassis
 import pytest
@@ -28,11 +27,6 @@ def real_files(data):
     return files
 
 
-@pytest.fixture(scope="module")
-def routed():
-    return Pipeline.load()
-
-
 def is_xcas(path):
     return "xcas" in path.parent.name
 
@@ -57,26 +51,21 @@ def test_real_files_lose_nothing_and_a_second_run_changes_nothing(
 
 
 def test_java_loads_each_output_whose_input_it_loads(real_files, routed, java, here):
-    folders_by_types = {}  # one Java process serves all that have the same type system
     for number, path in enumerate(real_files):
         document = routed(Document.read(path))
         document.write(f"{number}/a.xmi")
         read(rewritten(document, "json"), "a.json").write(f"{number}/json.xmi")
-        types = (here / f"{number}/TypeSystem.xml").read_bytes()
-        folders_by_types.setdefault(types, []).append(number)
+        errors = java.load(f"{number}/TypeSystem.xml", f"{number}/a.xmi", f"{number}/json.xmi")
+        if any(errors):
+            types = path.with_name("TypeSystem.xml")
+            assert not is_xcas(path) and types.exists(), (path, errors)
+            assert java.load(types, path) != [None], (path, errors)
 
-    def java_loads_input(path):
-        types = path.with_name("TypeSystem.xml")
-        return is_xcas(path) or not types.exists() or not java.load(types, path)[0]
 
-    def failures(numbers):
-        files = [f"{number}/{name}.xmi" for number in numbers for name in ("a", "json")]
-        errors = java.load(f"{numbers[0]}/TypeSystem.xml", *files)
-        failed = {real_files[numbers[at // 2]]: error for at, error in enumerate(errors) if error}
-        return [(path, error) for path, error in failed.items() if java_loads_input(path)]
-
-    with ThreadPoolExecutor(2) as threads:
-        assert list(filter(None, threads.map(failures, folders_by_types.values()))) == []
+def test_java_refuses_a_type_that_is_not_declared(java, here):
+    write({"a.xmi": make("Hi", span("x:S", 2, 0, 2), "2"), "none.xml": type_system()})
+    write({"types.xml": type_system(("x.S", ANNOTATION, {}))})
+    assert java.load("types.xml", "a.xmi") == [None] != java.load("none.xml", "a.xmi")
 
 
 def test_a_file_that_is_parsed_in_pieces_loses_nothing():
@@ -370,7 +359,7 @@ def test_a_replaced_annotation_keeps_nothing_of_the_old_one():
     pipeline = Pipeline.load("english-names", replace=["pos", "name"])
     result = Xmi(rewritten(pipeline(read(make("She lives in Paris.", body, "2 3 4")))))
     assert result.by_id["3"]["by"] is None and not result.all("Person")
-    assert [(name["value"], name["identifier"]) for name in result.all("NamedEntity")] == [
+    assert [(name["value"], name["identifier"]) for name in result.all("Location")] == [
         ("LOC", None)
     ]
 

@@ -72,7 +72,10 @@ def summary_by_cassis(output):
         "words": [token.get_covered_text() for token in tokens],
         "lemmas": [token.lemma and token.lemma.value for token in tokens],
         "tags": [token.pos and token.pos.PosValue for token in tokens],
-        "names": [(name.get_covered_text(), name.value) for name in cas.select(NAME)],
+        "names": [
+            (name.get_covered_text(), name.value)
+            for name in sorted(cas.select(NAME), key=lambda name: name.begin)
+        ],
     }
 
 
