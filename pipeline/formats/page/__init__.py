@@ -11,6 +11,7 @@ from typing import Any
 from ...cas.output import Output
 from ...config.languages import language_of
 from ...config.tagsets import Tagset, tagset_for
+from ...data.annotation import Annotation
 from ...data.document import Document
 from ...data.layer import Layer
 from ...data.roles import is_shown
@@ -46,11 +47,31 @@ def _view_content(name: str, document: Document, tagsets: Sequence[Tagset]) -> d
     return content | {
         "view": name,
         "paragraphs": list(paragraphs_of(document)),
-        "relations": {key: ends for key, layer in layers.items() if (ends := relation_ends(layer))},
+        "relations": {key: ends for key, layer in layers.items() if (ends := _arc_ends(layer))},
         "internal": [key for key in layers if not is_shown(key)],
         "undrawn": [key for key in document.layers if key not in layers] + unread,
         "glossary": _glossary(document, layers, tagsets),
     }
+
+
+def _arc_ends(layer: Layer) -> tuple[str, str | None] | None:
+    """Returns the features from which and to which a layer's arcs run; None for a layer of spans.
+
+    The second is None where each annotation is itself the dependent of its `head`, as in cTAKES
+    and JCoRe. A phrase whose `head` is one of its own words is a span.
+    """
+    ends = relation_ends(layer)
+    if ends and "phead" not in ends:  # CoNLL-X's projective head is a second head, no dependent
+        return ends
+    if "head" not in layer.features or layer.tables[0].name == "token":
+        return None
+    spans = zip(layer.begin.tolist(), layer.end.tolist())
+    is_inside = [
+        begin <= head.begin and head.end <= end
+        for (begin, end), head in zip(spans, layer.values("head"))
+        if isinstance(head, Annotation)
+    ]
+    return ("head", None) if 2 * sum(is_inside) < len(is_inside) else None
 
 
 def _mark_given(rows: list[dict[str, Any]], layer: Layer) -> None:
