@@ -1,16 +1,12 @@
-import copy
-import dataclasses
-import functools
 import gc
 import os
 import shutil
 from pathlib import Path
-from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from casline.pipeline import Pipeline, model
+from casline.pipeline import Pipeline
 from tests.support.peers import Java
 
 settings.register_profile(
@@ -47,20 +43,6 @@ def _no_skips_in_ci(report):
     if report.skipped and os.environ.get("CASLINE_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
     return report
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _each_model_is_unpacked_once():
-    """Hundreds of commands run in this process, and most of them load `english`."""
-    unpack = functools.lru_cache(8)(model._unpack)
-
-    def unpacked(data):
-        kept = unpack(data)
-        parts = {name: dict(part) for name, part in kept.parts.items()}
-        return dataclasses.replace(kept, annotators=copy.deepcopy(kept.annotators), parts=parts)
-
-    with mock.patch.object(model, "_unpack", unpacked):
-        yield
 
 
 @pytest.fixture(scope="session")
