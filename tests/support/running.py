@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import logging
 import socket
 import subprocess
@@ -12,6 +13,8 @@ from typing import NamedTuple
 from unittest import mock
 
 from casline.app.commands import run_command
+from casline.pipeline.runs import run
+from casline.pipeline.runs.task import run_task
 
 ROOT = Path(__file__).parent.parent.parent
 EXAMPLES = ROOT / "examples"
@@ -25,13 +28,28 @@ class Done(NamedTuple):
     err: str
 
 
+def _run_here(job, tasks, _):
+    return (run_task(job, task) for task in tasks)
+
+
+def _asks_for_workers(arguments):
+    pairs = itertools.pairwise(map(str, arguments))
+    return any(name == "--timeout" or (name == "--workers" and n != "1") for name, n in pairs)
+
+
 def casline(*arguments, stdin=b""):
+    """Runs the command in this process, and its tasks too unless it names workers or a timeout.
+
+    Once PyTorch is imported, a worker cannot be forked, and to spawn one takes over a second.
+    """
+    run_tasks = run.run_in_workers if _asks_for_workers(arguments) else _run_here
     out, err = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), io.StringIO()
     logger, status = logging.getLogger("casline"), 0
     with (
         mock.patch.multiple(sys, argv=["casline", *map(str, arguments)], stdout=out, stderr=err),
         mock.patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin))),
         mock.patch.multiple(logger, handlers=[], propagate=True),
+        mock.patch.object(run, "run_in_workers", run_tasks),
     ):
         try:
             run_command()

@@ -1,4 +1,3 @@
-import contextlib
 import os
 import shutil
 import sys
@@ -27,23 +26,27 @@ def test_dask_gives_the_bytes_of_a_local_run_though_a_worker_is_killed(here):
     write({f"in/{n:02}.txt": f"Text number {n} is #here. " * 3000 for n in range(24)})
     shutil.copytree(EXAMPLES / "custom", "own")
     job = ("run", "in", "-p", "own/hashtags.yaml")
-    assert spawned(*job, "-o", "local").status == 0
-    port = free_port()
-    address, quiet = (
-        f"tcp://127.0.0.1:{port}",
-        ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+    assert casline(*job, "-o", "local").status == 0
+    # The scheduler and the worker that survives are threads here, which saves their start-up.
+    cluster = distributed.LocalCluster(
+        n_workers=1,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
     )
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(background([BIN / "dask", "scheduler", "--port", port, *quiet], port))
-        command = [BIN / "dask", "worker", address, "--nthreads", 1, "--no-nanny", *quiet]
-        workers = [stack.enter_context(background(command)) for _ in range(2)]
-        with distributed.Client(address) as client:
-            client.wait_for_workers(2, timeout=60)
+    address = cluster.scheduler_address
+    quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    command = [BIN / "dask", "worker", address, "--nthreads", 1, "--no-nanny", *quiet]
+    with cluster, background(command) as doomed_worker:
+        cluster.wait_for_workers(2, timeout=60)
         process = start(*job, "-o", "out", "--scheduler", address)
         wait_for((here / "out/.casline").exists)
         shutil.rmtree("own")  # the workers must have all they need from the job
         wait_for(lambda: list(here.glob("out/*.xmi")) or process.poll() is not None)
-        workers[0].kill()
+        doomed_worker.kill()
         assert process.poll() is None, process.communicate()[1]
         err = process.communicate(timeout=120)[1]
     assert process.returncode == 0, err
@@ -51,7 +54,7 @@ def test_dask_gives_the_bytes_of_a_local_run_though_a_worker_is_killed(here):
 
 
 @pytest.fixture(scope="module")
-def s3():
+def s3_server():
     """A mock's storage, and the environment that leads to it."""
     s3fs = pytest.importorskip("s3fs", reason="the extra 's3' is not installed")
     pytest.importorskip("moto", reason="moto is not installed")
@@ -71,6 +74,17 @@ def s3():
         yield s3fs.S3FileSystem(endpoint_url=endpoint, **options), environment
 
 
+@pytest.fixture
+def s3(s3_server, monkeypatch):
+    """The same, with this process led to the mock too."""
+    storage, environment = s3_server
+    for name in [name for name in environment if name.startswith("AWS_")]:
+        monkeypatch.setenv(name, environment[name])
+    monkeypatch.setitem(fsspec.config.conf, "s3", {"endpoint_url": environment["AWS_ENDPOINT_URL"]})
+    monkeypatch.setattr(type(storage), "cachable", False)
+    return s3_server
+
+
 def test_s3_in_and_out(here, s3):
     storage, environment = s3
     files = {"in/a/b.txt": "Dogs bark. " * 30_000, "in/r.jsonl": '{"text": "Hi."}'}
@@ -78,22 +92,22 @@ def test_s3_in_and_out(here, s3):
     casline("convert", "in", "-o", "local")
     storage.mkdir("bucket")
     storage.pipe({f"bucket/{name}": text.encode() for name, text in files.items()})
-    for expected in ("2 written", "2 unchanged"):
-        done = spawned("convert", "s3://bucket/in", "-o", "s3://bucket/out", env=environment)
-        assert expected in done.err
+    command = ("convert", "s3://bucket/in", "-o", "s3://bucket/out")
+    assert "2 written" in spawned(*command, env=environment).err
+    assert "2 unchanged" in casline(*command).err
     stored = {name: storage.cat_file(f"bucket/out/{name}") for name in outputs("local")}
     assert stored == outputs("local")
 
 
 def test_a_mistyped_bucket_is_not_created(here, s3):
-    storage, environment = s3
+    storage, _ = s3
     write({"a.txt": "Hi."})
-    done = spawned("run", "a.txt", "-o", "s3://mistyped/out", env=environment)
+    done = casline("run", "a.txt", "-o", "s3://mistyped/out")
     assert "no bucket 'mistyped'" in done.err and not storage.exists("mistyped")
 
 
 def test_credentials_for_one_prefix_are_enough(here, s3, monkeypatch):
-    storage, environment = s3
+    storage, _ = s3
     storage.mkdir("shared")
     storage.pipe({"shared/team/in/sub/a.txt": b"Hi.", "shared/team/in/b.txt": b"Ho."})
     call = type(storage)._call_s3
@@ -120,10 +134,6 @@ def test_credentials_for_one_prefix_are_enough(here, s3, monkeypatch):
     listing = type(storage)._iterdir
     monkeypatch.setattr(type(storage), "_call_s3", restricted)
     monkeypatch.setattr(type(storage), "_iterdir", restricted_listing)
-    monkeypatch.setattr(type(storage), "cachable", False)
-    for name in [name for name in environment if name.startswith("AWS_")]:
-        monkeypatch.setenv(name, environment[name])
-    monkeypatch.setitem(fsspec.config.conf, "s3", {"endpoint_url": environment["AWS_ENDPOINT_URL"]})
     command = ("convert", "s3://shared/team/in", "-o", "s3://shared/team/out")
     assert "2 written" in casline(*command).err
     storage.rm("shared/team/in/sub/a.txt")

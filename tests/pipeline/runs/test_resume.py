@@ -90,7 +90,7 @@ def test_an_input_is_never_overwritten(here):
 def test_a_tiny_job_starts_no_process(here, monkeypatch):
     monkeypatch.delattr(worker_module, "WorkerPool")
     write({"a.txt": "Hi."})
-    assert casline("run", "a.txt", "-o", "out").status == 0
+    assert casline("run", "a.txt", "-o", "out", "--workers", 2).status == 0
 
 
 def test_after_kill_9_the_result_equals_a_clean_run_with_any_number_of_workers(here):
