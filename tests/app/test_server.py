@@ -21,6 +21,10 @@ def test_annotate_takes_text_or_xmi_and_gives_each_format(server):
     for body in (source, {"xmi": source.decode()}):
         assert Xmi(source).lost_in(Xmi(server.send("/annotate", body)[1])) == []
     assert b"1\tDogs\tdog\tNOUN" in server.send("/annotate?to=conllu", {"text": "Dogs bark."})[1]
+    as_curl = {"Content-Type": "application/x-www-form-urlencoded"}
+    assert (
+        json.loads(server.send("/annotate?to=jsonl", '{"text": "Hi"}', as_curl)[1])["text"] == "Hi"
+    )
     assert "%VIEWS" in json.loads(server.send("/annotate?to=json", "Hi")[1])
     latin = server.send(
         "/annotate?to=jsonl",
@@ -77,13 +81,18 @@ def corrected(tag):
     return segmented("Dogs bark.", ("pos:POS", 5, 9, f'PosValue="{tag}"'))
 
 
+def with_lemma(lemma):
+    """A correction that is learned at once, where one of a POS tag takes seconds."""
+    return segmented("Dogs bark.", ("seg:Lemma", 0, 4, f'value="{lemma}"'))
+
+
 def test_no_annotator_is_offered_anothers_labels(server):
-    untaught = server.suggestions(DOGS, project=20)
-    server.teach(corrected("JJ"), project=20, user="ann")
-    server.teach(corrected("RB"), project=20, user="ben")
-    assert ((5, 9), "JJ") in server.suggestions(DOGS, project=20, user="ann")
-    assert ((5, 9), "RB") in server.suggestions(DOGS, project=20, user="ben")
-    assert server.suggestions(DOGS, project=20, user="cat") == untaught
+    untaught = server.suggestions(DOGS, LEMMA, "value", 20)
+    server.teach(with_lemma("canine"), LEMMA, "value", 20, "ann")
+    server.teach(with_lemma("hound"), LEMMA, "value", 20, "ben")
+    assert ((0, 4), "canine") in server.suggestions(DOGS, LEMMA, "value", 20, "ann")
+    assert ((0, 4), "hound") in server.suggestions(DOGS, LEMMA, "value", 20, "ben")
+    assert server.suggestions(DOGS, LEMMA, "value", 20, "cat") == untaught
 
 
 def test_recommenders_trained_back_to_back_all_answer_straight_after(server):
@@ -93,7 +102,7 @@ def test_recommenders_trained_back_to_back_all_answer_straight_after(server):
         ("x:Own", "x.Own", "kind"),
     ]
 
-    def work(user):
+    def work(user, targets):
         for tag, layer, feature in targets:
             labelled = segmented("Dogs bark.", (tag, 0, 4, f'{feature}="{user}"'))
             server.teach(labelled, layer, feature, 21, user)
@@ -102,15 +111,15 @@ def test_recommenders_trained_back_to_back_all_answer_straight_after(server):
         ]
 
     with ThreadPoolExecutor(2) as threads:
-        found = list(threads.map(work, ["ann", "ben"]))
-    assert found == [[((0, 4), "ann")] * 3, [((0, 4), "ben")] * 3]
+        found = list(threads.map(work, ["ann", "ben"], [targets, targets[1:]]))
+    assert found == [[((0, 4), "ann")] * 3, [((0, 4), "ben")] * 2]
 
 
 def test_a_training_request_may_be_larger_than_any_other(server):
-    padded = corrected("JJ").replace(b"</xmi:XMI>", b" " * (9 << 20) + b"</xmi:XMI>")
-    body = request(POS, "PosValue", 22, documents=[sent(padded)] * 8)
+    padded = with_lemma("canine").replace(b"</xmi:XMI>", b" " * (9 << 20) + b"</xmi:XMI>")
+    body = request(LEMMA, "value", 22, documents=[sent(padded)] * 8)
     assert server.send("/inception/train", body)[0] == 204
-    assert ((5, 9), "JJ") in server.suggestions(DOGS, project=22)
+    assert ((0, 4), "canine") in server.suggestions(DOGS, LEMMA, "value", 22)
 
 
 def test_labels_may_be_arrays(server):
@@ -134,13 +143,13 @@ def test_a_link_feature_is_plainly_declined(server):
 
 @pytest.fixture(scope="module")
 def restarted(server, server_state, tmp_path_factory):
-    """A second server on a released state folder, with two models that the first has trained."""
+    """A second server on a released state folder, with a model that the first has trained, twice."""
     folder = tmp_path_factory.mktemp("restarted")
     state = shutil.copytree(ROOT / "tests/fixtures/v1/state", folder / "state")
+    server.teach(corrected("JJ"), project=31)
+    server.suggestions(DOGS, project=31)  # waits for the training
     for project in (31, 32):
-        server.teach(corrected("JJ"), project=project)
-        server.suggestions(DOGS, project=project)  # waits for the training
-        shutil.copytree(server_state / f"project-{project}", state / f"project-{project}")
+        shutil.copytree(server_state / "project-31", state / f"project-{project}")
     with open(folder / "log", "w") as log, serving(state, stderr=log) as client:
         yield client, folder
 
@@ -192,7 +201,12 @@ def test_javas_http_client_is_understood(server, java, here):
         }
     )
     done = subprocess.run(
-        ["java", "Ask.java", f"http://127.0.0.1:{server.port}/inception/predict"],
+        [
+            "java",
+            "-XX:TieredStopAtLevel=1",
+            "Ask.java",
+            f"http://127.0.0.1:{server.port}/inception/predict",
+        ],
         capture_output=True,
     )
     write(

@@ -14,7 +14,8 @@ from tests.support.running import write
 from tests.support.xmi import make, span, type_system
 
 HOSTILE = '<img src=x onerror="document.title=1"> </script><b>Time</b> flies like an arrow.'
-TICK_ALL = "boxes => boxes.filter((box) => !box.checked).forEach((box) => box.click())"
+TICK_ALL = """boxes => { for (const box of boxes) { box.checked = true; viewer.hidden.delete(box.name) }
+  viewer.refresh() }"""  # at once, since each click would draw the page again
 CONLL_NODE = "org.apache.ctakes.typesystem.type.syntax.ConllDependencyNode"
 TOP_WORD = """() => { const edge = document.querySelector(".switches").getBoundingClientRect().bottom;
   return [...document.querySelectorAll("[data-cell]")].find((e) => e.getBoundingClientRect().bottom > edge).dataset.cell }"""

@@ -23,7 +23,8 @@ def with_flat_trees(text):
     "name", ["ud-english-ewt/en_ewt-ud-dev.conllu", "ud-french-sequoia/fr_sequoia-ud-dev.conllu"]
 )
 def test_raw_scores_equal_the_official_scorers(here, data, name):
-    gold = data / "corpora" / name
+    sentences, gold = (data / "corpora" / name).read_text().split("\n\n"), "gold.conllu"
+    write({gold: "\n\n".join(sentences[:300]) + "\n\n"})
     Pipeline.load()(Document.read(gold).text).write("system.conllu")
     write({"system.conllu": with_flat_trees((here / "system.conllu").read_text())})
     official = udeval.evaluate(

@@ -13,6 +13,8 @@ from tests.support.running import casline, write
 
 HEADER = "<teiHeader><fileDesc><titleStmt><title>Tides</title><author>A. Brook</author></titleStmt><publicationStmt><p>None.</p></publicationStmt><sourceDesc><p>None.</p></sourceDesc></fileDesc></teiHeader>"
 NEW_TAGS = re.compile(rb"</?(?:s|w|pc|name)(?: [^<>]*)?>")
+RELAX_NG = "{http://relaxng.org/ns/structure/1.0}"
+WRAPPERS = ["hi", "note", "persName", "add", "del", "q", "unclear", "ref"]
 OTHER_LANGUAGES = {"euckr": "ko", "latex": "la", "parlamint": "hr", "siparl": "sl"}
 
 
@@ -23,7 +25,18 @@ def tei(body, doctype=""):
 
 @pytest.fixture(scope="module")
 def schema(data):
-    return etree.RelaxNG(file=str(data / "documents/schema/tei_all.rng"))
+    """TEI's schema without the elements that no sample has, which take ten seconds to compile.
+
+    So it is stricter than the whole: what it accepts is valid TEI.
+    """
+    samples = b"".join(path.read_bytes() for path in (data / "documents/tei").glob("*.xml"))
+    samples += tei("".join(LEAVES)) + rewritten(parsed_document(), "tei")
+    used = {name.decode() for name in re.findall(rb"<(\w+)", samples)} | {*WRAPPERS}
+    grammar = etree.parse(data / "documents/schema/tei_all.rng")
+    for element in grammar.findall(f".//{RELAX_NG}define/{RELAX_NG}element[@name]"):
+        if element.get("name") not in used:
+            element.getparent().replace(element, etree.Element(f"{RELAX_NG}notAllowed"))
+    return etree.RelaxNG(grammar)
 
 
 @pytest.mark.parametrize(
@@ -158,12 +171,13 @@ def test_other_input_gets_a_valid_minimal_document(schema):
     document = Pipeline.load(language="de")(text)
     written = rewritten(document, "tei")
     schema.assertValid(etree.fromstring(written))
+    assert not schema.validate(etree.fromstring(tei("<p><w><p/></w></p>")))
     again = read(written, "a.xml")
     assert again.text == text and again.tokens.values("lemma") == document.tokens.values("lemma")
 
 
 def _within(children):
-    wrap = st.sampled_from(["hi", "note", "persName", "add", "del", "q", "unclear", "ref"])
+    wrap = st.sampled_from(WRAPPERS)
     return st.tuples(wrap, st.lists(children, max_size=3).map("".join)).map(
         lambda pair: "<{0}>{1}</{0}>".format(*pair)
     )
