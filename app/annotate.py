@@ -34,6 +34,7 @@ def run(
     language: o.Language = None,
     replace: o.Replace = None,
     confidence: o.Confidence = False,
+    provenance: o.Provenance = False,
 ) -> None:
     """Loads the pipeline that the options name, and runs it over the inputs."""
     from ..pipeline import Pipeline
@@ -44,6 +45,7 @@ def run(
         language=language,
         types=writing.types,
         replace=o.split_commas(replace),
+        provenance=provenance,
     )
     if confidence or writing.to == "html":
         loaded = loaded.with_probabilities()

@@ -63,6 +63,11 @@ COMMANDS = {
         "Compare annotated versions of the same documents.",
         "ann/ ben/ --report agreement.html",
     ),
+    "explain": CommandEntry(
+        "explain:explain",
+        "Count the hits of each rule and dictionary, and show why a rule didn't match.",
+        "note.txt -p clinic.yaml --rule dose",
+    ),
     "check": CommandEntry(
         "describe_parts:check",
         "Validate a pipeline and show its steps, without reading a document.",

@@ -13,9 +13,10 @@ from ..pipeline.config.settings import parse_yaml
 from ..pipeline.data.column import as_text
 from ..pipeline.errors import suggest
 from ..pipeline.formats import installed_formats
+from ..pipeline.formats.page.templates import counted
 from ..pipeline.plugins import installed
 from . import options as o
-from .terminal import print_table
+from .terminal import print_table, say
 
 _RESOURCE_TITLES = {
     "pipelines": "Pipelines (-p)",
@@ -45,6 +46,8 @@ def check(
 
 def _print_checked(pipeline: Pipeline) -> None:
     """Prints what each step of a loaded pipeline requires and provides, and what it loaded."""
+    from ..annotators.extract.explain.tagsets import impossible_tags
+
     steps = zip(pipeline.steps, pipeline.annotators)
     print_table(
         [
@@ -57,8 +60,11 @@ def _print_checked(pipeline: Pipeline) -> None:
     )
     if summaries := [[line] for annotator in pipeline.annotators for line in annotator.summary()]:
         print_table(summaries)
+    for warning in (warnings := impossible_tags(pipeline.annotators)):
+        say(f"casline: warning: {warning}")
+    verdict = f"loads, with {counted(len(warnings), 'warning')}" if warnings else "is in order"
     print(
-        f"The pipeline is in order. Language: {pipeline.language or 'any'}. "
+        f"The pipeline {verdict}. Language: {pipeline.language or 'any'}. "
         f"Types: {pipeline.settings()['types']}."
     )
 

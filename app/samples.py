@@ -49,6 +49,7 @@ SAMPLES = {
     ],
     "dictionaries and search": [
         "run texts -o terms -p terms.yaml",
+        "explain texts -p terms.yaml --rule phrase",
         'search [upos="DET"][]*[lemma="ferry"] xmi',
     ],
     "training": [

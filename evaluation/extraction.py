@@ -19,7 +19,6 @@ from .places import Places
 from .prediction import Predictor
 from .results import Results
 from .selection import (
-    RELATION,
     LayerChoice,
     Side,
     annotations_named,
@@ -169,8 +168,7 @@ def score_annotations(
         results.add_words(places.document, known_words)
     if not results.words:
         raise CaslineError("the gold has no text. Check the files, and --view.")
-    if selection.kind == RELATION:
-        _warn_if_reversed(results.documents)
+    _warn_if_reversed(results.documents)
     return results
 
 
@@ -189,10 +187,9 @@ def _warn_if_reversed(documents: Sequence[_ScoredDocument]) -> None:
     """Warns if more relations would match with their two ends swapped."""
     straight = swapped = 0
     for document in documents:
-        straight += len(document.gold & document.predicted)
-        swapped += sum(
-            item._replace(spans=item.spans[::-1]) in document.gold for item in document.predicted
-        )
+        for item in (item for item in document.predicted if len(item.spans) == 2):
+            straight += item in document.gold
+            swapped += item._replace(spans=item.spans[::-1]) in document.gold
     if swapped > straight:
         logging.getLogger("casline").warning(
             f"{swapped} relation(s) would match in the other direction. In a rule, list the "

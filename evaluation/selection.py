@@ -157,6 +157,7 @@ class _LayerReader:
         gold = [layer for layer in self._layers[0] if len(layer)]
         self._ends = next(filter(None, map(_end_features, gold)), None)
         self._role_orders: dict[frozenset[str], list[str]] = {}
+        """For each pair of names that two ends go by, the order in which it was first seen."""
         self.kind = RELATION if self._ends else SPAN
         if gold and not self._ends and all(map(_has_no_span, gold)):
             self.kind = DOCUMENT_LABEL
@@ -245,8 +246,12 @@ class _LayerReader:
         roles = annotation["roles"]  # brat's names for the two arguments
         keys = list(map(name_key, roles if isinstance(roles, list) and len(roles) == 2 else ends))
         first_seen = ["arg1", "arg2"] if keys == ["arg2", "arg1"] else keys
-        is_in_order = self._role_orders.setdefault(frozenset(keys), first_seen) == keys
-        return list(map(span_of, targets if is_in_order else reversed(targets)))
+        if self._role_orders.setdefault(frozenset(keys), first_seen) != keys:
+            targets.reverse()
+        # A rule's features `dose` and `drug` are then ordered as the gold's Drug and Dose are.
+        types = [name_key(as_text(target["value"] or target.type_name)) for target in targets]
+        self._role_orders.setdefault(frozenset(types), types)
+        return list(map(span_of, targets))
 
 
 def _end_features(layer: Layer, preferred: tuple[str, str] | None = None) -> tuple[str, str] | None:

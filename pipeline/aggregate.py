@@ -60,7 +60,11 @@ class Aggregate:
         models = [load_model(choice, resources) for choice in overrides.models]
         language = overrides.language or (models[0].language if models else descriptor.language)
         context = Context(
-            resources, language=language, chosen_models=models, default_model=descriptor.model
+            resources,
+            language=language,
+            chosen_models=models,
+            default_model=descriptor.model,
+            provenance=overrides.provenance,
         )
         steps = descriptor.steps or steps_of_models(models)
         self.stages = [Stage.of(step, resources) for step in steps]

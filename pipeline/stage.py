@@ -9,7 +9,7 @@ from .config.resources import Resources
 from .config.settings import place_of, validate
 from .data.cleanup import added_from_now, drop_duplicates
 from .data.document import Document
-from .data.roles import ROLES, SEGMENTS, is_feature_of
+from .data.roles import ROLES, RULE_FEATURE, SEGMENTS, is_feature_of
 from .errors import CaslineError, describe, located
 from .loading.descriptor import Step
 from .loading.discovery import find_annotator_class
@@ -18,9 +18,10 @@ from .loading.discovery import find_annotator_class
 class Stage:
     """An annotator, with the descriptor's step that configured it."""
 
-    def __init__(self, step: Step, annotator: Annotator) -> None:
+    def __init__(self, step: Step, annotator: Annotator, provenance: bool = False) -> None:
         self.step, self.annotator = step, annotator
         self.is_built_in = _is_built_in(type(annotator))
+        self._provenance = provenance
 
     @staticmethod
     def of(step: Step, resources: Resources) -> "Stage":
@@ -35,7 +36,7 @@ class Stage:
 
     def with_probabilities(self) -> "Stage":
         """Returns a stage whose annotator also writes confidences, if it has any."""
-        return Stage(self.step, self.annotator.with_probabilities())
+        return Stage(self.step, self.annotator.with_probabilities(), self._provenance)
 
     @property
     def provides(self) -> tuple[str, ...]:
@@ -61,7 +62,7 @@ class Stage:
 
     def load(self, context: Context) -> None:
         """Loads the annotator. An error names the descriptor line that most likely caused it."""
-        step = self.step
+        step, self._provenance = self.step, context.provenance
         try:
             self.annotator.load(context)
         except Exception as error:  # the user's annotator may raise anything
@@ -92,8 +93,8 @@ class Stage:
             annotator.process(document)
         except Exception as error:  # the user's annotator may raise anything
             raise CaslineError(f"{self.step.name}: {self._describe_failure(error)}") from error
-        if is_new:
-            drop_duplicates(document, is_new)
+        if is_new:  # recording the rules must not change which annotations there are
+            drop_duplicates(document, is_new, [RULE_FEATURE] if self._provenance else ())
 
     def _describe_failure(self, error: Exception) -> str:
         """Returns the error's message, with the file and line if a plug-in raised it."""

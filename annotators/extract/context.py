@@ -16,6 +16,7 @@ from ...pipeline.errors import suggest
 from ..segment.gaps import LINE, gaps_after, layer_offsets, overlapping
 from ..segment.tokenizer import WhitespaceTokenizer
 from .dictionary import shared_annotator, tokenized
+from .rule_based import put_provenance
 from .rules import declare, declared, requirement_for
 from .spelling import HYPHEN, WordNormalizer, apostrophe_pieces, folded
 from .term_files import read_entries
@@ -53,6 +54,14 @@ class _Trigger(NamedTuple):
     action: str
 
 
+class _Scope(NamedTuple):
+    """The range of tokens that a trigger holds for, after it or before it."""
+
+    first: int
+    stop: int
+    trigger: _Trigger
+
+
 class ContextFinder(Annotator):
     """Detects negation, uncertainty, hypothesis, history and experiencer with ConText."""
 
@@ -70,6 +79,7 @@ class ContextFinder(Annotator):
     requires = ("token", "sentence")
 
     def load(self, context: Context) -> None:
+        self._records_provenance = context.provenance
         rules: dict[str, list[tuple[str, str]]] = {}
         for name in self._files(context):
             rules |= _read_triggers(context, name)
@@ -132,13 +142,19 @@ class ContextFinder(Annotator):
         for feature in self._features:
             relevant = [trigger for trigger in triggers if trigger.feature in (feature, ALL)]
             relevant += _stops_before_predicates(relevant, clauses)
-            in_forward_scope, in_backward_scope = self._scopes(relevant, starts, clauses)
-            holds = (
-                in_forward_scope[first]
-                | in_backward_scope[last]
-                | self._in_sections(targets, feature)
-            )
-            targets.fill(feature, holds.tolist())
+            after, before = self._scopes(relevant, starts, clauses)
+            in_section = self._in_sections(targets, feature)
+            holds = _in_any(after, len(tokens))[first] | _in_any(before, len(tokens))[last]
+            if self._records_provenance:
+                phrases = zip(_phrases(after, tokens)[first], _phrases(before[::-1], tokens)[last])
+                causes = [
+                    forward or backward or ("(section)" if is_inside else None)
+                    for (forward, backward), is_inside in zip(phrases, in_section)
+                ]
+                is_unset = ~targets.any_column(feature).is_set()
+                causes = list(itertools.compress(causes, is_unset))
+                put_provenance(targets.take(is_unset), f"{feature}_trigger", causes)
+            targets.fill(feature, (holds | in_section).tolist())
 
     def _triggers(
         self, document: Document, starts: Array, gaps: Array, covered: Array
@@ -171,13 +187,14 @@ class ContextFinder(Annotator):
 
     def _scopes(
         self, triggers: list[_Trigger], starts: Array, clauses: Array
-    ) -> tuple[Array, Array]:
-        """Returns masks of the tokens in the scope of a forward trigger and of a backward one."""
+    ) -> tuple[list[_Scope], list[_Scope]]:
+        """Returns the scopes that follow their triggers, and those that precede them."""
         stops = [trigger for trigger in triggers if trigger.action == "stop"]
         right_edges = np.union1d(starts, [trigger.first for trigger in stops]).astype(np.int64)
         left_edges = np.union1d(starts, [trigger.stop for trigger in stops]).astype(np.int64)
-        changes = np.zeros((2, starts[-1] + 1), np.int64)
-        for first, stop, _, action in triggers:
+        after, before = [], []
+        for trigger in triggers:
+            first, stop, _, action = trigger
             reach = _FIXED_SCOPES.get(action) or self.reach or starts[-1]
             begin = max(left_edges[np.searchsorted(left_edges, first, "right") - 1], first - reach)
             end = min(right_edges[np.searchsorted(right_edges, stop)], stop + reach)
@@ -185,10 +202,9 @@ class ContextFinder(Annotator):
                 begin = max(begin, clauses[np.searchsorted(clauses, first, "right") - 1])
                 end = min(end, clauses[np.searchsorted(clauses, stop)])
             if action in ("forward", "both", "next"):
-                np.add.at(changes[0], [stop, end], [1, -1])
+                after.append(_Scope(stop, end, trigger))
             if action in ("backward", "both", "previous", "answer"):
-                np.add.at(changes[1], [begin, first], [1, -1])
-        after, before = changes.cumsum(axis=1) > 0
+                before.append(_Scope(begin, first, trigger))
         return after, before
 
     def _in_sections(self, targets: Layer, feature: str) -> Array:
@@ -198,6 +214,24 @@ class ContextFinder(Annotator):
         implies_feature = [self.sections.get(label) == feature for label in labels]
         spans = np.stack([targets.begin, targets.end], axis=1)
         return overlapping(sections.take(np.array(implies_feature, np.bool_)), spans)
+
+
+def _in_any(scopes: list[_Scope], size: int) -> Array:
+    """Marks which of `size` tokens lie in any of the scopes."""
+    changes = np.zeros(size + 1, np.int64)
+    for first, stop, _ in scopes:
+        changes[first] += 1
+        changes[stop] -= 1
+    return np.asarray(changes.cumsum() > 0)
+
+
+def _phrases(scopes: list[_Scope], tokens: Layer) -> Array:
+    """Returns for each token the text of the trigger of the last scope that it lies in, or None."""
+    phrases = np.full(len(tokens), None)
+    for first, stop, trigger in scopes:
+        text = tokens.document.text[tokens.begin[trigger.first] : tokens.end[trigger.stop - 1]]
+        phrases[first:stop] = " ".join(text.split())
+    return phrases
 
 
 def _sign_triggers(document: Document) -> dict[tuple[int, int], _Trigger]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import PurePath
 from typing import Literal
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..segment.gaps import PARAGRAPH, gaps_after, layer_offsets
 from ..segment.tokenizer import WhitespaceTokenizer
 from .cql.conditions import evaluate_condition
 from .cql.syntax import TokenPattern, parse
+from .rule_based import Rule, RuleBasedAnnotator, RuleHits
 from .rules import declare, requirement_for
 from .scopes import is_whole_text, layer_of, value_at
 from .spelling import Pieces, WordNormalizer, folded, loose_pieces, whole_word
@@ -94,7 +96,7 @@ def _with_line_end_hyphens(tokens: Layer) -> list[Column]:
     return [Column.of_text([*spellings, None]).take(spelling_of)]
 
 
-class Dictionary(Annotator):
+class Dictionary(RuleBasedAnnotator):
     """Looks up terms of one or more words. The file's other columns become features."""
 
     file: str = Field(description="A word list, TSV, CSV or workbook; or UIMA's XML.")
@@ -151,6 +153,7 @@ class Dictionary(Annotator):
     may_repeat = True
 
     def load(self, context: Context) -> None:
+        super().load(context)
         term_column = None if self.term_column is None else str(self.term_column)
         entries = read_entries(context, self.file, self.columns, term_column, self.sheet)
         terms, features = entries
@@ -159,7 +162,10 @@ class Dictionary(Annotator):
         }
         split = whole_word if self.exact else loose_pieces
         self._normalizer = WordNormalizer(_FOLDS.get(self.match, folded), split, self.ignore)
-        self._only = parse(self.only).pattern if self.only else None
+        query = parse(self.only) if self.only else None
+        self._only = query.pattern if query else None
+        name = PurePath(self.file).name
+        self._rule = Rule(name=name, place=self.file, layers=[self.layer], query=query)
         self._terms = PhraseIndex()
         for pieces, starts in self._tokenize(terms, context):
             self._terms.add(pieces, starts)
@@ -214,6 +220,9 @@ class Dictionary(Annotator):
         features: dict[str, type] = dict.fromkeys(self._features, str)
         return {self.layer: features | {name: kind for name, kind in references.items() if name}}
 
+    def listed_rules(self) -> list[Rule]:
+        return [self._rule]
+
     def summary(self) -> list[str]:
         return self._summary
 
@@ -232,10 +241,13 @@ class Dictionary(Annotator):
             is_accepted[is_accepted] = is_leftmost_longest(matches[is_accepted])
         matches, scopes = matches[is_accepted], scope_of[runs[is_accepted]]
         spans = np.stack([tokens.begin[matches[:, 0]], tokens.end[matches[:, 1] - 1]], axis=1)
+        if self._observer:
+            self._observer(RuleHits(self._rule, document, spans))
         added = document.add(self.layer, spans)
         if len(added):
             self._set_features(added, matches)
             self._set_references(added, tokens, spellings[0], matches, scopes)
+            self._record_rule(self._rule, added)
 
     def _hard_boundaries(self, tokens: Layer, starts: Array) -> Array:
         """Returns `starts` without the sentence breaks that a term such as `Hep. B` may cross."""

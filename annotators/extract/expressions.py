@@ -5,6 +5,7 @@ import re
 import time
 from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -12,12 +13,16 @@ import numpy as np
 import regex
 from pydantic import Field
 
-from ...pipeline import Annotation, Annotator, CaslineError, Context, Document, Layer
+from ...pipeline import Annotation, CaslineError, Context, Document, Layer
+from ...pipeline.arrays.kernels import Array
 from ...pipeline.cas.headers import header_of
 from ...pipeline.config.settings import StrictSettings, validate
 from ...pipeline.data.column import as_text
 from ...pipeline.errors import located
+from .rule_based import Rule, RuleBasedAnnotator, RuleHits
+from .rule_files import LoadedRule, read_rules, validate_rules
 from .rules import (
+    WHOLE,
     AnnotationSpec,
     ExtractionRule,
     FeatureSpec,
@@ -27,11 +32,10 @@ from .rules import (
     check_groups,
     declare_additions,
     feature_types_of,
+    hit_spans,
     merged_feature_types,
-    read_rules,
     requirement_for,
     set_features,
-    validate_rules,
 )
 from .scopes import WHOLE_TEXT, is_whole_text, value_at
 
@@ -76,13 +80,12 @@ class _ExpressionFile(StrictSettings):
     rules: list[Any]
 
 
-class _CompiledExpressionRule(NamedTuple):
-    """A regex rule with its compiled expression and its place for error messages."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RegexRule(LoadedRule):
+    """A regex rule as it was written, with its compiled expression."""
 
-    rule: ExpressionRule
+    settings: ExpressionRule
     expression: Any
-    additions: list[AnnotationSpec]
-    place: str
 
 
 def _compile_expression(text: str) -> Any:
@@ -109,7 +112,7 @@ def _with_line_feeds(text: str) -> tuple[str, list[int]]:
     return text.replace("\r\n", "\n").replace("\r", "\n"), pairs
 
 
-class Regex(Annotator):
+class Regex(RuleBasedAnnotator):
     """Annotates the matches of regular expressions. Named groups fill features."""
 
     rules: str | list[Any] = Field(description="A YAML file of rules, or a list of them.")
@@ -123,26 +126,27 @@ class Regex(Annotator):
     may_repeat = True
 
     def load(self, context: Context) -> None:
+        super().load(context)
         content, place = read_rules(context, self.rules)
         validate(_ExpressionFile, content, place)
-        self._rules: list[_CompiledExpressionRule] = []
+        self._rules: list[RegexRule] = []
         requires: list[str] = []
         provides: list[str] = []
         written = content["rules"]
-        for (rule, rule_place), fields in zip(
+        for (rule, name, rule_place), fields in zip(
             validate_rules(ExpressionRule, written, place), written
         ):
             with located(rule_place):
                 if "match" in getattr(fields, "blocks", ()):
                     _check_block(rule.match)
-                self._rules.append(self._compile(rule, rule_place))
+                self._rules.append(self._compile(rule, name, rule_place))
             need = None if is_whole_text(rule.within) else requirement_for(context, rule.within, "")
             if need and need not in provides:
                 requires.append(need)
             provides += declare_additions(context, self._rules[-1].additions)
         self.set_capabilities(requires=dict.fromkeys(requires), provides=dict.fromkeys(provides))
 
-    def _compile(self, rule: ExpressionRule, place: str) -> _CompiledExpressionRule:
+    def _compile(self, rule: ExpressionRule, name: str, place: str) -> RegexRule:
         """Compiles a rule's expression, and checks its conditions, groups and layers."""
         expression = _compile_expression(rule.match)
         for condition in [*rule.where.values(), *(exception.match for exception in rule.unless)]:
@@ -156,11 +160,23 @@ class Regex(Annotator):
         )
         if not additions and not rule.update:
             raise CaslineError("'layer' is missing. Name the layer that it adds to.")
-        return _CompiledExpressionRule(rule, expression, additions, place)
+        layers = [addition.layer or "" for addition in additions] or [rule.within]
+        return RegexRule(
+            name=name,
+            place=place,
+            layers=layers,
+            additions=additions,
+            settings=rule,
+            expression=expression,
+        )
+
+    def listed_rules(self) -> list[RegexRule]:
+        return self._rules
 
     def feature_types(self) -> dict[str, dict[str, type]]:
         parts = []
-        for rule, _, additions, _ in self._rules:
+        for compiled in self._rules:
+            rule, additions = compiled.settings, compiled.additions
             update = AnnotationSpec(layer=rule.within, features=rule.update)
             ids = [addition.id for addition in additions if addition.id]
             parts.append(feature_types_of(additions))
@@ -168,26 +184,44 @@ class Regex(Annotator):
         return merged_feature_types(parts)
 
     def process(self, document: Document) -> None:
-        matched_groups: set[str] = set()
+        winners: dict[str | None, dict[Rule, Array]] = {}
         seconds = self.timeout * (1 + len(document.text) // 1_000_000)
-        for compiled in self._rules:
-            if compiled.rule.group in matched_groups:
-                continue
-            with located(compiled.place):
-                try:
-                    matches = list(_RuleSearch(document, compiled, seconds).matches())
-                except TimeoutError:
-                    raise CaslineError(
-                        f"ran for over {seconds:g} s. Avoid a repeat within a repeat, as in (a+)+, "
-                        "or raise 'timeout'."
-                    ) from None
+        for rule in self._rules:
+            group = rule.settings.group
+            with located(rule.place):
+                matches = [] if group in winners else _search(document, rule, seconds)
+                if not matches and not self._observer:
+                    continue
+                rule_matches = _to_rule_matches(document, rule, matches)
+                if self._observer:
+                    hits = hit_spans(rule_matches, () if rule.settings.update else rule.additions)
+                    self._observer(RuleHits(rule, document, hits, winners.get(group, {})))
                 if matches:
-                    _apply(document, compiled, matches)
-                    if compiled.rule.group is not None:
-                        matched_groups.add(compiled.rule.group)
+                    self._apply(rule, matches, rule_matches)
+                    if group is not None:
+                        winners[group] = {rule: rule_matches.groups[WHOLE]}
+
+    def _apply(self, rule: RegexRule, matches: list["RegexMatch"], groups: RuleMatches) -> None:
+        """Adds a rule's annotations for its matches, and sets `update` features on their scopes."""
+        for added in add_annotations(groups, rule.additions):
+            self._record_rule(rule, added)
+        for row, match in enumerate(matches if rule.settings.update else ()):
+            scope = Layer.of_one(match.scope or header_of(groups.document))
+            set_features(scope, rule.settings.update, groups.only(row), np.ones(1, np.bool_))
 
 
-class _RegexMatch(NamedTuple):
+def _search(document: Document, rule: RegexRule, seconds: float) -> list["RegexMatch"]:
+    """Returns a rule's matches, or raises an error if that takes longer than `seconds`."""
+    try:
+        return list(RuleSearch(document, rule, seconds).matches())
+    except TimeoutError:
+        raise CaslineError(
+            f"ran for over {seconds:g} s. Avoid a repeat within a repeat, as in (a+)+, "
+            "or raise 'timeout'."
+        ) from None
+
+
+class RegexMatch(NamedTuple):
     """One match of a regular expression, with what is needed to locate it in the document."""
 
     regex_match: Any
@@ -208,20 +242,18 @@ class _RegexMatch(NamedTuple):
         ]
 
 
-class _RuleSearch:
+class RuleSearch:
     """The search for one rule's matches in one document, under a time limit."""
 
-    def __init__(
-        self, document: Document, compiled: _CompiledExpressionRule, seconds: float
-    ) -> None:
-        self.document, self.rule, self.expression = document, compiled.rule, compiled.expression
+    def __init__(self, document: Document, compiled: RegexRule, seconds: float) -> None:
+        self.document, self.rule, self.expression = document, compiled.settings, compiled.expression
         self._deadline = time.monotonic() + seconds
 
     @property
     def _seconds_left(self) -> float:
         return max(self._deadline - time.monotonic(), 1e-6)
 
-    def matches(self) -> Iterator[_RegexMatch]:
+    def matches(self) -> Iterator[RegexMatch]:
         """Yields the rule's non-empty matches in every scope that meets its conditions."""
         rule, document = self.rule, self.document
         for scope in [None] if is_whole_text(rule.within) else document.select(rule.within):
@@ -233,7 +265,7 @@ class _RuleSearch:
             text, shortened = self._normalize_line_ends(rule.match, as_text(value))
             for match in self._matches_in(text):
                 if match.end() > match.start():
-                    yield _RegexMatch(match, scope.begin if scope else 0, scope, shortened)
+                    yield RegexMatch(match, scope.begin if scope else 0, scope, shortened)
 
     def _normalize_line_ends(self, expression: str, text: str) -> tuple[str, list[int]]:
         """Returns the text as an expression is to see it, and the offsets where CRLF became LF."""
@@ -276,28 +308,28 @@ class _RuleSearch:
         return candidates.take((candidates.begin <= begin) & (candidates.end >= end)).texts()[:1]
 
 
-def _apply(
-    document: Document, compiled: _CompiledExpressionRule, matches: list[_RegexMatch]
-) -> None:
-    """Adds a rule's annotations for its matches, and sets its `update` features on their scopes."""
-    rule, expression = compiled.rule, compiled.expression
+def _to_rule_matches(
+    document: Document, compiled: RegexRule, matches: list[RegexMatch]
+) -> RuleMatches:
+    """Returns the offsets in the document of each group of a rule's matches."""
+    rule, expression = compiled.settings, compiled.expression
     numbers = {str(number): number for number in range(expression.groups + 1)} | dict(
         expression.groupindex
     )
     spans = np.array([match.offsets() for match in matches], np.int64)
-    shifts = np.array([match.shift for match in matches])[:, None, None]
+    spans = spans.reshape(len(matches), expression.groups + 1, 2)
+    shifts = np.array([match.shift for match in matches], np.int64)[:, None, None]
     spans = np.where(spans < 0, -1, spans + shifts)
     rule_matches = RuleMatches(
         document, {name: spans[:, number] for name, number in numbers.items()}
     )
-    if rule.feature:  # its groups have no offsets in the text, so they span the annotation
+    if (
+        rule.feature and matches
+    ):  # its groups have no offsets in the text, so they span the annotation
         scopes = [match.scope or header_of(document) for match in matches]
         spans[:] = np.array([(scope.begin, scope.end) for scope in scopes])[:, None]
         rule_matches.texts = {
             name: [match.regex_match[number] for match in matches]
             for name, number in numbers.items()
         }
-    add_annotations(rule_matches, compiled.additions)
-    for row, match in enumerate(matches if rule.update else ()):
-        scope = match.scope or header_of(document)
-        set_features(Layer.of_one(scope), rule.update, rule_matches.only(row), np.ones(1, np.bool_))
+    return rule_matches

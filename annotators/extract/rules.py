@@ -1,17 +1,17 @@
-"""The rules of `regex` and `patterns`: reading them, and adding annotations where they match."""
+"""The rules of `regex` and `patterns`, and adding annotations where they match."""
 
 import itertools
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from ...pipeline import CaslineError, Context, Document, Layer
 from ...pipeline.arrays.kernels import Array
-from ...pipeline.config.settings import StrictSettings, place_of, validate
+from ...pipeline.config.settings import StrictSettings
 from ...pipeline.errors import suggest
 from .scopes import WHOLE_TEXT
 from .values import CHECKS, PYTHON_TYPES, ValueType, convert_values, declared_value_type
@@ -24,8 +24,6 @@ _CHANGES: dict[str | None, Callable[[str], str]] = {
     "upper": str.upper,
     "trim": str.strip,
 }
-
-M = TypeVar("M", bound=BaseModel)
 
 _INPUT_LAYERS = ("paragraph", "heading", "zone", "element", "region", WHOLE_TEXT)
 """Layers that an input may bring, without a step having to provide them."""
@@ -183,19 +181,30 @@ def _group_and_feature(reference: re.Match[str]) -> tuple[str, str | None]:
     return reference[2] or reference[4] or reference[5], reference[3] or reference[6]
 
 
-def add_annotations(matches: RuleMatches, additions: Sequence[AnnotationSpec]) -> None:
-    """Adds to the document the annotations that `additions` describe, for every match.
+def _spans_of(matches: RuleMatches, addition: AnnotationSpec) -> tuple[Array, Array]:
+    """Returns an addition's span in each match, and whether that is there and passes its check."""
+    spans = np.stack([matches.groups[group][:, side] for group, side in addition.edges()], axis=1)
+    is_valid = (spans[:, 0] >= 0) & (spans[:, 0] <= spans[:, 1])
+    if addition.check:
+        texts = (matches.document.text[begin:end] for begin, end in spans.tolist())
+        is_valid &= np.fromiter(map(CHECKS[addition.check], texts), np.bool_, len(spans))
+    return spans, is_valid
+
+
+def hit_spans(matches: RuleMatches, additions: Sequence[AnnotationSpec]) -> Array:
+    """Returns the offsets of the matches that add an annotation; with no additions, of all."""
+    masks = [_spans_of(matches, addition)[1] for addition in additions]
+    return matches.groups[WHOLE][np.any(masks, axis=0) if masks else slice(None)]
+
+
+def add_annotations(matches: RuleMatches, additions: Sequence[AnnotationSpec]) -> list[Layer]:
+    """Adds and returns the annotations that each of `additions` describes, for every match.
 
     All spans are added before any feature is set, so that one annotation can refer to another.
     """
     added = []
     for addition in additions:
-        offsets = [matches.groups[group][:, side] for group, side in addition.edges()]
-        spans = np.stack(offsets, axis=1)
-        is_valid = (spans[:, 0] >= 0) & (spans[:, 0] <= spans[:, 1])
-        if addition.check:
-            texts = (matches.document.text[begin:end] for begin, end in spans.tolist())
-            is_valid &= np.fromiter(map(CHECKS[addition.check], texts), np.bool_, len(spans))
+        spans, is_valid = _spans_of(matches, addition)
         layer = matches.document.add(addition.layer or "", spans[is_valid])
         added.append((addition, layer, is_valid))
         if name := _group_name(addition, additions):
@@ -205,6 +214,7 @@ def add_annotations(matches: RuleMatches, additions: Sequence[AnnotationSpec]) -
             ]
     for addition, layer, is_valid in added:
         set_features(layer, addition.features, matches, is_valid)
+    return [layer for _, layer, _ in added]
 
 
 def _group_name(addition: AnnotationSpec, additions: Sequence[AnnotationSpec]) -> str | None:
@@ -255,32 +265,6 @@ def _expand_template(template: str, matches: RuleMatches, kind: ValueType | None
         columns += [[literal] * len(matches), matches.values(group, feature)]
     columns.append([template[position:]] * len(matches))
     return ["".join("" if part is None else str(part) for part in parts) for parts in zip(*columns)]
-
-
-def read_rules(context: Context, rules: str | Any) -> tuple[dict[str, Any], str]:
-    """Returns the mapping of a rule file or of inline rules, and its place for errors."""
-    if isinstance(rules, str):
-        content, _ = context.yaml(rules)
-        return content, content.place
-    return {"rules": rules}, "rules"
-
-
-def validate_rules(rule_class: type[M], written: Any, place: str) -> list[tuple[M, str]]:
-    """Validates rules as `rule_class`, and returns each with the place that its errors name."""
-    rules = []
-    for number, fields in enumerate(written if isinstance(written, list) else [written]):
-        rule_place = place_of(written, number, place)
-        rule = validate(
-            rule_class, fields if isinstance(fields, dict) else {"match": fields}, rule_place
-        )
-        name = getattr(rule, "name", "") or number + 1
-        rule_place = f"{place_of(fields, 'match', rule_place)}: rule {name}"
-        if "\b" in getattr(rule, "match", ""):
-            raise CaslineError(
-                f"{rule_place}: in double quotes, \\b is a backspace. Use single quotes."
-            )
-        rules.append((rule, rule_place))
-    return rules
 
 
 def feature_types_of(

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import Field
 
-from ...pipeline import Annotator, Context, Document
+from ...pipeline import Context, Document
+from .rule_based import Rule, RuleBasedAnnotator, RuleHits
 from .rules import declare
 from .spelling import folded
 from .term_files import read_entries
@@ -28,7 +31,7 @@ def _heading_key(heading: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", folded(_DECORATION.sub("", heading))))
 
 
-class Sections(Annotator):
+class Sections(RuleBasedAnnotator):
     """Adds a section from each heading to the next. Later steps split sentences at its edges."""
 
     headings: str | dict[str, str] | None = Field(
@@ -39,6 +42,9 @@ class Sections(Annotator):
     layer: str = Field(default="section", description="The layer or type to write.")
 
     def load(self, context: Context) -> None:
+        super().load(context)
+        place = self.headings if isinstance(self.headings, str) else "headings"
+        self._rule = Rule(name=PurePath(place).name, place=place, layers=[self.layer])
         self._summary = []
         if isinstance(self.headings, str):
             terms, features = entries = read_entries(context, self.headings)
@@ -58,6 +64,9 @@ class Sections(Annotator):
 
     def feature_types(self) -> dict[str, dict[str, type]]:
         return {self.layer: dict.fromkeys([*self._names, "heading"], str)}
+
+    def listed_rules(self) -> list[Rule]:
+        return [self._rule]
 
     def summary(self) -> list[str]:
         return self._summary
@@ -80,12 +89,16 @@ class Sections(Annotator):
         features = {
             name: [heading.features.get(name) for heading in headings] for name in self._names
         }
-        document.add(
+        if self._observer:
+            offsets = np.array([heading[:2] for heading in headings], np.int64).reshape(-1, 2)
+            self._observer(RuleHits(self._rule, document, offsets))
+        added = document.add(
             self.layer,
             spans,
             heading=[text[heading.begin : heading.end] for heading in headings],
             **features,
         )
+        self._record_rule(self._rule, added)
 
     def _listed_headings(self, text: str) -> Iterator[_Heading]:
         """Yields the headings in the text that the user listed.

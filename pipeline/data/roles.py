@@ -53,6 +53,8 @@ ROLES = {
 LAYERS = [name for name, role in ROLES.items() if role.layer is None]
 ZONES = [name for name, role in ROLES.items() if role.is_zone]
 SEGMENTS = ("token", "sentence")
+RULE_FEATURE = "rule"
+"""Under `--provenance`, the feature that names the rule which made an annotation."""
 STEP_FOR_ROLE = {
     "name": ("named entities", "name_tagger"),
     "chunk": ("noun chunks", "noun_chunker"),

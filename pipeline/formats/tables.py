@@ -22,6 +22,7 @@ from ..batch import batches
 from ..cas.output import Output
 from ..data.column import Column, as_text, kind_of
 from ..data.document import Document
+from ..data.paths import follow_path
 from ..data.tabular import columns_of
 from ..errors import CaslineError, require, suggest
 from .base import Format, ReadOptions, TextRow, WriteOptions, each, missing_layer_notes
@@ -68,6 +69,13 @@ def _write_part(document: Document, options: WriteOptions) -> Output:
     """Serializes one document's rows as a part."""
     columns = columns_of(document, options.layer or "token", options.with_sentence)
     rows = len(columns["document"])
+    possible, alternatives = [name for name in options.fields if name in columns], []
+    for field in options.fields if rows else ():
+        if "." in field and field not in columns:
+            path = follow_path(document.select(options.layer or "token"), field)
+            columns[field] = path.values
+            possible += [field] * path.is_possible
+            alternatives += path.alternatives
     kinds: dict[str, str] = {}
     values: dict[str, list[Any] | None] = {}
     codes = []
@@ -85,8 +93,9 @@ def _write_part(document: Document, options: WriteOptions) -> Output:
             codes.append(numbers)
     if options.fields and kinds.keys() >= set(options.fields):  # or else names may correct a typo
         kinds = {name: kinds[name] for name in options.fields}
+    names = {"possible": possible, "alternatives": alternatives} if options.fields and rows else {}
     body = json.dumps(values, ensure_ascii=False)
-    header = json.dumps({"kinds": kinds, "rows": rows, "is_ascii": body.isascii()})
+    header = json.dumps({"kinds": kinds, "rows": rows, "is_ascii": body.isascii()} | names)
     return Output(
         [f"{header}\n{body}\n".encode(errors="replace"), np.array(codes, _CODE).tobytes()],
         notes=list(missing_layer_notes(document, options.layer or "token")),
@@ -96,10 +105,12 @@ def _write_part(document: Document, options: WriteOptions) -> Output:
 def _schema(parts: Parts, fields: Sequence[str]) -> tuple[dict[str, str], bool]:
     """Returns the type of each column across all parts, and whether all their text is ASCII."""
     kinds: dict[str, str] = {}
-    is_ascii = True
+    is_ascii, possible, alternatives = True, set(), set()
     for part in parts():
         header = json.loads(part[: part.index(b"\n")])
         is_ascii &= header["is_ascii"]
+        possible.update(header.get("possible", ()))
+        alternatives.update(header.get("alternatives", ()))
         for name, kind in header["kinds"].items():
             seen_kinds = {kind, kinds.get(name, kind)}
             if len(seen_kinds) == 1:
@@ -107,8 +118,12 @@ def _schema(parts: Parts, fields: Sequence[str]) -> tuple[dict[str, str], bool]:
             else:
                 kinds[name] = "float" if seen_kinds == {"int", "float"} else "str"
     for field in fields if kinds else ():
-        if field not in kinds:
-            raise CaslineError(f"--fields: no row has '{field}'. {suggest(field, kinds)}")
+        # Where a path leads nowhere any name is possible, so one document can refute it.
+        start = f"{field.rpartition('.')[0]}."
+        is_refuted = any(name.startswith(start) for name in alternatives)
+        if field not in kinds and (field not in possible or is_refuted):
+            hint = suggest(field, {*kinds, *alternatives})
+            raise CaslineError(f"--fields: no row has '{field}'. {hint}")
     return {name: kinds.get(name, "str") for name in fields} or kinds or _FIRST_COLUMNS, is_ascii
 
 

@@ -1,0 +1,1 @@
+"""Why rules match or fail to: `casline explain`, and the warnings of `casline check`."""
