@@ -37,17 +37,18 @@ def explain(
     if not inputs and sys.stdin.isatty():
         raise CaslineError("no input. Name files or folders, or pipe text in.")
     explanation = Explanation(Pipeline.load(pipeline, model=model or (), language=language), rule)
+    documents = read_documents(
+        inputs or ["-"], read_options(**reading.arguments(), text_field=text_field)
+    )
+    if not documents:
+        raise CaslineError("found no documents. Check the path, or name the format with --from.")
+    for document in documents:
+        with located(document.name):
+            explanation.add(document)
     for checked in explanation.pipelines:
         for warning in impossible_tags(checked.annotators):
             say(f"casline: warning: {warning}")
-    options, count = read_options(**reading.arguments(), text_field=text_field), 0
-    for document in read_documents(inputs or ["-"], options):
-        with located(document.name):
-            explanation.add(document)
-        count += 1
-    if not count:
-        raise CaslineError("found no documents. Check the path, or name the format with --from.")
-    reports = list(explanation.reports.values())
+    reports, count = explanation.reports(), len(documents)
     if not rule:
         _print_counts(reports, count)
     for report in reports:

@@ -33,7 +33,7 @@ def average_rows(summary: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """Returns the precision, recall and F1 of annotations, by the kind of match and of average."""
     exact = summary[summary["target"]]
     matches = {"exact": exact, "overlap": exact["overlap"]}
-    rows = {}
+    rows: dict[str, dict[str, Any]] = {}
     for name, scores in matches.items():
         rows |= {f"{name}, micro": scores, f"{name}, macro": scores["macro"]}
     return rows

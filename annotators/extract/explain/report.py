@@ -33,7 +33,7 @@ class RuleReport:
 
     step: str
     rule: Rule
-    is_asked_for: bool
+    is_asked_for: bool = False
     hits: int = 0
     documents: int = 0
     first_hits: list[Example] = field(default_factory=list)
@@ -78,32 +78,43 @@ class Explanation:
     """Watches the rules of a pipeline, or of each language's, while it annotates documents."""
 
     def __init__(self, pipeline: Pipeline, rule_name: str | None = None) -> None:
-        self._pipeline = pipeline
-        self.reports: dict[Rule, RuleReport] = {}
-        self.pipelines = list(
-            dict.fromkeys(map(pipeline.for_language, pipeline.languages or [None]))
-        )
-        for chosen in self.pipelines:
-            for step, annotator in zip(chosen.steps, chosen.annotators):
-                if isinstance(annotator, RuleBasedAnnotator):
-                    annotator.watch(lambda hits: self.reports[hits.rule].add(hits))
-                    for rule in annotator.listed_rules():
-                        self.reports[rule] = RuleReport(step.name, rule, is_asked_for=False)
-        if not self.reports:
-            raise CaslineError("the pipeline has no rules or dictionaries. Name yours with -p.")
-        for rule in _rules_called(rule_name, list(self.reports)) if rule_name else ():
-            self.reports[rule].is_asked_for = True
+        self._pipeline, self._rule_name = pipeline, rule_name
+        self._reports: dict[Rule, RuleReport] = {}
+        self.pipelines: list[Pipeline] = []
+        """The pipelines of the languages that were met."""
 
     def add(self, document: Document) -> None:
         """Annotates one document. Those of a batch would be joined, and lose their names."""
-        self._pipeline.process([document])
+        pipeline = self._pipeline.for_document(document)
+        if pipeline not in self.pipelines:
+            self._watch(pipeline)
+        pipeline.process([document])
+
+    def _watch(self, pipeline: Pipeline) -> None:
+        """Starts a report for each rule of one language's pipeline."""
+        self.pipelines.append(pipeline)
+        reports = {}
+        for step, annotator in zip(pipeline.steps, pipeline.annotators):
+            if isinstance(annotator, RuleBasedAnnotator):
+                annotator.watch(lambda hits: self._reports[hits.rule].add(hits))
+                reports |= {rule: RuleReport(step.name, rule) for rule in annotator.listed_rules()}
+        for rule in _rules_called(self._rule_name, list(reports)) if self._rule_name else ():
+            reports[rule].is_asked_for = True
+        self._reports |= reports
+
+    def reports(self) -> list[RuleReport]:
+        """Returns each rule's report. Raises an error if there is no rule, or none of that name."""
+        reports = list(self._reports.values())
+        if not reports:
+            raise CaslineError("the pipeline has no rules or dictionaries. Name yours with -p.")
+        if self._rule_name and not any(report.is_asked_for for report in reports):
+            hint = suggest(self._rule_name, {report.rule.name for report in reports})
+            raise CaslineError(f"--rule: no rule is called '{self._rule_name}'. {hint}")
+        return reports
 
 
 def _rules_called(name: str, rules: list[Rule]) -> list[Rule]:
     """Returns the rules of this name in any case, or else those that write such a layer."""
     key = name.casefold()
     named = [rule for rule in rules if rule.name.casefold() == key]
-    if called := named or [rule for rule in rules if key in map(str.casefold, rule.layers)]:
-        return called
-    names = {rule.name for rule in rules}
-    raise CaslineError(f"--rule: no rule is called '{name}'. {suggest(name, names)}")
+    return named or [rule for rule in rules if key in map(str.casefold, rule.layers)]
