@@ -17,7 +17,6 @@ from .prefetching import structures_at
 from .references import ReferenceArrays, References, TargetTable
 from .table import NO_ROWS, TYPE, Order, Table, ordered, subtypes_of
 from .tabular import as_lists, layer_columns
-from .tabular import columns_of as columns_of
 from .tokens import Span, Token
 
 if TYPE_CHECKING:

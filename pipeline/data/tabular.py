@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..arrays.kernels import Array
+from ..arrays.strings import Strings
 from .annotation import Annotation, Structure
 from .column import Column
+from .heads import OUTSIDE, head_indexes
 
 if TYPE_CHECKING:
     from .document import Document
@@ -32,18 +34,40 @@ def layer_columns(layer: "Layer", with_target_offsets: bool = False) -> Columns:
     A reference is given as its target's text, and on request with its target's offsets.
     """
     columns: Columns = {}
+    is_all_tokens = layer.tables == [layer.document.tables.get("token")] and (
+        layer.rows is layer.tables[0].order().rows
+    )
     if all(table.has_offsets for table in layer.tables):
-        columns = {"begin": layer.begin, "end": layer.end, "text": _words(layer)}
+        words = layer.document.words if is_all_tokens else _words(layer)
+        columns = {"begin": layer.begin, "end": layer.end, "text": words}
     for name in layer.features:
         is_taken = name in columns or keyword.iskeyword(name)
         column = layer.any_column(name)
         key = f"{name}_feature" if is_taken else name
         if isinstance(column, Column):
             columns[key] = column
+        elif is_all_tokens and name == "head" and (heads := _head_columns(layer.document)):
+            columns |= heads if with_target_offsets else {"head": heads["head"]}
         else:
             values = layer.values(name)
             columns[key] = list(map(_plain, values))
             columns |= _target_offsets(key, values) if with_target_offsets else {}
+    return columns
+
+
+def _head_columns(document: "Document") -> Columns | None:
+    """Returns the word and offsets of each token's head, without making an object for each.
+
+    Returns None if a head is no token of the document.
+    """
+    heads, tokens, words = head_indexes(document), document.tokens, document.words
+    if (heads == OUTSIDE).any():
+        return None
+    has_head = (heads >= 0) & (heads != np.arange(len(heads)))
+    columns: Columns = {"head": Column(np.where(has_head, words.codes[heads], -1), words.strings)}
+    for name, offsets in (("head_begin", tokens.begin), ("head_end", tokens.end)):
+        if has_head.any():
+            columns[name] = np.where(has_head, offsets[heads].astype(object), None).tolist()
     return columns
 
 
@@ -69,14 +93,21 @@ def columns_of(document: "Document", name: str, with_sentence: bool = False) -> 
     metadata.
     """
     layer = document.select(name)
-    columns: Columns = {"document": [document.name] * len(layer)}
+    columns: Columns = {"document": _repeated(document.name, len(layer))}
     for key, values in layer_columns(layer, with_target_offsets=True).items():
         columns[f"{key}_feature" if key in columns else key] = values
     if with_sentence and "begin" in columns:
         columns["sentence_text" if "sentence" in columns else "sentence"] = _sentences(layer)
     for key, value in document.metadata.items():
-        columns[f"{key}_metadata" if key in columns else key] = [value] * len(layer)
+        columns[f"{key}_metadata" if key in columns else key] = _repeated(value, len(layer))
     return columns
+
+
+def _repeated(value: Any, size: int) -> Column | list[Any]:
+    """Returns a column in which every row has this value."""
+    if isinstance(value, str):
+        return Column(np.zeros(size, np.int64), Strings([value]))
+    return [value] * size
 
 
 def _target_offsets(feature: str, values: list[Any]) -> Columns:
