@@ -32,9 +32,9 @@ def analyze(doc):
         "entities": [(entity.text, entity.value) for entity in doc.entities],
         "noun_chunks": [chunk.text for chunk in doc.noun_chunks],
         "triples": [
-            (subject.text, subject.head.lemma, child.text)
-            for subject in doc if subject.deprel == "nsubj"
-            for child in subject.head.children if child.deprel == "obj"
+            (subject.text, verb.lemma, token.text)
+            for token in doc if token.deprel == "obj" and (verb := token.head)
+            for subject in verb.children if subject.deprel == "nsubj"
         ],
     }
 """
@@ -49,9 +49,9 @@ def analyze(doc):
         "entities": [(entity.text, entity.label_) for entity in doc.ents],
         "noun_chunks": [chunk.text for chunk in doc.noun_chunks],
         "triples": [
-            (subject.text, subject.head.lemma_, child.text)
-            for subject in doc if subject.dep_ == "nsubj"
-            for child in subject.head.children if child.dep_ == "dobj"
+            (subject.text, token.head.lemma_, token.text)
+            for token in doc if token.dep_ == "dobj"
+            for subject in token.head.children if subject.dep_ == "nsubj"
         ],
     }
 """

@@ -66,7 +66,9 @@ def annotations_frame(
         token_features = sorted(engine.provides - set(LAYERS))
         features = {"token": token_features, "name": ["value"], "chunk": ["value"]}.get(layer, [])
         return pandas.DataFrame(columns=["begin", "end", "text", *features], index=index)
-    return pandas.DataFrame(rows.columns, index=index)
+    frame = pandas.DataFrame(rows.columns, index=index)
+    # Or the missing head of a root would turn these offsets into floats.
+    return frame.astype({name: "Int64" for name in ("head_begin", "head_end") if name in frame})
 
 
 def _text_column(texts: Any, text_field: str | None) -> Any:

@@ -12,6 +12,7 @@ from .aggregate import Aggregate
 from .batch import batches
 from .data.document import Document
 from .errors import CaslineError
+from .loading.choosing import NO_PARSER_ADVICE
 from .loading.language_detection import NO_MODEL_ADVICE
 from .plugins import services
 from .routing import Router
@@ -23,10 +24,13 @@ Result = tuple[Document, CaslineError | None]
 """A document, and its error if it failed."""
 
 _BATCH_DOCUMENTS = 256
-_LANGUAGE_ADVICE = (
-    "Pipeline.load() and Pipeline.load('full') give each text the model of its language; "
-    "model= names another model, and language= sets the language of all texts."
-)
+_PYTHON_ADVICE = {
+    NO_MODEL_ADVICE: "Pipeline.load() and Pipeline.load('full') choose among the bundled models "
+    "by language; model= names another model, and language= sets the language of all texts.",
+    NO_PARSER_ADVICE: "No parser is bundled for it. If that is not its language, set the language "
+    "of all texts with Pipeline.load('full', language=...), or pass Document(text, language=...).",
+}
+"""What to say in place of advice about command-line options."""
 _GO_ON_ADVICE = "To go on past a failure, give pipe an on_error function, or use to_dataframe."
 
 
@@ -65,7 +69,7 @@ def refuse_data_frame(texts: object) -> None:
 def as_items(texts: Any) -> Iterable[Any]:
     """Returns texts as an iterable, in which a single text or document is the only item."""
     refuse_data_frame(texts)
-    return [texts] if isinstance(texts, str | Document) else texts  # type: ignore[no-any-return]
+    return [texts] if isinstance(texts, str | Document) else texts
 
 
 def annotate_batch(engine: Engine, items: list[object]) -> list[Result]:
@@ -101,7 +105,10 @@ def _length(item: object) -> int:
 
 def describe_failure(error: CaslineError) -> str:
     """Returns an error's message with advice for Python instead of for the command line."""
-    return str(error).replace(NO_MODEL_ADVICE, _LANGUAGE_ADVICE)
+    message = str(error)
+    for advice, python_advice in _PYTHON_ADVICE.items():
+        message = message.replace(advice, python_advice)
+    return message
 
 
 def annotate_stream(

@@ -13,8 +13,9 @@ from ...pipeline import Annotator, Context, Document
 from ...pipeline.arrays.kernels import Array, inline, kernel, run_of_each_item
 from ...pipeline.config.languages import language_of
 from ...pipeline.data.column import Column
+from ...pipeline.data.heads import head_indexes
 from ..segment.gaps import overlapping
-from . import trees
+from .trees import heads_within
 
 LABEL = "NP"
 
@@ -102,7 +103,7 @@ def _classified(column: Column, classify: Callable[[str], int]) -> Array:
 def _chunk_tokens(document: Document, joins_appositions: bool) -> Array:
     """Returns the indexes of the first token, the head and the last token of each chunk."""
     tokens, starts = document.tokens, document.sentence_starts()
-    heads = trees.heads_within(trees.head_indexes(document), starts)
+    heads = heads_within(head_indexes(document), starts)
     relations = _classified(tokens.column("deprel"), _relation_class)
     tags = _classified(tokens.column("upos"), lambda tag: _TAG_CLASSES.get(tag, 0))
     characters, sentences = _characters(document), run_of_each_item(starts)

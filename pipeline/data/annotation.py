@@ -54,8 +54,10 @@ class computed(Generic[T]):
     def __get__(self, annotation: "Annotation | None", owner: type) -> Any:
         if annotation is None:
             return self
-        value = annotation[self._name] if annotation._table.may_have(self._name) else None
-        return self.compute(annotation) if value is None else value
+        table, name = annotation._table, self._name
+        if (name in table.changed or table.reader) and (value := annotation[name]) is not None:
+            return value
+        return self.compute(annotation)
 
     def __set__(self, annotation: "Annotation", value: T) -> None:
         annotation[self._name] = value

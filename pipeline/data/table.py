@@ -144,10 +144,6 @@ class Table:
             names = dict.fromkeys(self.reader.feature_names(self), True) | names
         return [name for name, is_there in names.items() if is_there and name != TYPE]
 
-    def may_have(self, name: str) -> bool:
-        """Returns False if no row has this feature, without reading a file's columns."""
-        return name in self.changed or self.reader is not None
-
     def locate(self, name: str) -> tuple["Table", str]:
         """Returns the table and column name that hold a feature, given its role or UIMA name."""
         return self, self.spelling.role_of(name) if self.spelling else name

@@ -67,7 +67,9 @@ def _head_columns(document: "Document") -> Columns | None:
     columns: Columns = {"head": Column(np.where(has_head, words.codes[heads], -1), words.strings)}
     for name, offsets in (("head_begin", tokens.begin), ("head_end", tokens.end)):
         if has_head.any():
-            columns[name] = np.where(has_head, offsets[heads].astype(object), None).tolist()
+            values = offsets[heads].astype(object)
+            values[~has_head] = None
+            columns[name] = values.tolist()
     return columns
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 from ..config.stop_words import stop_words
 from ..errors import CaslineError
 from .annotation import Annotation, Structure, computed, structures_of_class, text_feature
+from .references import References
 from .roles import missing_step_error
 from .table import Table
 from .tree import DependencyTree
@@ -32,6 +33,12 @@ class Token(Annotation):
     @property
     def head(self) -> "Token | None":
         """The token that it depends on; None for a root."""
+        table, row = self._table, self._row
+        heads = table.column("head")
+        if isinstance(heads, References) and not table.has_flags:  # the usual case, made quick
+            target, head_row = heads.pairs[row].tolist()
+            if target >= 0 and heads.targets[target].table is table:
+                return None if head_row == row else self._others([head_row]).pop()
         head: Token | None = self["head"]
         return head
 
@@ -85,7 +92,8 @@ class Token(Annotation):
 
     def _label(self) -> str:
         """Returns its text or, for a word of a multiword token, its form."""
-        return (self._table.may_have("form") and self.form) or self.text
+        table = self._table
+        return (("form" in table.changed or table.reader) and self.form) or self.text
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Token, (self._document, self._table, self._row)  # a subclass may have prefetched it

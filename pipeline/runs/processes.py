@@ -7,7 +7,6 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from functools import partial
 from typing import Any, TypeVar
 
 from ..arrays.compiling import compile_all_kernels
@@ -42,7 +41,9 @@ def map_in_processes(
     pool = ProcessPoolExecutor(count, multiprocessing.get_context(method), _start_worker, (sent,))
     try:
         all_batches = itertools.chain(first_batches, batches)
-        yield from results_in_order(partial(pool.submit, _apply), all_batches, lambda: count)
+        yield from results_in_order(
+            lambda batch: pool.submit(_apply, batch), all_batches, lambda: count
+        )
     except BrokenProcessPool:
         raise CaslineError(
             f"a worker process died. If it ran out of memory, use fewer workers. {_WORKER_ADVICE}"

@@ -7,6 +7,7 @@ import pytest
 from casline import Annotator, CaslineError, Pipeline
 from casline.pipeline import streams
 from tests.support.documents import rewritten
+from tests.support.trees import parsed
 
 FRENCH = "Les enfants sont partis hier soir avec leurs parents dans la montagne."
 
@@ -83,6 +84,13 @@ def test_rows_carry_the_index_and_one_warning_counts_the_rest(english, pandas, s
             rows = english.to_dataframe(*arguments, **options)
         assert list(rows.lemma.items()) == [("a", "dog"), ("a", "bark"), ("a", "cat")]
         assert rows.index.name == "id" and len(caught) == 1 and caught[0].filename == __file__
+
+
+def test_heads_are_given_as_words_and_offsets(pandas):
+    tree = parsed("Old/ADJ/2/amod dogs/NOUN/3/nsubj bark/VERB/0/root")
+    rows = Pipeline.of().to_dataframe([tree]).fillna({"head": "", "head_begin": -1})
+    assert (rows["head"].tolist(), rows.head_begin.tolist()) == (["dogs", "bark", ""], [4, 9, -1])
+    assert rows.head_begin.dtype == "Int64"
 
 
 def test_a_list_is_indexed_by_position(english, pandas):
