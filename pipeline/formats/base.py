@@ -261,7 +261,7 @@ def deferred(package: str, function: str) -> Callable[..., Any]:
     """
     module, _, name = function.partition(":")
     load = cache(lambda: getattr(import_module(f".{module}", package), name))
-    return lambda *arguments: load()(*arguments)
+    return lambda *arguments, **keywords: load()(*arguments, **keywords)
 
 
 def as_output(text: str, notes: Sequence[str] = ()) -> Output:

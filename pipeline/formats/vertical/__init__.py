@@ -4,17 +4,14 @@ They only look like XML: regions may cross, or never close. `cwb-encode` takes a
 a token and ignores an undeclared attribute, so each file that we write starts with a declaration.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from ...files.decoding import lines
-from ..base import DocumentPart, Format, Input, Likeness, WriteOptions, each
-from .declaration import DOCUMENTS, merge_declarations
-from .reader import HEADER, TAG, parse_tag, read_vertical
-from .writer import write_vertical
+from ..base import Format, Input, Likeness, WriteOptions, deferred, each
+from .declaration import DOCUMENTS, HEADER, TAG, merge_declarations
 
 _SAMPLE_CHARACTERS = 30_000
+_write = deferred(__name__, "writer:write_vertical")
 
 
 def _recognize(source: Input) -> Likeness:
@@ -38,39 +35,19 @@ def _recognize(source: Input) -> Likeness:
     return Likeness.CERTAIN if is_tabular else Likeness.NONE
 
 
-def _split_documents(source: Input) -> Iterator[DocumentPart]:
-    """Yields each `<text>` or `<doc>` as a document, if there are several and no stray token."""
-    header, texts = list[str](), list[tuple[str | None, list[str]]]()
-    open_tag: str | None = None
-    for line in lines(source.text):
-        tag = parse_tag(line)
-        if open_tag is None and tag and tag.name in DOCUMENTS and not tag.closes:
-            open_tag = tag.name
-            texts.append((tag.attributes.get("id"), []))
-        if open_tag:
-            texts[-1][1].append(line)
-            open_tag = None if tag and tag.closes and tag.name == open_tag else open_tag
-        elif line.startswith("<!"):
-            header.append(line)
-        elif line.strip() and not tag and not line.startswith("<?"):
-            return
-    for id, text_lines in texts if texts[1:] else ():
-        yield DocumentPart(id, "\n".join(header + text_lines))
-
-
 def _configured(options: WriteOptions) -> Format:
-    return replace(VERTICAL, write=each(partial(write_vertical, fields=options.fields)))
+    return replace(VERTICAL, write=each(partial(_write, fields=options.fields)))
 
 
 VERTICAL = Format(
     "vrt",
     "vertical files for CWB and Sketch Engine",
     (".vrt", ".vert"),
-    read_vertical,
-    each(write_vertical),
+    deferred(__name__, "reader:read_vertical"),
+    each(_write),
     recognize=_recognize,
     has_parts=lambda source: any(f"<{name}" in source.text for name in DOCUMENTS),
-    parts=_split_documents,
+    parts=deferred(__name__, "reader:split_documents"),
     configured=_configured,
     merge_declarations=merge_declarations,
     options=("fields",),

@@ -1,9 +1,12 @@
 """The columns and tags of a vertical file, as its first lines declare them for `cwb-encode`."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 DOCUMENTS = ("text", "doc")
+HEADER = re.compile(r"<!--\s*#vrt\s+positional-attributes:(.*?)-->")
+TAG = re.compile(r"<(/?)([^\W\d][\w:.-]*)(\s[^\t]*?)?(/?)>")
 _POSITIONAL = "<!-- #vrt positional-attributes: "
 _STRUCTURAL = "<!-- #vrt structural-attributes: "
 _END = " -->"

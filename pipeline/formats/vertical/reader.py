@@ -3,22 +3,21 @@
 import itertools
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...data.document import Document
 from ...errors import CaslineError, NotADocumentError
 from ...files.decoding import lines
-from ..base import Input
+from ..base import DocumentPart, Input
 from ..head_numbers import NUMBER_FIELDS, add_heads, number_column
 from ..markup.entities import Entities
 from ..markup.tree import attributes_in
 from ..regions import Region, add_regions, feature_name
 from ..text import text_document
 from ..token_lines.roles import FEATURES, SKIPPED, SPANS, heading_role, likeliest_roles, named_roles
-from .declaration import DOCUMENTS
+from .declaration import DOCUMENTS, HEADER, TAG
 
-HEADER = re.compile(r"<!--\s*#vrt\s+positional-attributes:(.*?)-->")
-TAG = re.compile(r"<(/?)([^\W\d][\w:.-]*)(\s[^\t]*?)?(/?)>")
 LAYERS = {"s": "sentence", "sentence": "sentence", "p": "paragraph", "paragraph": "paragraph"}
 LAYERS |= {"head": "heading"}
 MAX_COLUMNS = 100
@@ -223,3 +222,23 @@ def _implied_sentences(
     blocks = {row for row, gap in enumerate(reader.gaps) if gap == "\n\n"}
     edges = sorted({0, len(reader.rows), *ends, *blocks}) if ends else []
     return [(first, stop, _SENTENCE) for first, stop in itertools.pairwise(edges)]
+
+
+def split_documents(source: Input) -> Iterator[DocumentPart]:
+    """Yields each `<text>` or `<doc>` as a document, if there are several and no stray token."""
+    header, texts = list[str](), list[tuple[str | None, list[str]]]()
+    open_tag: str | None = None
+    for line in lines(source.text):
+        tag = parse_tag(line)
+        if open_tag is None and tag and tag.name in DOCUMENTS and not tag.closes:
+            open_tag = tag.name
+            texts.append((tag.attributes.get("id"), []))
+        if open_tag:
+            texts[-1][1].append(line)
+            open_tag = None if tag and tag.closes and tag.name == open_tag else open_tag
+        elif line.startswith("<!"):
+            header.append(line)
+        elif line.strip() and not tag and not line.startswith("<?"):
+            return
+    for id, text_lines in texts if texts[1:] else ():
+        yield DocumentPart(id, "\n".join(header + text_lines))
