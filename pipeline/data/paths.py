@@ -9,7 +9,7 @@ from .layer import Layer
 from .lookup import feature_names, feature_values, find_layer, names_like
 from .roles import LAYERS
 from .table import Order
-from .tabular import _plain
+from .tabular import plain_value
 
 _OFFSETS = ("begin", "end")
 
@@ -40,7 +40,7 @@ def follow_path(layer: Layer, path: str) -> PathValues:
         name, size = names[done], 1
         if is_last and (name in ("text", *_OFFSETS) or names_like(name, features)):
             step = _feature_step(structures, name)
-            return PathValues([_plain(_mapped(value, step)) for value in reached], True, [])
+            return PathValues([plain_value(_mapped(value, step)) for value in reached], True, [])
         if names_like(name, features) and not is_last:
             step = _feature_step(structures, name)
         elif not is_last and (size := _layer_name_size(layer, names[done:-1])):

@@ -50,7 +50,7 @@ def layer_columns(layer: "Layer", with_target_offsets: bool = False) -> Columns:
             columns |= heads if with_target_offsets else {"head": heads["head"]}
         else:
             values = layer.values(name)
-            columns[key] = list(map(_plain, values))
+            columns[key] = list(map(plain_value, values))
             columns |= _target_offsets(key, values) if with_target_offsets else {}
     return columns
 
@@ -81,10 +81,10 @@ def _words(layer: "Layer") -> list[str]:
     return [form or text for form, text in zip(layer.column("form").texts(), texts)]
 
 
-def _plain(value: Any) -> Any:
+def plain_value(value: Any) -> Any:
     """Returns a feature value with each reference replaced by its target's text or type."""
     if isinstance(value, list):
-        return list(map(_plain, value))
+        return list(map(plain_value, value))
     return value._label() if isinstance(value, Structure) else value
 
 
