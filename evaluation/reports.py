@@ -53,7 +53,9 @@ def _chart(series: Mapping[str, Sequence[tuple[float, float]]], x: str, y: str, 
         axes.plot(*zip(*points), "o-", label=label)
         if len(points) == 1:
             axes.annotate(label, points[0], xytext=(0, 7), textcoords="offset points", ha="center")
-    axes.set(xlabel=x, ylabel=y, xscale="log" if log else "linear")
+    # Over a narrower range, a logarithmic axis labels its minor ticks, and those labels overlap.
+    low, high = axes.dataLim.intervalx
+    axes.set(xlabel=x, ylabel=y, xscale="log" if log and high > 30 * low else "linear")
     axes.margins(0.1)
     axes.grid(alpha=0.3)
     if len(series) > 1 and any(len(points) > 1 for points in series.values()):

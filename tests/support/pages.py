@@ -5,7 +5,8 @@ import pytest
 from tests.support.running import casline
 
 _CUT_OFF = """() => [...document.querySelectorAll("main *:not(.lattice *, .switches *, .table *)")]
-  .filter((each) => each.getBoundingClientRect().right > document.documentElement.clientWidth + 1)
+  .filter((each) => each.getBoundingClientRect().right > document.documentElement.clientWidth + 1
+    || (each.matches("table") && each.scrollWidth > each.clientWidth + 1))
   .map((each) => each.outerHTML.slice(0, 80)).slice(0, 3)"""
 
 

@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+import html
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -9,6 +11,8 @@ from typing import Any
 
 TEMPLATES = Path(__file__).parents[2] / "templates"
 _VIEWER_SCRIPTS = ("elements", "labels", "layout", "drawing", "lattice", "details", "viewer")
+_LONGEST_UNBROKEN_WORD = 18
+_JOINT = re.compile(r"(?<=[|/_.@:,])(?=[^\W\d])|(?<=[a-z])(?=[A-Z])")
 
 
 def figure(value: float | None, places: int = 2) -> str:
@@ -21,6 +25,15 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def wrappable(value: object) -> str:
+    """Returns text as HTML in which a long tag, path or address may wrap between its parts."""
+    words = (
+        _JOINT.split(word) if len(word) > _LONGEST_UNBROKEN_WORD else [word]
+        for word in str(value).split(" ")
+    )
+    return " ".join("<wbr>".join(map(html.escape, parts)) for parts in words)
+
+
 @cache
 def _environment(folder: Path) -> Any:
     """Returns the autoescaping Jinja environment for a folder's templates and the shared ones."""
@@ -31,6 +44,8 @@ def _environment(folder: Path) -> Any:
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
     )
     environment.filters |= {"figure": figure, "counted": counted, "grouped": "{:,}".format}
+    mark_as_html = environment.filters["safe"]
+    environment.filters["wrappable"] = lambda value: mark_as_html(wrappable(value))
     return environment
 
 
