@@ -122,7 +122,8 @@ def _print(summary: dict[str, Any]) -> None:
         [f"{d['better']} and {d['worse']}", f"{d['p']:.3f}", d["verdict"]]
         for d in summary["differences"]
     ]
-    print_table([["taggers", "p", "verdict"], *pairs])
+    if pairs:
+        print_table([["taggers", "p", "verdict"], *pairs])
 
 
 def _by_shortest_name(paths: list[str], taggers: tuple[str, ...]) -> dict[str, Model]:

@@ -153,7 +153,11 @@ def score_annotations(
         if annotator and annotator.learned_layer:
             label_feature = annotator.learned_layer[1]
     for name, gold_name in zip(choice.layers, gold_choice.layers):
-        _check_predicted(name, predicted, provides)
+        gold_layers = (annotations_named(document, gold_name) for document in gold)
+        # A pipeline that gives `name` may give the brat type `LOC`, even if it found none.
+        tables = {table.name for layer in gold_layers for table in layer.tables}
+        if name != gold_name or provides.isdisjoint(tables):
+            _check_predicted(name, predicted, provides)
         check_present(gold, gold_name, "the gold")
     sides = [Side(gold, gold_choice), Side(predicted, choice)]
     selection = select_items(sides, label_feature or "value")

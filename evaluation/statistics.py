@@ -44,8 +44,9 @@ def interval(parts: Array, wholes: Array) -> list[float]:
     random, ratios = np.random.RandomState(0), []
     for _ in range(RESAMPLES):
         rows = random.randint(len(parts), size=len(parts))
-        ratios.append(parts[rows].sum() / max(wholes[rows].sum(), 1))
-    return [round(100 * float(edge), 2) for edge in np.percentile(ratios, [2.5, 97.5])]
+        if whole := wholes[rows].sum():  # a sample without any annotation has no score
+            ratios.append(parts[rows].sum() / whole)
+    return [round(100 * float(edge), 2) for edge in np.percentile(ratios or [0], [2.5, 97.5])]
 
 
 def paired_p_value(first: tuple[Array, Array], second: tuple[Array, Array]) -> float:

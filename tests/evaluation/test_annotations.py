@@ -92,6 +92,15 @@ def test_a_step_that_only_sets_features_gets_the_gold_spans_without_them(clinic)
     assert (tags["true"]["recall"], tags["false"]["predicted"]) == (50, 1)
 
 
+def test_a_label_that_the_pipeline_never_predicts_has_no_recall(clinic):
+    write(
+        {
+            "names.yaml": "extends: segments\nannotators: [dictionary: {file: drugs.txt, layer: name}]"
+        }
+    )
+    assert scores("evaluate gold -p names.yaml --layer Dose")["Dose"]["recall"] == 0
+
+
 def test_rule_sets_are_compared(clinic):
     write({"better.yaml": RULES.replace("findings.txt", "more.txt")})
     write({"more.txt": "fever\nchest pain\n"})

@@ -5,7 +5,7 @@ import json
 import random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from casline import Annotator, Document, Pipeline
@@ -54,6 +54,11 @@ def most_overlaps(gold, predicted):
 
 
 @settings(max_examples=120)
+@example(  # the largest pairing must undo the exact match
+    [(span, span, "A", True) for span in [(0, 3), (2, 5)]],
+    [(span, span, "A", True) for span in [(2, 5), (4, 7)]],
+    False,
+)
 @given(sides, sides, st.booleans())
 def test_scores_equal_brute_force(gold_rows, predicted_rows, is_relation):
     gold_rows = [*gold_rows, (*gold_rows[0][:3], True)]  # so that some annotation has the feature
