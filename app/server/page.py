@@ -6,7 +6,7 @@ from pathlib import Path
 from ...pipeline import Pipeline, formats
 from ...pipeline.config.languages import name_of
 from ...pipeline.formats.page.templates import viewer_page
-from ...pipeline.loading.choosing import bundled_pipelines
+from ...pipeline.loading.choosing import NO_PARSER_ADVICE, bundled_pipelines
 from ...pipeline.loading.language_detection import NO_MODEL_ADVICE
 
 _TEMPLATES = Path(__file__).parent.parent / "templates"
@@ -21,6 +21,7 @@ _REWORDINGS = [
         (r"^([^:]+): (?=no (?:tokens|field)\b|over \d)", r"\1 has "),
         (r"^([^:]+): (?=left out |removed: |cannot tell )", r"\1: casline "),
         (re.escape(NO_MODEL_ADVICE), "To annotate it all the same, choose a “Language”."),
+        (re.escape(NO_PARSER_ADVICE), "To annotate it all the same, choose a “Language”."),
         (r"declares (.+), but reads as (.+); see --language",
          r"was annotated as \1, but reads as \2; if that is wrong, choose another “Language”"),
         (r"\b(?:add|use) --from (\w+)", r"choose \1 under “Read as”"),

@@ -115,6 +115,9 @@ def test_errors_are_in_the_pages_terms_and_wipe_nothing(page, here):
         wait_for(page, "#error", message)
         assert not re.search(r" --\w", page.inner_text("#error"))
     assert page.is_visible("#text_field")
+    with page.expect_response("**/annotate*"):
+        page.select_option("#pipeline", "full")
+    wait_for(page, "#error", "choose a “Language”")
     page.route("**/annotate*", lambda route: route.abort())
     page.click("button:text('Annotate')")
     wait_for(page, "#error", "The server does not answer")
