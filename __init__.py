@@ -9,14 +9,16 @@ from . import pipeline
 from .pipeline.plugins import lazy_exports
 
 if TYPE_CHECKING:
-    from .annotators.extract.search import search as search
+    from .annotators.corpus.api import Corpus as Corpus
+    from .annotators.corpus.search import search as search
     from .pipeline import *  # noqa: F403
 
     __version__: str
 else:
     _import_name, __dir__, __all__ = lazy_exports(
         __name__,
-        search=".annotators.extract.search",
+        Corpus=".annotators.corpus.api",
+        search=".annotators.corpus.search",
         **dict.fromkeys(pipeline.__all__, ".pipeline"),
     )
 

@@ -7,7 +7,7 @@ import contextlib
 import dataclasses
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import typer
@@ -86,38 +86,46 @@ def _run_and_report(
 ) -> None:
     """Runs the pipeline over the inputs with a progress bar named `title`, and prints a summary."""
     from ..pipeline import formats
-    from ..pipeline.files.folder import OutputError
     from ..pipeline.runs.run import run_corpus
 
     if not inputs and sys.stdin.isatty():
         raise CaslineError("no input. Name files or folders, or pipe text in.")
     output = writing.output
     to = writing.to or _default_format(output)
+    with reporting_interruptions(can_resume=bool(output)), progress(title) as show:
+        record = run_corpus(
+            pipeline,
+            inputs or ["-"],
+            output,
+            to=to,
+            layer=writing.layer,
+            fields=o.split_commas(writing.fields),
+            with_sentence=writing.with_sentence,
+            tagset=writing.tagset or (),
+            progress=progress_callback(show) if output else None,
+            **reading.arguments(),
+            **dataclasses.asdict(running),
+        )
+    is_table = formats.format_named(to, writing=True).join is not None
+    print_summary(record, output, has_run_record=bool(output) and not is_table)
+
+
+@contextlib.contextmanager
+def reporting_interruptions(can_resume: bool) -> Iterator[None]:
+    """Ends the command with a message if the block's run is interrupted, or cannot write."""
+    from ..pipeline.files.folder import OutputError
+
     try:
-        with progress(title) as show:
-            record = run_corpus(
-                pipeline,
-                inputs or ["-"],
-                output,
-                to=to,
-                layer=writing.layer,
-                fields=o.split_commas(writing.fields),
-                with_sentence=writing.with_sentence,
-                tagset=writing.tagset or (),
-                progress=_progress_callback(show) if output else None,
-                **reading.arguments(),
-                **dataclasses.asdict(running),
-            )
+        yield
     except OutputError as error:
         say(f"casline: error: {error}")
         raise typer.Exit(1) from None
     except KeyboardInterrupt:
-        say("casline: interrupted" + (". The same command resumes." if output else ""))
+        say("casline: interrupted" + (". The same command resumes." if can_resume else ""))
         raise typer.Exit(130) from None
-    _print_summary(record, output, is_table=formats.format_named(to, writing=True).join is not None)
 
 
-def _progress_callback(show: Callable[[float | None, str], None]) -> Callable[..., None]:
+def progress_callback(show: Callable[[float | None, str], None]) -> Callable[..., None]:
     """Returns the run's progress callback, which gives `show` the fraction done and a status."""
     totals: list[int] = []
     counting_threads: list[threading.Thread] = []
@@ -139,11 +147,11 @@ def _progress_callback(show: Callable[[float | None, str], None]) -> Callable[..
     return report
 
 
-def _print_summary(record: "RunRecord", output: str | None, is_table: bool) -> None:
+def print_summary(record: "RunRecord", output: str | None, has_run_record: bool) -> None:
     """Prints a run's failures and counts, and exits with status 1 if any document failed."""
     from ..pipeline.files.folder import STATE_FOLDER
 
-    shown = record.failures[:_FAILURES_SHOWN] if output and not is_table else record.failures
+    shown = record.failures[:_FAILURES_SHOWN] if has_run_record else record.failures
     for failure in shown:
         say(f"casline: failed: {failure['input']}: {failure['error']}")
     if len(shown) < len(record.failures):

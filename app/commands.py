@@ -38,10 +38,25 @@ COMMANDS = {
         "Convert documents to another format or type map, with no annotators.",
         "export.zip -o out/ --to conllu",
     ),
+    "index": CommandEntry(
+        "index:index",
+        "Build or update a corpus index, for quick searches, collocations and keywords.",
+        "novels/ -o novels.index --metadata novels.csv",
+    ),
     "search": CommandEntry(
         "search:search",
         "Print a KWIC concordance or a frequency list. Raw text is annotated first.",
         """'[upos="ADJ"]+ [lemma="ferry"]' texts/ --count lemma""",
+    ),
+    "collocations": CommandEntry(
+        "search:collocations",
+        "List a word's collocates in a window or a dependency relation, or its word sketch.",
+        """'[lemma="ferry"]' novels.index --by deprel""",
+    ),
+    "keywords": CommandEntry(
+        "search:keywords",
+        "List the words that one part of a corpus overuses, against the rest or another corpus.",
+        """novels.index --focus 'author="Fontane"'""",
     ),
     "train": CommandEntry(
         "train:train",

@@ -51,6 +51,10 @@ SAMPLES = {
         "run texts -o terms -p terms.yaml",
         "explain texts -p terms.yaml --rule phrase",
         'search [upos="DET"][]*[lemma="ferry"] xmi',
+        "index texts -o texts.index",
+        "search a:[][]*b:[]::a.word=b.word texts.index --count lemma",
+        'search [lemma="ferry"] texts.index --sort left',
+        'collocations [lemma="ferry"] texts.index',
     ],
     "training": [
         "train features -o sample.model",

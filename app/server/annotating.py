@@ -16,7 +16,7 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
-from ...annotators.extract.finder import Finder
+from ...annotators.corpus.search import hit_offsets
 from ...pipeline import CaslineError, Document, Pipeline, formats
 from ...pipeline.cas.output import Output
 from ...pipeline.config.tagsets import Tagset
@@ -100,7 +100,7 @@ def annotate(
     if to == "page":
         output = as_output(json.dumps(page_content(selected_view, tagsets) | {"count": count}))
     elif to == "matches":
-        output = as_output(json.dumps(Finder(request.query).spans(selected_view)))
+        output = as_output(json.dumps(hit_offsets(request.query, selected_view)))
     else:
         output = _serialize(selected_view, to)
     omission = [omission_note(document.omitted)] if document.omitted.total() else []

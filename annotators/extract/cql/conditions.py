@@ -2,23 +2,36 @@
 
 import operator
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import regex
 
-from ....pipeline import CaslineError, Document, Layer
+from ....pipeline import CaslineError, Layer
 from ....pipeline.arrays.kernels import Array
 from ....pipeline.data.column import Column
-from ....pipeline.data.roles import LAYERS, is_feature_of
 from ...learning.words import normalize_word, without_accents
-from ..scopes import WHOLE_TEXT, is_whole_text, layer_of
-from .syntax import LAYER_ALIASES, Comparison, Condition
+from .lexicon import Lexicon
+from .sources import (
+    ALL,
+    ColumnSource,
+    DocumentSource,
+    Spans,
+    Tokens,
+    attribute_column,
+    column_of,
+    enclosing_layer,
+    head_attribute,
+    token_numbers,
+    token_role,
+)
+from .syntax import HEAD, LAYER_ALIASES, Comparison, Condition, SpanPattern
 
 SECONDS_PER_VALUE = 2
-MARKUP = ("region", "element")
 _ORDERS = {
     "<": operator.lt,
     "<=": operator.le,
@@ -26,25 +39,65 @@ _ORDERS = {
     ">=": operator.ge,
     "==": operator.eq,
 }
-_ALIASES = {"xpos": "pos", "tag": "pos", "feats": "morph"}
+_LITERAL = re.compile(r"((?:[^\\.^$*+?{}\[\]()|]|\\\W)*)\|")
+"""An alternative of a regular expression that matches only itself, with the bar after it."""
+_FEW_CODES = 3
+"""Comparing a column with this many codes is quicker than looking its rows up in a table."""
+
+
+def combine(condition: Condition, size: int, compare: Callable[[Comparison], Array]) -> Array:
+    """Evaluates a condition on `size` rows, given a function that evaluates its comparisons."""
+    if isinstance(condition, Comparison):
+        return compare(condition)
+    results = [combine(operand, size, compare) for operand in condition.operands]
+    if condition.operator == "!":
+        return ~results[0]
+    joined = np.logical_and if condition.operator == "&" else np.logical_or
+    return np.asarray(joined.reduce(results) if results else np.ones(size, np.bool_))
+
+
+def evaluate_tokens(source: ColumnSource, condition: Condition, tokens: Tokens = ALL) -> Array:
+    """Returns for each of these tokens whether it meets a condition."""
+
+    def compare(comparison: Comparison) -> Array:
+        if of_head := head_attribute(comparison.feature):
+            heads = source.heads(tokens)
+            holds = heads >= 0
+            holds[holds] = evaluate_tokens(
+                source, replace(comparison, feature=of_head), heads[holds]
+            )
+            return np.asarray(holds)
+        if enclosing := enclosing_layer(source, comparison.feature):
+            name, feature = enclosing
+            spans = source.spans(name)
+            if feature or comparison.operator:
+                spans = spans.take(evaluator(comparison)(spans.column(feature or "value")))
+            return np.asarray(spans.innermost_at(token_numbers(source, tokens)) >= 0)
+        return evaluator(comparison)(attribute_column(source, comparison.feature, tokens))
+
+    return combine(condition, source.size if isinstance(tokens, slice) else len(tokens), compare)
+
+
+def matching_spans(source: ColumnSource, pattern: SpanPattern) -> Spans:
+    """Returns the annotations that have a token and meet the pattern's condition."""
+    return filter_spans(source.spans(pattern.layer), pattern.condition)
+
+
+def filter_spans(spans: Spans, condition: Condition) -> Spans:
+    """Returns those of the annotations that have a token and meet the condition."""
+    holds = combine(
+        condition, len(spans.rows), lambda test: evaluator(test)(spans.column(test.feature))
+    )
+    return spans.take(holds & (spans.first < spans.stop))
 
 
 def evaluate_condition(layer: Layer, condition: Condition, name: str = "token") -> Array:
     """Marks the annotations that meet a condition. `name` is what the pattern calls the layer."""
-    if isinstance(condition, Comparison):
-        if name == "token" and (enclosing := enclosing_layer(layer.document, condition.feature)):
-            return _within(layer, enclosing, condition)
-        return _evaluator(condition)(column_of(layer, condition.feature, name))
-    results = [evaluate_condition(layer, operand, name) for operand in condition.operands]
-    if condition.operator == "!":
-        return ~results[0]
-    joined = np.logical_and if condition.operator == "&" else np.logical_or
-    return np.asarray(joined.reduce(results) if results else np.ones(len(layer), np.bool_))
-
-
-def token_role(feature: str) -> str:
-    """Returns the token feature that a CQL attribute reads: `pos` for `tag`, `morph` for `Case`."""
-    return "morph" if feature[0].isupper() else _ALIASES.get(feature, feature)
+    if name == "token":
+        return evaluate_tokens(DocumentSource(layer.document), condition)
+    return combine(
+        condition, len(layer), lambda test: evaluator(test)(column_of(layer, test.feature, name))
+    )
 
 
 def needs_of(name: str) -> list[tuple[str, str]]:
@@ -52,6 +105,8 @@ def needs_of(name: str) -> list[tuple[str, str]]:
 
     An empty feature stands for the layer itself.
     """
+    if of_head := head_attribute(name):
+        return [("token", HEAD), *needs_of(of_head)]
     layer, _, feature = name.rpartition(".")
     if not layer:
         return [("token", token_role(name))]
@@ -59,66 +114,14 @@ def needs_of(name: str) -> list[tuple[str, str]]:
     return [(layer, ""), (layer, feature)]
 
 
-def spans_named(document: Document, name: str) -> Layer:
-    """Returns the layer of this name, or else the markup regions or elements that have it."""
-    if is_whole_text(name) or name in document.tables or name in LAYERS or "." in name:
-        return layer_of(document, name)
-    for marked in map(document.select, MARKUP):
-        if name in (names := marked.column("name").texts()):
-            return marked.take(np.array(names, object) == name)
-    return document.select(name)
+def _literals(expression: str) -> list[str] | None:
+    """Returns the strings that a regular expression lists, as `a|b` does, or else None."""
+    if _LITERAL.sub("", f"{expression}|"):
+        return None
+    return [re.sub(r"(?s)\\(.)", r"\1", part) for part in _LITERAL.findall(f"{expression}|")]
 
 
-def metadata_of(document: Document) -> dict[str, str]:
-    """Returns the document's metadata, with its name and language."""
-    return {"document": document.name, **document.metadata, "language": document.language or ""}
-
-
-def column_of(layer: Layer, feature: str, name: str = "token") -> Column:
-    """Returns the values of a CQL attribute for each annotation of the layer called `name`."""
-    is_token = name == "token"
-    if name == WHOLE_TEXT and feature not in ("text", "word"):
-        return Column.of_text([metadata_of(layer.document).get(feature)])
-    if is_token and feature == "word":
-        return layer.document.words
-    if feature in ("text", "word"):
-        return Column.of_text(layer.texts())
-    if not is_token or feature in layer.features:
-        return layer.column(feature)
-    column = layer.column(token_role(feature))
-    if not feature[0].isupper():
-        return column
-    item = re.compile(rf"(?:^|\|){re.escape(feature)}=([^|]*)")
-    values = [match and match[1] for match in map(item.search, column.strings.values)]
-    return Column.of_text([*values, None]).take(column.codes)
-
-
-def enclosing_layer(document: Document, feature: str) -> tuple[str, str] | None:
-    """Returns the layer and feature that `name` or `finding.kind` means in a token's condition.
-
-    Returns None for a feature of the token itself.
-    """
-    name, _, span_feature = feature.rpartition(".")
-    if name:
-        return LAYER_ALIASES.get(name, name), span_feature
-    is_layer = feature in LAYERS or feature in document.tables
-    return (feature, "") if is_layer and not is_feature_of("token", feature) else None
-
-
-def _within(tokens: Layer, enclosing: tuple[str, str], condition: Comparison) -> Array:
-    """Marks the tokens inside an annotation of the enclosing layer that meets the comparison."""
-    name, feature = enclosing
-    spans = spans_named(tokens.document, name)
-    if feature or condition.operator:
-        spans = spans.take(_evaluator(condition)(column_of(spans, feature or "value", name)))
-    first = np.searchsorted(tokens.end, spans.begin, "right")
-    stop = np.maximum(np.searchsorted(tokens.begin, spans.end), first)
-    size = len(tokens) + 1
-    depth = np.cumsum(np.bincount(first, minlength=size) - np.bincount(stop, minlength=size))
-    return np.asarray(depth[:-1] > 0)
-
-
-class _ComparisonEvaluator:
+class ComparisonEvaluator:
     """Evaluates one comparison on a column, and caches the result for each distinct value."""
 
     def __init__(self, comparison: Comparison) -> None:
@@ -127,14 +130,48 @@ class _ComparisonEvaluator:
         flags = regex.S | (regex.I if "c" in comparison.flags else 0)
         self._expression = regex.compile(self._strip(comparison.value), flags)
         self._is_slow = bool(re.search(r"\)[*+{]|[*+].*[*+]", comparison.value))
+        self._literals = _literals(comparison.value) if comparison.operator == "=" else None
+        self._accepted = WeakKeyDictionary[Lexicon, tuple[int, Array]]()
+        """For each lexicon, its size when it was evaluated, and the accepted codes."""
 
     def __call__(self, column: Column) -> Array:
         """Marks the rows of a column whose value meets the comparison."""
-        value = self._comparison.value
-        if column.kind is float and self._comparison.operator == "=" and value.isdecimal():
-            return _evaluator(replace(self._comparison, operator="=="))(column)  # "5" is 5.0
-        [verdicts] = column.strings.arrays(self, self._evaluate)
-        return np.asarray(np.append(verdicts, False).take(column.codes))  # for -1, which is unset
+        strings = column.strings
+        if not isinstance(strings, Lexicon):
+            evaluate = self._for_kind(column.kind)
+            [verdicts] = strings.arrays(evaluate, evaluate._evaluate)
+            return np.asarray(np.append(verdicts, False).take(column.codes))  # -1 is unset
+        accepted = self.accepted_codes(strings)
+        if len(accepted) <= _FEW_CODES:
+            holds = np.zeros(len(column), np.bool_)
+            for code in accepted.tolist():
+                holds |= column.codes == code
+            return holds
+        verdicts = np.zeros(strings.size + 1, np.bool_)
+        verdicts[accepted] = True
+        return np.asarray(verdicts.take(column.codes))
+
+    def _for_kind(self, kind: type) -> "ComparisonEvaluator":
+        """Returns the evaluator for values of this type: among floats, "5" is 5.0."""
+        comparison = self._comparison
+        if kind is float and comparison.operator == "=" and comparison.value.isdecimal():
+            return evaluator(replace(comparison, operator="=="))
+        return self
+
+    def accepted_codes(self, lexicon: Lexicon) -> Array:
+        """Returns the codes of a lexicon's strings that meet the comparison, in rising order."""
+        size, codes = self._accepted.get(lexicon, (-1, None))
+        if codes is None or size != lexicon.size:
+            codes = self._for_kind(lexicon.kind)._find_accepted(lexicon)
+            self._accepted[lexicon] = lexicon.size, codes
+        return codes
+
+    def _find_accepted(self, lexicon: Lexicon) -> Array:
+        """Evaluates the comparison on a lexicon. A list of words is looked up, not tried on all."""
+        if self._literals is None:
+            return np.flatnonzero(lexicon.arrays(self, self._evaluate)[0])
+        candidates = lexicon.codes_like(self._literals)
+        return candidates[self._evaluate(lexicon.decode(candidates))[0]]
 
     def _evaluate(self, values: list[str]) -> tuple[Array]:
         """Returns whether each value meets the comparison, as one array in a tuple."""
@@ -169,4 +206,5 @@ class _ComparisonEvaluator:
             return False
 
 
-_evaluator = lru_cache(4096)(_ComparisonEvaluator)
+evaluator = lru_cache(4096)(ComparisonEvaluator)
+"""Returns the evaluator of a comparison: the same one each time, since results are cached by it."""

@@ -1,38 +1,34 @@
-"""Running automata over a document."""
+"""Running a query's automata over a source of columns."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ....pipeline import Annotation, CaslineError, Document, Layer
-from ....pipeline.arrays.kernels import Array, bare_kernel, run_of_each_item, starts_of
+from ....pipeline import Annotation, Document
+from ....pipeline.arrays.kernels import Array, bare_kernel, ranges, windows
 from ....pipeline.data.roles import ZONES
 from ..scopes import WHOLE_TEXT
-from .automaton import (
-    Automaton,
-    TestTable,
-    leftmost,
-    match_ends,
-    matches_whole,
-    region_label,
-    runs_within,
-    trace_labels,
-)
-from .conditions import evaluate_condition, needs_of, spans_named
+from .automaton import Automaton, TestTable, leftmost, region_label, runs_within, trace_labels
+from .conditions import filter_spans, matching_spans, needs_of
+from .constraints import MARKS, POSITION, START, complete_paths, evaluate_constraint
+from .lexicon import texts_of
+from .positions import TokenPositions, ends_of_matches
+from .sources import ColumnSource, DocumentSource, spans_named
 from .syntax import (
+    WHOLE_MATCH,
+    Condition,
     Lookaround,
     Query,
     RegionPattern,
     SpanPattern,
     TokenPattern,
     features_in,
-    metadata_conditions,
     parts_of,
 )
 
-MAX_CELLS = 1 << 27
-"""The limit on a sentence's tokens times a pattern's states."""
+_STARTS_AT_ONCE = 1 << 14
+"""The number of starts whose paths are followed together, for a constraint."""
 
 
 class Matcher:
@@ -41,14 +37,21 @@ class Matcher:
     def __init__(self, query: Query) -> None:
         self.query = query
         self.automaton = Automaton(query.pattern, ends_early=query.strategy != "longest")
-        self.parts = parts_of(query.pattern) + ([query.within] if query.within else [])
+        patterns = [query.pattern, *(clause.pattern for clause in query.containing)]
+        self.parts = [part for pattern in patterns for part in parts_of(pattern)]
+        self.span_layers = {
+            part.layer for part in self.parts if isinstance(part, SpanPattern) and not part.edge
+        }
+        """The layers of which the query matches whole annotations."""
+        self.parts += [query.within] if query.within else []
+        self.contained = [Automaton(pattern, ends_early=True) for pattern in patterns[1:]]
         looks = [part for part in self.parts if isinstance(part, Lookaround)]
-        self.looks = {id(look): Automaton(look.pattern, look.is_behind) for look in looks}
         regions = [part for part in self.parts if isinstance(part, RegionPattern)]
-        self.regions = {id(region): Automaton(region.pattern) for region in regions}
+        self.inner = {id(look): Automaton(look.pattern, look.is_behind) for look in looks}
+        self.inner |= {id(region): Automaton(region.pattern) for region in regions}
         self.labels: dict[str, list[SpanPattern]] = {}
         """Each of the pattern's labels, with the annotations that it may stand for."""
-        for automaton in (self.automaton, *self.regions.values()):
+        for automaton in (self.automaton, *(self.inner[id(region)] for region in regions)):
             for label in filter(automaton.label_spans.__contains__, automaton.labels):
                 self.labels.setdefault(label, []).extend(automaton.label_spans[label])
         scope = query.within.layer if query.within else "sentence"
@@ -65,6 +68,8 @@ class Matcher:
                 pairs += [(part.layer, name) for name in ("", *features_in(part.condition))]
             for name in features_in(part.condition) if isinstance(part, TokenPattern) else ():
                 pairs += needs_of(name)
+        for name in features_in(self.query.constraint) if self.query.constraint else ():
+            pairs += needs_of(name.partition(".")[2] or "word")
         return [pair for pair in dict.fromkeys(pairs) if pair[1] not in ("word", "text")]
 
 
@@ -76,247 +81,226 @@ class Matches(NamedTuple):
     """The token ranges of each label; -1 where it matched no token."""
 
 
-class TokenPositions:
-    """Numbers a document's tokens, with an unmatchable position after each sentence."""
-
-    def __init__(
-        self, document: Document, by_sentence: bool, false_breaks: tuple[int, ...] = ()
-    ) -> None:
-        self.document, self.tokens = document, document.tokens
-        starts = document.sentence_starts() if by_sentence else np.array([0, len(self.tokens)])
-        if false_breaks:
-            starts = np.setdiff1d(starts, false_breaks)
-        self.position_of = np.arange(len(self.tokens)) + run_of_each_item(starts)
-        self.size = len(self.tokens) + len(starts) - 1
-        edges = starts + np.arange(len(starts))
-        self.stretches = np.stack([edges[:-1], edges[1:] - 1], axis=1)
-        self._known: dict[TokenPattern, Array] = {}
-
-    def annotations(self, span: SpanPattern) -> tuple[Layer, Array]:
-        """Returns the annotations that match `span` and touch a token, with their positions."""
-        layer = spans_named(self.document, span.layer)
-        layer = layer.take(evaluate_condition(layer, span.condition, span.layer))
-        first = np.searchsorted(self.tokens.end, layer.begin, "right")
-        last = np.searchsorted(self.tokens.begin, layer.end) - 1
-        has_tokens = first <= last
-        positions = [self.position_of[first[has_tokens]], self.position_of[last[has_tokens]] + 1]
-        return layer.take(has_tokens), np.stack(positions, axis=1)
-
-    def _holds(self, test: TokenPattern | SpanPattern | Lookaround, matcher: Matcher) -> Array:
-        """Marks the positions where a token test, an annotation's edge or a lookaround holds."""
-        if isinstance(test, TokenPattern) and test in self._known:
-            return self._known[test]
-        holds = np.zeros(self.size, np.bool_)
-        if isinstance(test, TokenPattern):
-            holds[self.position_of] = evaluate_condition(self.tokens, test.condition)
-            self._known[test] = holds
-        elif isinstance(test, SpanPattern):
-            holds[self.annotations(test)[1][:, int(test.edge == "end")]] = True
-        else:
-            automaton, stretches = matcher.looks[id(test)], self.stretches
-            stretches = self.size - 1 - stretches[:, ::-1] if test.is_behind else stretches
-            ends = _match_ends(automaton, self.tests(automaton, matcher, test.is_behind), stretches)
-            holds = (ends[::-1] if test.is_behind else ends) >= 0
-            holds ^= test.is_negative
-        return holds
-
-    def tests(self, automaton: Automaton, matcher: Matcher, is_backward: bool = False) -> TestTable:
-        """Evaluates all of an automaton's tests at every position, mirrored if `is_backward`."""
-        holds = np.zeros((len(automaton.tests), self.size), np.bool_)
-        for row, test in zip(holds, automaton.tests):
-            is_true = self._holds(test, matcher)
-            # Backwards, a token lies after the place that it lay before.
-            row[:] = (
-                np.roll(is_true[::-1], -isinstance(test, TokenPattern)) if is_backward else is_true
-            )
-        first, ends = np.zeros((len(automaton.spans), self.size + 1), np.int32), list[Array]()
-        for starts, span in zip(first, automaton.spans):
-            positions = self._positions_of(span, matcher)
-            positions = self.size - 1 - positions[:, ::-1] if is_backward else positions
-            counts = np.bincount(positions[:, 0], minlength=self.size)
-            starts[:] = sum(map(len, ends)) + starts_of(counts)
-            ends.append(positions[np.lexsort((-positions[:, 1], positions[:, 0])), 1])
-        return TestTable(holds, first, np.concatenate([np.zeros(0, np.int64), *ends]))
-
-    def _positions_of(self, span: SpanPattern | RegionPattern, matcher: Matcher) -> Array:
-        """Returns the position ranges of the annotations that match a span or region pattern."""
-        if isinstance(span, SpanPattern):
-            return self.annotations(span)[1]
-        positions, inner = self.annotations(span.span)[1], matcher.regions[id(span)]
-        tests, longest = self.tests(inner, matcher), _longest_stretch(inner, positions)
-        return np.asarray(
-            positions[matches_whole(inner.states, inner.start, tests, positions, longest)]
-        )
-
-    def stretches_within(self, span: SpanPattern | None) -> Array:
-        """Returns the position ranges to search: the annotations of `within`, or else the
-        sentences.
-
-        Of annotations that overlap, the first and longest counts.
-        """
-        if span is None or span == SpanPattern(WHOLE_TEXT):
-            return self.stretches
-        ends, positions = np.full(self.size, -1, np.int32), self.annotations(span)[1]
-        np.maximum.at(ends, positions[:, 0], positions[:, 1])
-        starts = leftmost(ends)
-        return np.stack([starts, ends[starts]], axis=1)
+def within_ranges(source: ColumnSource, within: SpanPattern) -> tuple[Array, Array]:
+    """Returns the token ranges of a `within` clause. Of overlapping ones, the first and longest."""
+    spans = matching_spans(source, within)
+    if (spans.first[1:] >= spans.stop[:-1]).all():
+        return spans.first, spans.stop
+    stops = np.full(source.size, -1, np.int32)
+    np.maximum.at(stops, spans.first, spans.stop)
+    first = leftmost(stops)
+    return first, stops[first].astype(np.int64)
 
 
-def _longest_stretch(automaton: Automaton, stretches: Array) -> int:
-    """Returns the length of the longest stretch. Raises an error if its table is too large."""
-    longest = int(np.diff(stretches).max(initial=0))
-    if longest * len(automaton.states) > MAX_CELLS:
-        raise CaslineError(
-            f"{longest:,} tokens in one stretch are too many for a pattern of "
-            f"{len(automaton.states):,} states. Shorten it, or match within smaller spans."
-        )
-    return longest
-
-
-def _match_ends(automaton: Automaton, tests: TestTable, stretches: Array) -> Array:
-    """Returns for each position the end of the automaton's match from there, or -1."""
-    longest, stretches = _longest_stretch(automaton, stretches), np.ascontiguousarray(stretches)
-    return match_ends(
-        automaton.states, automaton.start, tests, stretches, longest, automaton.ends_early
-    )
-
-
-def _innermost(ends: Array) -> Array:
-    """Returns the ends without those of the matches that have another match within them."""
-    beyond = len(ends)
-    nearest = np.minimum.accumulate(np.where(ends < 0, beyond, ends)[::-1])[::-1]
-    return np.where(ends < np.append(nearest[1:], beyond), ends, -1).astype(np.int32)
-
-
-def _false_breaks(document: Document, matcher: Matcher) -> tuple[int, ...]:
+def _false_breaks(source: ColumnSource, matcher: Matcher) -> tuple[int, ...]:
     """Returns the sentence starts that follow a period inside an annotation that a pattern names.
 
     Such a break, as in the term `vit. D`, is the sentence splitter's error. An annotation of whole
     sentences, such as a paragraph, has none.
     """
-    layers = {
-        part.layer
-        for part in parts_of(matcher.query.pattern)
-        if isinstance(part, SpanPattern) and not part.edge
-    }
-    if not layers or matcher.crosses_sentences:
+    if matcher.crosses_sentences:
         return ()
-    tokens, starts = document.tokens, document.sentence_starts()
     breaks: set[int] = set()
-    for name in layers - {"sentence", *ZONES}:
-        layer = spans_named(document, name)
-        first = np.searchsorted(tokens.end, layer.begin, "right")
-        stop = np.searchsorted(tokens.begin, layer.end)
-        low, high = np.searchsorted(starts, first, "right"), np.searchsorted(starts, stop)
-        is_whole_sentences = np.isin(first, starts) & np.isin(stop, starts)
+    for name in matcher.span_layers - {"sentence", *ZONES}:
+        spans, starts = source.spans(name), source.sentence_starts
+        low, high = starts.searchsorted(spans.first, "right"), starts.searchsorted(spans.stop)
+        is_whole_sentences = (starts[low - 1] == spans.first) & (starts[high] == spans.stop)
         for row in np.flatnonzero((low < high) & ~is_whole_sentences).tolist():
             breaks.update(starts[low[row] : high[row]].tolist())
-    return tuple(sorted(start for start in breaks if document.words[start - 1] == "."))
+    if not breaks:
+        return ()
+    tokens = np.array(sorted(breaks))
+    return tuple(tokens[texts_of(source.column("word", tokens - 1)) == "."].tolist())
+
+
+def _positions(
+    source: ColumnSource, chosen: Array | None, by_sentence: bool, false_breaks: tuple[int, ...]
+) -> TokenPositions:
+    """Returns the positions of the sentences or documents that lie in the chosen token ranges."""
+    starts = source.sentence_starts if by_sentence else source.document_starts
+    if false_breaks:
+        starts = np.setdiff1d(starts, false_breaks)
+    if chosen is None:
+        return TokenPositions(source, starts[:-1], starts[1:])
+    low, high = starts.searchsorted(chosen.T)
+    units = ranges(low, high - low)
+    return TokenPositions(source, starts[units], starts[units + 1])
+
+
+class _MatcherRun:
+    """One matcher's work on some positions: the end of its match from each, and the labels."""
+
+    def __init__(self, matcher: Matcher, positions: TokenPositions) -> None:
+        self.matcher, self.positions = matcher, positions
+        automaton, query = matcher.automaton, matcher.query
+        self.tests = positions.tests(automaton, matcher.inner)
+        stretches = self._stretches()
+        self.ends = ends_of_matches(automaton, self.tests, stretches)
+        self._chosen_paths: tuple[Array, Array] | None = None
+        """With a constraint: the starts that were tried, and the marks of each one's best path."""
+        if query.constraint:
+            self._apply_constraint(query.constraint, stretches)
+        for clause, contained in zip(query.containing, matcher.contained):
+            tests = positions.tests(contained, matcher.inner)
+            nearest = _nearest_ends(ends_of_matches(contained, tests, positions.stretches))
+            self.ends[(nearest <= self.ends) == clause.is_negative] = -1
+        if query.strategy == "shortest":  # which drops the matches that have another within them
+            later = np.append(_nearest_ends(self.ends)[1:], len(self.ends))
+            self.ends[self.ends >= later] = -1
+
+    def _stretches(self) -> Array:
+        """Returns the position ranges that a match must stay within, and may be found in."""
+        query, positions = self.matcher.query, self.positions
+        stretches, source = positions.stretches, positions.source
+        if query.within and query.within != SpanPattern(WHOLE_TEXT):
+            stretches = positions.locate(*within_ranges(source, query.within))
+        elif query.containing and isinstance(query.pattern, SpanPattern):  # it may be a paragraph
+            stretches = positions.locate(source.document_starts[:-1], source.document_starts[1:])
+        if len(self.tests.ends):
+            return stretches
+        automaton = self.matcher.automaton
+        is_token_test = [isinstance(test, TokenPattern) for test in automaton.tests]
+        is_takeable = np.asarray(self.tests.holds[is_token_test].any(axis=0))
+        return runs_within(stretches, is_takeable, automaton.shortest)
+
+    def _apply_constraint(self, constraint: Condition, stretches: Array) -> None:
+        """Changes each start's end to that of the best way to match that meets the constraint."""
+        automaton, positions = self.matcher.automaton, self.positions
+        starts = np.flatnonzero(self.ends > np.arange(len(self.ends)))
+        limits = stretches[stretches[:, 0].searchsorted(starts, "right") - 1, 1]
+        best = np.full((len(starts), MARKS + 2 * len(automaton.labels)), -1, np.int32)
+        for rows in windows(len(starts), _STARTS_AT_ONCE):
+            for paths in complete_paths(automaton, self.tests, starts[rows], limits[rows]):
+                paths = paths[paths[:, POSITION] > starts[rows][paths[:, START]]]
+                matched = np.stack([starts[rows][paths[:, START]], paths[:, POSITION]], axis=1)
+                labels = {WHOLE_MATCH: positions.token_ranges(positions.index_at[matched])}
+                labels |= self._labels_at(paths[:, MARKS:])
+                paths = paths[evaluate_constraint(positions.source, constraint, labels)]
+                _keep_best(best[rows], paths, automaton.ends_early)
+        self.ends[:] = -1
+        self.ends[starts] = best[:, POSITION]
+        self._chosen_paths = starts, best[:, MARKS:]
+
+    def labels(self, indexes: Array) -> dict[str, Array]:
+        """Returns each label's token range in the matches that start at these token indexes."""
+        if not self.matcher.labels or not len(indexes):
+            return {label: np.zeros((0, 2), np.int64) for label in self.matcher.labels}
+        starts, automaton = self.positions.position_of[indexes], self.matcher.automaton
+        if self._chosen_paths:
+            tried, marks = self._chosen_paths
+            return self._labels_at(marks[tried.searchsorted(starts)])
+        matched = np.stack([starts, self.ends[starts]], axis=1)
+        return self._labels_at(_trace(automaton, self.tests, matched))
+
+    def _labels_at(self, marks: Array) -> dict[str, Array]:
+        """Returns the token range of each label, or -1, given the main automaton's marks."""
+        matcher, positions = self.matcher, self.positions
+        labels = {label: np.full((len(marks), 2), -1) for label in matcher.labels}
+
+        def fill(automaton: Automaton, rows: Array, marks: Array) -> None:
+            """Fills `labels` for these rows from an automaton, and then from its regions'."""
+            pairs = {label: marks[:, 2 * n : 2 * n + 2] for n, label in enumerate(automaton.labels)}
+            has_tokens = {label: pair[:, 0] < pair[:, 1] for label, pair in pairs.items()}
+            for label in automaton.label_spans:
+                indexes = positions.index_at[pairs[label][has_tokens[label]]]
+                labels[label][rows[has_tokens[label]]] = positions.token_ranges(indexes)
+            for number, span in enumerate(automaton.spans):
+                inner, label = matcher.inner.get(id(span)), region_label(number)
+                if inner and inner.labels and has_tokens[label].any():
+                    inside = pairs[label][has_tokens[label]].astype(np.int64)
+                    tests = positions.tests(inner, matcher.inner)
+                    fill(inner, rows[has_tokens[label]], _trace(inner, tests, inside))
+
+        fill(matcher.automaton, np.arange(len(marks)), marks)
+        return labels
+
+
+def _trace(automaton: Automaton, tests: TestTable, matched: Array) -> Array:
+    """Returns the marks of the first and greediest path through each of the position ranges."""
+    return trace_labels(automaton.states, automaton.start, tests, matched, len(automaton.labels))
+
+
+def _keep_best(best: Array, paths: Array, prefers_short: bool) -> None:
+    """Stores each path in its start's row of `best`, if it ends later or, if so asked, earlier."""
+    ends = paths[:, POSITION]
+    paths = paths[np.argsort(ends if prefers_short else -ends, kind="stable")]
+    paths = paths[np.unique(paths[:, START], return_index=True)[1]]
+    old, new = best[paths[:, START], POSITION], paths[:, POSITION]
+    paths = paths[(old < 0) | (new < old if prefers_short else new > old)]
+    best[paths[:, START]] = paths
+
+
+def _nearest_ends(ends: Array) -> Array:
+    """Returns for each position the earliest end of a match that starts there or later."""
+    return np.minimum.accumulate(np.where(ends < 0, len(ends), ends)[::-1])[::-1]
 
 
 def find(document: Document, matchers: Sequence[Matcher], overlap: bool = False) -> list[Matches]:
-    """Returns the matches of each matcher in a document, with the matchers competing for tokens.
+    """Returns the matches of each matcher in a document, as `find_in` does."""
+    return find_in(DocumentSource(document), matchers, overlap)
+
+
+def find_in(
+    source: ColumnSource,
+    matchers: Sequence[Matcher],
+    overlap: bool = False,
+    chosen: Array | None = None,
+) -> list[Matches]:
+    """Returns the matches of each matcher, with the matchers competing for tokens.
 
     From the left, the longest match wins, and then that of the first matcher. With `overlap`, a
-    match may start within an earlier one, if it goes on beyond that.
+    match may start within an earlier one, if it goes on beyond that. `chosen` limits the search to
+    some token ranges. They must be whole sentences that cut no annotation of the `span_layers`,
+    and whole documents for a matcher that crosses sentences.
     """
-    size = len(document.tokens)
     # Matchers that see the same sentences share their positions, and so their token tests.
     splits = [
-        (not matcher.crosses_sentences, _false_breaks(document, matcher)) for matcher in matchers
+        (not matcher.crosses_sentences, _false_breaks(source, matcher)) for matcher in matchers
     ]
-    all_positions = {split: TokenPositions(document, *split) for split in set(splits)}
-    best_stop, winner, all_tests = np.zeros(size, np.int32), np.zeros(size, np.int32), []
-    for number, matcher in enumerate(matchers):
-        positions = all_positions[splits[number]]
-        all_tests.append(positions.tests(matcher.automaton, matcher))
-        stretches = positions.stretches_within(matcher.query.within)
-        automaton = matcher.automaton
-        if not len(all_tests[-1].ends):
-            is_token_test = [isinstance(test, TokenPattern) for test in automaton.tests]
-            is_takeable = np.asarray(all_tests[-1].holds[is_token_test].any(axis=0))
-            stretches = runs_within(stretches, is_takeable, automaton.shortest)
-        ends = _match_ends(automaton, all_tests[-1], stretches)
-        if matcher.query.strategy == "shortest":
-            ends = _innermost(ends)
-        _prefer_longer(ends, positions.position_of, number, best_stop, winner)
-    results = []
+    shared = {split: _positions(source, chosen, *split) for split in set(splits)}
+    runs = [_MatcherRun(matcher, shared[split]) for matcher, split in zip(matchers, splits)]
+    size = len(runs[0].positions.tokens) if runs else 0
+    best_stop, winner = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    for number, run in enumerate(runs):
+        positions = run.positions
+        _prefer_longer(
+            run.ends, positions.position_of, positions.index_at, number, best_stop, winner
+        )
     if overlap and all(matcher.query.strategy == "traditional" for matcher in matchers):
         starts = np.flatnonzero(best_stop)
     elif overlap:
         starts = np.flatnonzero(np.diff(np.maximum.accumulate(best_stop), prepend=0))
     else:
         starts = leftmost(best_stop)
-    for number, (matcher, tests) in enumerate(zip(matchers, all_tests)):
-        matcher_starts = starts[winner[starts] == number]
-        whole = np.stack([matcher_starts, best_stop[matcher_starts]], axis=1)
-        positions = all_positions[splits[number]]
-        results.append(Matches(whole, _labels(matcher, positions, tests, whole)))
+    results = []
+    for number, run in enumerate(runs):
+        won = starts[winner[starts] == number]
+        whole = run.positions.token_ranges(np.stack([won, best_stop[won]], axis=1))
+        results.append(Matches(whole, run.labels(won)))
     return results
 
 
 @bare_kernel
 def _prefer_longer(
-    ends: Array, position_of: Array, number: int, best: Array, winner: Array
+    ends: Array, position_of: Array, index_at: Array, number: int, best: Array, winner: Array
 ) -> None:
     """Updates each token's `best` stop and `winner` where matcher `number` matches farther."""
-    for row, position in enumerate(position_of):
-        stop = ends[position] - position + row
-        if stop > max(best[row], row):
-            best[row], winner[row] = stop, number
-
-
-def _labels(
-    matcher: Matcher, positions: TokenPositions, tests: TestTable, whole: Array
-) -> dict[str, Array]:
-    """Returns the token range of each label in each match, or -1 where it matched no token."""
-    labels = {label: np.full_like(whole, -1) for label in matcher.labels}
-    if not labels or not len(whole):
-        return labels
-    shift = (positions.position_of[whole[:, 0]] - whole[:, 0])[:, None]
-
-    def trace(automaton: Automaton, tests: TestTable, rows: Array, matched: Array) -> None:
-        """Fills `labels` for these rows from an automaton, and then from its regions' automata."""
-        marks = trace_labels(
-            automaton.states, automaton.start, tests, matched, len(automaton.labels)
-        )
-        pairs = dict(zip(automaton.labels, marks.reshape(len(rows), -1, 2).swapaxes(0, 1)))
-        has_tokens = {label: pair[:, 0] < pair[:, 1] for label, pair in pairs.items()}
-        for label in automaton.label_spans:
-            taken = rows[has_tokens[label]]
-            labels[label][taken] = pairs[label][has_tokens[label]] - shift[taken]
-        for number, span in enumerate(automaton.spans):
-            inner, label = matcher.regions.get(id(span)), region_label(number)
-            if inner and inner.labels and has_tokens[label].any():
-                inside = pairs[label][has_tokens[label]].astype(np.int64)
-                trace(inner, positions.tests(inner, matcher), rows[has_tokens[label]], inside)
-
-    trace(matcher.automaton, tests, np.arange(len(whole)), whole + shift)
-    return labels
-
-
-def searched_tokens(document: Document, matcher: Matcher) -> Array:
-    """Marks the tokens of the subcorpus that `within` and conditions on metadata select."""
-    positions = TokenPositions(document, not matcher.crosses_sentences)
-    first, stop = positions.stretches_within(matcher.query.within).T
-    size = positions.size + 1
-    depth = np.cumsum(np.bincount(first, minlength=size) - np.bincount(stop, minlength=size))
-    is_searched = depth[positions.position_of] > 0
-    for condition in metadata_conditions(matcher.query.pattern):
-        is_searched &= evaluate_condition(document.tokens, condition)
-    return np.asarray(is_searched)
+    for index, position in enumerate(position_of):
+        if ends[position] > position and index_at[ends[position]] > best[index]:
+            best[index], winner[index] = index_at[ends[position]], number
 
 
 def annotations_at(
     document: Document, spans: list[SpanPattern], rows: Array
 ) -> list[Annotation | None]:
     """Returns for each token range the annotation that one of `spans` matches there, or None."""
-    positions, by_range = (
-        TokenPositions(document, by_sentence=False),
-        dict[tuple[int, ...], Annotation](),
-    )
+    source, by_range = DocumentSource(document), dict[tuple[int, ...], Annotation]()
     for span in spans:
-        layer, ranges = positions.annotations(span)
-        for annotation, key in zip(layer, map(tuple, ranges.tolist())):
+        layer = spans_named(document, span.layer)
+        is_text = span.layer == WHOLE_TEXT  # whose features are the metadata
+        candidates = source.spans(WHOLE_TEXT) if is_text else source.spans_of(layer)
+        matching = filter_spans(candidates, span.condition)
+        keys = zip(matching.first.tolist(), matching.stop.tolist())
+        for annotation, key in zip(layer.take(matching.rows), keys):
             by_range.setdefault(key, annotation)
     return list(map(by_range.get, map(tuple, rows.tolist())))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NoReturn
 
 import regex
@@ -16,6 +16,12 @@ LAYER_ALIASES = {"s": "sentence", "p": "paragraph", "head": "heading", "doc": WH
 STRATEGIES = ("longest", "standard", "shortest", "traditional")
 TARGET = "target"
 """The label that `@` stands for."""
+WHOLE_MATCH = "match"
+"""The label by which a constraint names the whole match."""
+HEAD = "head"
+"""In a token's condition, its dependency head. As a tag, it is short for `heading`."""
+SAME_AS = "is"
+"""The operator of `a.lemma=b.lemma` in a constraint, whose value names the other side."""
 
 
 @dataclass(frozen=True)
@@ -116,13 +122,24 @@ Pattern = (
 
 
 @dataclass(frozen=True)
+class Containing:
+    """A pattern of which each match must contain a match, or none."""
+
+    pattern: Pattern
+    is_negative: bool
+
+
+@dataclass(frozen=True)
 class Query:
-    """A pattern with its `within` clause and its matching strategy."""
+    """A pattern with its clauses and its matching strategy."""
 
     pattern: Pattern
     within: SpanPattern | None = None
     strategy: str = "longest"
     """One of CQP's matching strategies."""
+    containing: tuple[Containing, ...] = ()
+    constraint: Condition | None = None
+    """The condition after `::`, in which each feature starts with a label."""
 
 
 _NAME = r"[^\W\d]\w*(?:\.\w+)*"
@@ -130,7 +147,8 @@ _STRING = re.compile(
     r""""((?:[^"\\]|\\.)*)"(?:\s*%([cdl]+))?|'((?:[^'\\]|\\.)*)'(?:\s*%([cdl]+))?""", re.S
 )
 _NUMBER = r"-?\d+(?:\.\d+)?"
-_UNSUPPORTED = r"::|!\s*(within|containing)\b|(containing|meet|union)\b"
+_UNSUPPORTED = r"!\s*within\b|(meet|union)\b"
+_CONTAINING = r"(!\s*)?containing\b"
 _REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
@@ -139,11 +157,18 @@ def parse(text: str, definitions: Mapping[str, Pattern] | None = None) -> Query:
     return _CqlParser(text, definitions or {}).query()
 
 
+def parse_condition(text: str) -> Condition:
+    """Parses a condition without its brackets, such as `author="Fontane" & year>1890`."""
+    return _CqlParser(text, {}).whole_condition()
+
+
 class _CqlParser:
     """A recursive descent parser for CQL."""
 
     def __init__(self, text: str, definitions: Mapping[str, Pattern]) -> None:
         self.text, self.definitions, self.at, self.depth = text, definitions, 0, 0
+        self.labels: list[str] = []
+        """While a constraint is parsed, the labels that it may use."""
 
     def _peek(self, expression: str | re.Pattern[str]) -> re.Match[str] | None:
         """Skips white space, and returns the expression's match there without consuming it."""
@@ -175,20 +200,35 @@ class _CqlParser:
             self._fail(f"nested over {MAX_NESTING} deep; name a part under 'define'")
 
     def query(self) -> Query:
-        """Parses the whole text: a matching strategy, a pattern and a `within` clause."""
+        """Parses the whole text: a matching strategy, a pattern, and clauses in any order."""
         modifier = self._take(r"\(\?\s*(\w+)\s*\)")
         strategy = modifier[1].lower() if modifier else "longest"
         if modifier and strategy not in STRATEGIES:
             hint = suggest(strategy, STRATEGIES).rstrip(".?")
             self._fail(f"'{modifier[1]}' is no matching strategy. {hint}", modifier.start())
-        pattern, within = self._alternation(), None
-        if self._take(r"within\b"):
-            name = self._take(_NAME)
-            within = SpanPattern(LAYER_ALIASES.get(name[0], name[0])) if name else self._span()
-            within = SpanPattern(within.layer, within.condition)
+        pattern, within, containing, constraint = self._alternation(), None, [], None
+        while True:
+            if within is None and self._take(r"within\b"):
+                name = self._take(_NAME)
+                within = SpanPattern(LAYER_ALIASES.get(name[0], name[0])) if name else self._span()
+                within = SpanPattern(within.layer, within.condition)
+            elif clause := self._take(_CONTAINING):
+                containing.append(Containing(self._alternation(), bool(clause[1])))
+            elif constraint is None and self._take("::"):
+                labelled = (part for part in parts_of(pattern) if isinstance(part, Labelled))
+                self.labels = [WHOLE_MATCH, *(part.label for part in labelled)]
+                constraint, self.labels = self._disjunction(), []
+            else:
+                break
         self._take(";")
         self._expect(r"\Z", 'a token such as [pos="NN"], or the end')
-        return Query(pattern, within, strategy)
+        return Query(pattern, within, strategy, tuple(containing), constraint)
+
+    def whole_condition(self) -> Condition:
+        """Parses the whole text as a condition."""
+        condition = self._disjunction()
+        self._expect(r"\Z", "'&', '|' or the end")
+        return condition
 
     def _alternation(self) -> Pattern:
         """Parses alternatives that `|` separates."""
@@ -200,7 +240,7 @@ class _CqlParser:
     def _concatenation(self) -> Pattern:
         """Parses a sequence of items."""
         items = [self._item()]
-        while not self._peek(r"[|);]|within\b|\Z"):
+        while not self._peek(rf"[|);]|::|within\b|{_CONTAINING}|\Z"):
             items.append(self._item())
             _pair_tags(items)
         return Concatenation(tuple(items)) if len(items) > 1 else items[0]
@@ -209,7 +249,7 @@ class _CqlParser:
         """Parses an atom with its label and its quantifier, if it has them."""
         if (other := self._peek(_UNSUPPORTED)) and other[0] not in self.definitions:
             self._fail(f"'{other[0]}' is not supported. Use 'within', or (?= ) and (?! )")
-        label = self._take(r"([^\W\d]\w*):|@")
+        label = self._take(r"([^\W\d]\w*):(?!:)|@")
         pattern, start = self._atom(), self.at
         if mark := self._take(r"[?*+]"):
             pattern = Repeat(pattern, *_REPEATS[mark[0]])
@@ -287,7 +327,7 @@ class _CqlParser:
         """Parses one comparison, a negated condition, or a condition in parentheses."""
         opening = self._take(r"[!(]")
         if not opening:
-            return self._comparison(self._expect(_NAME, 'a feature, as in lemma="be"')[0])
+            return self._comparison(self._feature())
         self._nest(1)
         condition = (
             BooleanCondition("!", (self._condition(),))
@@ -299,6 +339,16 @@ class _CqlParser:
         self._nest(-1)
         return condition
 
+    def _feature(self) -> str:
+        """Parses a feature's name, which in a constraint must start with a label."""
+        example = "a.lemma=b.lemma" if self.labels else 'lemma="be"'
+        name = self._expect(_NAME, f"a feature, as in {example}")
+        label = name[0].partition(".")[0]
+        if self.labels and label not in self.labels:
+            hint = suggest(label, self.labels).rstrip(".?")
+            self._fail(f"the pattern has no label '{label}'. {hint}", name.start())
+        return name[0]
+
     def _comparison(self, feature: str) -> Condition:
         """Parses the operator and value that follow a feature's name, if there are any."""
         if order := self._take(rf'([<>]=?)\s*"?({_NUMBER})"?'):
@@ -306,8 +356,13 @@ class _CqlParser:
         operator = self._take("!?==?")
         if not operator:
             return Comparison(feature, "")
-        number = self._take(_NUMBER)
-        compared = Comparison(feature, "==", number[0]) if number else self._value(feature)
+        if number := self._take(_NUMBER):
+            compared = Comparison(feature, "==", number[0])
+        elif self.labels and self._peek(_NAME):
+            other, flags = self._feature(), self._take("%([cd]+)")
+            compared = Comparison(feature, SAME_AS, other, flags[1] if flags else "")
+        else:
+            compared = self._value(feature)
         return BooleanCondition("!", (compared,)) if operator[0][0] == "!" else compared
 
     def _value(self, feature: str) -> Comparison:
@@ -360,22 +415,38 @@ def parts_of(pattern: Pattern) -> list[Pattern]:
 def features_in(condition: Condition) -> list[str]:
     """Returns the names of the features that a condition tests."""
     if isinstance(condition, Comparison):
-        return [condition.feature]
+        return [condition.feature, *([condition.value] if condition.operator == SAME_AS else [])]
     return [name for operand in condition.operands for name in features_in(operand)]
 
 
-def metadata_conditions(pattern: Pattern) -> list[Condition]:
+def metadata_conditions(query: Query) -> list[Condition]:
     """Returns the conditions such as `text.year>1990` that every match must meet."""
+    conditions = _required_conditions(query.pattern)
+    for condition in _conjuncts(query.constraint or ANYTHING):
+        if isinstance(condition, Comparison) and condition.operator != SAME_AS:
+            conditions.append(replace(condition, feature=condition.feature.partition(".")[2]))
+    return [condition for condition in conditions if _layers_in(condition) == {WHOLE_TEXT}]
+
+
+def _layers_in(condition: Condition) -> set[str]:
+    """Returns the layers whose features a token's condition tests; its own has no name."""
+    layers = (name.rpartition(".")[0] for name in features_in(condition))
+    return {LAYER_ALIASES.get(layer, layer) for layer in layers}
+
+
+def _conjuncts(condition: Condition) -> list[Condition]:
+    """Returns the parts of a condition that `&` joins."""
+    if isinstance(condition, BooleanCondition) and condition.operator == "&":
+        return [part for operand in condition.operands for part in _conjuncts(operand)]
+    return [condition]
+
+
+def _required_conditions(pattern: Pattern) -> list[Condition]:
+    """Returns conditions that some token of every match meets."""
     if isinstance(pattern, Concatenation):
-        return [condition for item in pattern.items for condition in metadata_conditions(item)]
+        return [condition for item in pattern.items for condition in _required_conditions(item)]
     if isinstance(pattern, Labelled | RegionPattern) or (
         isinstance(pattern, Repeat) and pattern.least
     ):
-        return metadata_conditions(pattern.pattern)
-    if not isinstance(pattern, TokenPattern):
-        return []
-    condition = pattern.condition
-    if isinstance(condition, BooleanCondition) and condition.operator == "&":
-        return metadata_conditions(Concatenation(tuple(map(TokenPattern, condition.operands))))
-    layers = {name.rpartition(".")[0] for name in features_in(condition)}
-    return [condition] if {LAYER_ALIASES.get(name, name) for name in layers} == {WHOLE_TEXT} else []
+        return _required_conditions(pattern.pattern)
+    return _conjuncts(pattern.condition) if isinstance(pattern, TokenPattern) else []

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ....pipeline.arrays.kernels import Array
-from ..cql.conditions import column_of
+from ..cql.sources import column_of
 from ..cql.syntax import (
     Alternation,
     Concatenation,

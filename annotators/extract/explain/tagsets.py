@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ....pipeline import Annotator, Document
-from ..cql.conditions import evaluate_condition, token_role
+from ..cql.conditions import evaluate_condition
+from ..cql.sources import token_role
 from ..cql.syntax import Comparison, Condition, Query, SpanPattern, TokenPattern, parts_of
 from ..rule_based import RuleBasedAnnotator
 from .wording import condition_text

@@ -12,7 +12,8 @@ from ....pipeline import Document, Layer
 from ....pipeline.arrays.kernels import Array
 from ....pipeline.data.roles import ZONES
 from ....pipeline.formats.tokens import token_rows
-from ..cql.conditions import evaluate_condition, spans_named
+from ..cql.conditions import evaluate_condition
+from ..cql.sources import spans_named
 from ..cql.syntax import (
     ANYTHING,
     Alternation,

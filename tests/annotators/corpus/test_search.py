@@ -32,11 +32,24 @@ def test_a_bare_phrase_is_cut_as_the_text_is(texts):
 def test_frequencies_by_a_field(texts):
     done = casline("search", QUERY, "in", "--count", "lemma", "--by", "document", "--to", "csv")
     assert list(csv.reader(io.StringIO(done.out))) == [
-        ["document", "lemma", "hits", "per million"],
-        ["a.txt", "new ferry", "1", "100000.0"],
-        ["a.txt", "old ferry", "1", "100000.0"],
-        ["b.txt", "old ferry", "1", "125000.0"],
+        ["document", "lemma", "hits", "per million", "tokens", "range", "dp"],
+        ["a.txt", "new ferry", "1", "100000.0", "10", "1", "0.0"],
+        ["a.txt", "old ferry", "1", "100000.0", "10", "1", "0.0"],
+        ["b.txt", "old ferry", "1", "125000.0", "8", "1", "0.0"],
     ]
+
+
+def test_documents_are_searched_and_annotated_where_needed(english):
+    documents = [english("Two ferries left."), package.Document("A ferry came.", "raw")]
+    hits = package.search('[lemma="ferry"]', iter(documents), english)
+    assert [(hit.text, hit.right) for hit in hits] == [("ferries", " left."), ("ferry", " came.")]
+
+
+def test_a_page_says_what_it_lacks(texts):
+    write({"in/c.xmi": "<broken"})
+    page = casline("search", QUERY, "in", "--to", "html", "--limit", 1).out
+    assert "1 of 3 hits in 2 documents" in page and "in/c.xmi" in page and "<bdi>in</bdi>" in page
+    assert "0 hits in 1 document" in casline("search", "zebra", "in/a.txt", "--to", "html").out
 
 
 def test_a_page_keeps_text_as_text(texts):

@@ -1,0 +1,1 @@
+"""Corpus queries on files, documents and indexes: concordances, frequencies and associations."""

@@ -1,0 +1,231 @@
+"""What a query runs on: an index, files or documents, each as a series of segments."""
+
+import itertools
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+from ...pipeline import CaslineError, Document
+from ...pipeline.data.document import PathLike
+from ...pipeline.data.lookup import names_like
+from ...pipeline.data.roles import ROLES, ZONES, is_feature_of
+from ...pipeline.errors import suggest
+from ..extract.cql.sources import COVERED_TEXT, MARKUP, spans_named
+from ..extract.scopes import WHOLE_TEXT, is_whole_text
+from .index import CorpusIndex, is_index
+from .segment import Segment, join_segments, new_vocabulary
+
+if TYPE_CHECKING:
+    from ...pipeline import Pipeline
+    from ...pipeline.runs.record import RunRecord
+
+Inputs = PathLike | Document | Iterable[PathLike] | Iterable[Document]
+_OPTIONAL_LAYERS = ("token", "sentence", "multiword", *ZONES)
+"""A document without any of these simply has no match."""
+_ROLES_OF_FULL = ("head", "deprel", "morph", "name", "chunk")
+
+
+class Needs:
+    """The layers and features that a query reads, which a corpus must have."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """`pairs` are of a layer and its feature, which is empty for the layer itself."""
+        pairs = [pair for pair in dict.fromkeys(pairs) if pair[1] not in COVERED_TEXT]
+        roles = (feature if layer == "token" else layer for layer, feature in pairs)
+        self.roles = [
+            role
+            for role in dict.fromkeys(roles)
+            if role and role not in _OPTIONAL_LAYERS and not is_whole_text(role)
+        ]
+        """The token features and the layers."""
+        self.types = [role for role in self.roles if "." in role]
+        """Those layers that are named by their UIMA type."""
+        self.span_features = [
+            (WHOLE_TEXT if is_whole_text(layer) else layer, feature)
+            for layer, feature in pairs
+            if feature and layer != "token"
+        ]
+
+    def are_met_by(self, document: Document) -> bool:
+        """Returns whether a document has all the roles, and so needs no annotating."""
+        from ...pipeline.stage import has_role
+
+        return all(
+            has_role(document, role)
+            or (not is_feature_of("token", role) and len(spans_named(document, role)))
+            for role in ("token", *self.roles)
+        )
+
+    def check(self, corpus: "SegmentedCorpus") -> None:
+        """Raises an error if the corpus has no document with one of the layers or features."""
+        names = corpus.names
+        for role in self.roles:
+            if role in ROLES and role not in names:
+                remedy = "Index again with" if isinstance(corpus, CorpusIndex) else "Name"
+                example = ", as in -p full" if role in _ROLES_OF_FULL else ", after -p"
+                raise CaslineError(
+                    f"there is no '{role}'. {remedy} a pipeline that gives it{example}."
+                )
+            if role not in names:
+                known = [
+                    name for name in names if name.rpartition(".")[0] not in (*names, WHOLE_TEXT)
+                ]
+                hint = suggest(role, known)
+                if f"{WHOLE_TEXT}.{role}" in names:
+                    hint = f"For the metadata, write {WHOLE_TEXT}.{role}."
+                raise CaslineError(f"there is no '{role}'. {hint}")
+        for layer, feature in self.span_features:
+            features = _features_of([layer], names)
+            if not features and layer in names and layer not in ROLES:
+                features = _features_of(MARKUP, names)
+            is_known = names_like(feature, features) if layer == WHOLE_TEXT else feature in features
+            if features and not is_known:
+                raise CaslineError(f"no {layer} has '{feature}'. {suggest(feature, features)}")
+
+    def lacking(self, corpus: "SegmentedCorpus") -> Counter[str]:
+        """Returns how many of the corpus's documents are without each layer or feature."""
+        features = (f"{layer}.{feature}" for layer, feature in self.span_features)
+        needs = [*self.roles, *filter(corpus.names.__contains__, features)]
+        return +Counter({need: corpus.documents - corpus.names[need] for need in needs})
+
+
+def _features_of(layers: Sequence[str], names: Iterable[str]) -> list[str]:
+    """Returns the features of these layers among names such as `text.year`."""
+    return [name.rpartition(".")[2] for name in names if name.rpartition(".")[0] in layers]
+
+
+class SegmentedCorpus(Protocol):
+    """A corpus as segments that share a vocabulary. For files, the counts grow as they are read."""
+
+    title: str
+    documents: int
+    tokens: int
+    names: Counter[str]
+    """How many documents have each layer and feature."""
+    failures: list[dict[str, str]]
+    """The inputs that could not be read or annotated, as in a `RunRecord`."""
+
+    @property
+    def table_fields(self) -> list[str]:
+        """The fields of the user's metadata table."""
+
+    def segments(self) -> Iterator[Segment]:
+        """Yields the segments in the order of the inputs."""
+
+
+def checked_segments(corpus: SegmentedCorpus, needs: Needs) -> Iterator[Segment]:
+    """Yields the segments, and checks the needs as soon as all the corpus's names are known."""
+    if isinstance(corpus, CorpusIndex):
+        needs.check(corpus)
+        yield from corpus.segments()
+        return
+    yield from corpus.segments()
+    if corpus.documents:
+        needs.check(corpus)
+    elif corpus.failures:
+        raise CaslineError("{input}: {error}".format_map(corpus.failures[0]))
+
+
+class StreamedCorpus:
+    """Files or documents, which become segments as they are searched. It is read only once."""
+
+    def __init__(self, title: str, batches: Iterator[Segment], record: "RunRecord | None" = None):
+        self.title, self._batches, self.record = title, batches, record
+        self.documents = self.tokens = 0
+        self.names = Counter[str]()
+        self.failures = record.failures if record else []
+        self.table_fields: list[str] = []
+
+    def segments(self) -> Iterator[Segment]:
+        vocabulary = new_vocabulary()
+        for batch in self._batches:
+            batch.use_vocabulary(vocabulary)
+            segment = join_segments([batch])  # which makes each lexicon's strings distinct
+            self.documents += len(segment.documents)
+            self.tokens += segment.size
+            self.names += segment.name_counts()
+            yield segment
+
+
+@dataclass
+class _Extractor:
+    """The CAS consumer that makes a segment of each batch of documents, in the workers."""
+
+    needs: Needs
+
+    def needs_annotation(self, document: Document) -> bool:
+        return not self.needs.are_met_by(document)
+
+    def consume(self, documents: Sequence[Document]) -> list[Segment | None]:
+        """Returns the batch's segment for its first document, and None for the others."""
+        from .extraction import extract_segment
+
+        if not documents:
+            return []
+        return [extract_segment(documents, self.needs.types)[0], *[None] * (len(documents) - 1)]
+
+
+def _default_pipeline() -> "Pipeline":
+    from ...pipeline import Pipeline
+
+    return Pipeline.load()
+
+
+def open_corpus(
+    inputs: Inputs,
+    needs: Needs,
+    load_pipeline: "Callable[[], Pipeline] | None" = None,
+    **options: Any,
+) -> SegmentedCorpus:
+    """Returns an index, files or documents as a corpus.
+
+    Files and documents that lack any of the needs are annotated, and only then is the pipeline
+    loaded for documents. The options are those of `Pipeline.run`.
+    """
+    load_pipeline = load_pipeline or _default_pipeline
+    items: Iterator[Any] = iter(
+        [inputs] if isinstance(inputs, str | os.PathLike | Document) else inputs
+    )
+    head = list(itertools.islice(items, 1))
+    items = itertools.chain(head, items)
+    if not head or isinstance(head[0], Document):
+        return StreamedCorpus(
+            "documents", _document_segments(items, _Extractor(needs), load_pipeline)
+        )
+    paths = list(items)
+    for path in paths:
+        if not isinstance(path, str | os.PathLike):
+            raise CaslineError(f"{path!r:.60} is no path. Give either paths or Documents.")
+        if is_index(path):
+            if len(paths) > 1:
+                raise CaslineError(
+                    f"{path} is an index, and is searched alone. Index all the inputs together."
+                )
+            return CorpusIndex(path)
+    from ...pipeline.runs.run import map_corpus
+
+    values, record = map_corpus(load_pipeline(), paths, _Extractor(needs), **options)
+    names = [os.fspath(path).partition("?")[0].rstrip("/").rpartition("/")[2] for path in paths]
+    title = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
+    return StreamedCorpus("standard input" if title == "-" else title, filter(None, values), record)
+
+
+def _document_segments(
+    documents: Iterable[Document], extractor: _Extractor, load_pipeline: "Callable[[], Pipeline]"
+) -> Iterator[Segment]:
+    """Yields the documents as segments. Those that lack a need are first annotated in place."""
+    from ...pipeline.batch import batches
+
+    def with_length(document: Document) -> tuple[Document, int]:
+        if not isinstance(document, Document):
+            raise CaslineError(f"{document!r:.60} is no Document. Give either paths or Documents.")
+        return document, len(document.text)
+
+    pipeline = None
+    for batch in batches(map(with_length, documents)):
+        if unready := list(filter(extractor.needs_annotation, batch)):
+            pipeline = pipeline or load_pipeline()
+            pipeline.process(unready)
+        yield from filter(None, extractor.consume(batch))

@@ -1,0 +1,262 @@
+"""The user's table of metadata, and joining it to documents by their names as people spell them."""
+
+import json
+import logging
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ...pipeline import CaslineError, formats
+from ...pipeline.arrays.kernels import Array
+from ...pipeline.data.column import Column
+from ...pipeline.data.document import PathLike
+from ...pipeline.errors import located
+from ...pipeline.files.decoding import decode, lines
+from ...pipeline.files.rows import Row, is_comment, text_rows, trimmed
+from ...pipeline.files.workbooks import is_workbook, read_sheets
+from ...pipeline.formats.page.templates import counted
+from ..extract.cql.lexicon import Lexicon, fold, texts_of
+from .segment import Feature, Segment
+
+KEY_HEADING = "document"
+_HEADER_ROWS = 50
+_NAMES_SHOWN = 20
+_PACKING_SUFFIXES = ("gz", "zip", "tar", "tei")
+log = logging.getLogger("casline")
+
+
+def field_name(heading: str) -> str:
+    """Returns a heading as a name that a query can hold: `Year (first)` gives `year_first`."""
+    name = re.sub(r"\W+", "_", unicodedata.normalize("NFC", heading).lower()).strip("_")
+    return f"_{name}" if name[:1].isdigit() else name
+
+
+class _Name(NamedTuple):
+    """A document's name, or a table's spelling of one."""
+
+    exact: tuple[str, ...]
+    """The folders and the file."""
+    stem: str
+    """The file without the suffixes of known formats."""
+    loose: tuple[str, ...]
+    """The folders and the stem, without case, accents, punctuation and leading zeros."""
+
+    @staticmethod
+    def of(text: str) -> "_Name":
+        parts = re.split(r"[/\\]", unicodedata.normalize("NFC", text))
+        *folders, file = [part.strip() for part in parts if part.strip(". ")] or [text]
+        stem = file
+        while (suffix := stem.rpartition(".")[2].lower()) != stem.lower().lstrip(".") and (
+            suffix in _PACKING_SUFFIXES or formats.format_of_name(f"a.{suffix}")
+        ):
+            stem = stem.rpartition(".")[0]
+        return _Name((*folders, file), stem, tuple(map(_loose, (*folders, stem))))
+
+    def fit(self, document: "_Name") -> tuple[int, ...] | None:
+        """Returns how well this spelling names a document, higher being better, or else None."""
+        depth = min(len(self.loose), len(document.loose))
+        if self.loose[-depth:] != document.loose[-depth:]:
+            return None
+        file, document_file = self.exact[-1], document.exact[-1]
+        # Converting a file adds a suffix to its name, as in a.txt.xmi.
+        has_suffix = file != self.stem and f"{document_file}.".lower().startswith(
+            f"{file}.".lower()
+        )
+        is_whole_path = len(self.loose) == len(document.loose)
+        return depth, is_whole_path, file == document_file, has_suffix, self.stem == document.stem
+
+
+def _loose(name: str) -> str:
+    """Returns a name's letters and numbers, so that `Effi Briest 07` equals `effi_briest-7`."""
+    words = re.findall(r"\d+|[^\W\d_]+", fold(name))
+    return "".join(f" {word.lstrip('0')} " if word.isdigit() else word for word in words) or name
+
+
+@dataclass
+class MetadataTable:
+    """A table with a row for each document."""
+
+    title: str
+    """The file's name, for messages."""
+    fields: list[str]
+    rows: dict[str, Row]
+    """The values of the fields, by the name that the table gives the document."""
+
+    @classmethod
+    def read(cls, path: PathLike) -> Self:
+        """Reads CSV, TSV or a workbook, whose column `document`, or else first, has the names."""
+        data = Path(path).read_bytes()
+        with located(path):
+            cells = _sheet_cells(data) if is_workbook(data) else _text_cells(decode(data)[0])
+            return cls(Path(path).name, *_fields_and_rows(cells))
+
+    def to_array(self) -> Array:
+        """Returns the table as bytes, to be stored in an index."""
+        return np.frombuffer(json.dumps(asdict(self)).encode(), np.uint8)
+
+    @classmethod
+    def from_array(cls, data: Array) -> Self:
+        """Returns the table that `to_array` gave these bytes for."""
+        return cls(**json.loads(data.tobytes()))
+
+    def join(self, segments: Iterable[Segment]) -> dict[str, Feature]:
+        """Returns each field's value for all documents, and logs what found no partner.
+
+        Where the table has no value, a document keeps its own.
+        """
+        own_values: dict[str, list[str]] = {name: [] for name in (KEY_HEADING, *self.fields)}
+        for segment in segments:
+            for name, values in own_values.items():
+                values += texts_of(segment.spans("text").column(name)).tolist()
+        keys = self._match(own_values[KEY_HEADING])
+        fields = {}
+        for number, name in enumerate(self.fields):
+            given = (self.rows[key][number] if key else "" for key in keys)
+            column = Column.of_text(
+                [new or old or None for new, old in zip(given, own_values[name])]
+            )
+            fields[name] = Feature(column.codes, Lexicon.of(column.strings.values))
+        return fields
+
+    def _match(self, documents: Sequence[str]) -> list[str | None]:
+        """Returns the key in `rows` of each document, or None, and logs what found no partner.
+
+        A document without a row of its own gets that of its file of many texts, or of its folder.
+        """
+        keys, ambiguous = _best_partners(list(self.rows), documents)
+        paths = list(documents)
+        while open_rows := [n for n, path in enumerate(paths) if not keys[n] and "/" in path]:
+            for number in open_rows:
+                paths[number] = paths[number].rpartition("/")[0]
+            parents = list(dict.fromkeys(paths[number] for number in open_rows))
+            unused = self.rows.keys() - set(keys) - ambiguous
+            partners = dict(zip(parents, _best_partners(sorted(unused), parents)[0]))
+            for number in open_rows:
+                keys[number] = partners[paths[number]]
+        used = set(keys)
+        unmatched = [key for key in self.rows if key not in used]
+        self._report("row", "named no document", [key for key in unmatched if key not in ambiguous])
+        self._report(
+            "row",
+            "could not be told apart, or fit several documents; give the whole path",
+            [key for key in unmatched if key in ambiguous],
+        )
+        self._report(
+            "document", "had no row", [name for name, key in zip(documents, keys) if not key]
+        )
+        return keys
+
+    def _report(self, noun: str, problem: str, names: list[str]) -> None:
+        """Logs the rows or documents that have a problem, if there are any."""
+        if names:
+            more = f" and {len(names) - _NAMES_SHOWN:,} more" if names[_NAMES_SHOWN:] else ""
+            shown = ", ".join(names[:_NAMES_SHOWN])
+            log.warning(f"{self.title}: {counted(len(names), noun)} {problem}: {shown}{more}")
+
+
+def _best_partners(keys: list[str], documents: Sequence[str]) -> tuple[list[str | None], set[str]]:
+    """Returns the key that names each document, or None, and the keys that are ambiguous.
+
+    The closest spellings are paired first, and a key that fits several equally is left out.
+    """
+    names = {document: _Name.of(document) for document in documents}
+    by_ending: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    by_path: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for document, name in names.items():
+        by_path[name.loose].append(document)
+        for start in range(len(name.loose)):
+            by_ending[name.loose[start:]].append(document)
+    pairs: dict[tuple[int, ...], list[tuple[str, str]]] = defaultdict(list)
+    for key in keys:
+        spelling = _Name.of(key)
+        shorter = (spelling.loose[start:] for start in range(1, len(spelling.loose)))
+        candidates = [
+            *by_ending.get(spelling.loose, ()),
+            *(d for path in shorter for d in by_path.get(path, ())),
+        ]
+        for document in candidates:
+            if fit := spelling.fit(names[document]):
+                pairs[fit].append((key, document))
+    partners: dict[str, str] = {}
+    settled, ambiguous = set[str](), set[str]()
+    for fit in sorted(pairs, reverse=True):
+        free = [pair for pair in pairs[fit] if pair[0] not in settled and pair[1] not in partners]
+        key_counts, document_counts = Counter(k for k, _ in free), Counter(d for _, d in free)
+        for key, document in free:
+            if key_counts[key] == document_counts[document] == 1:
+                partners[document] = key
+            else:
+                ambiguous.add(key)
+            settled.add(key)
+    return [partners.get(document) for document in documents], ambiguous
+
+
+def _sheet_cells(data: bytes) -> list[Row]:
+    """Returns the rows of a workbook's only visible sheet, or of the one with the key column."""
+    sheets = [sheet for sheet in read_sheets(data) if not sheet.is_hidden]
+    keyed = [sheet for sheet in sheets if any(map(_has_key_heading, sheet.rows[:_HEADER_ROWS]))]
+    if len(keyed or sheets) > 1:
+        names = ", ".join(f"'{sheet.name}'" for sheet in keyed or sheets)
+        raise CaslineError(f"has the sheets {names}. Head the names '{KEY_HEADING}' in just one.")
+    return (keyed or sheets)[0].rows if sheets else []
+
+
+def _text_cells(text: str) -> list[Row]:
+    """Returns the rows of CSV or TSV text, by the separator that most lines have equally often."""
+    sample = [re.sub(r'"[^"]*"', "", line) for line in lines(text)[:_HEADER_ROWS]]
+
+    def regularity(separator: str) -> int:
+        counts = Counter(line.count(separator) for line in sample if separator in line)
+        return max(counts.values(), default=0)
+
+    return list(text_rows(text, max("\t;,|", key=regularity)))
+
+
+def _has_key_heading(row: Row) -> bool:
+    return KEY_HEADING in map(field_name, row)
+
+
+def _fields_and_rows(cells: list[Row]) -> tuple[list[str], dict[str, Row]]:
+    """Returns a table's fields, and their values by document. It skips a title."""
+    rows = [row for row in map(trimmed, cells) if row and not is_comment(row)]
+    widths = [len(list(filter(None, row))) for row in rows[:_HEADER_ROWS]]
+    if max(widths, default=0) < 2:
+        raise CaslineError("needs a column of documents' names and one of values, under a header.")
+    keyed = (n for n, width in enumerate(widths) if width > 1 and _has_key_heading(rows[n]))
+    wide = (n for n, width in enumerate(widths) if width > max(max(widths) // 2, 1))
+    header_row = next(keyed, None)
+    header_row = next(wide) if header_row is None else header_row
+    header, body = rows[header_row], rows[header_row + 1 :]
+    names = list(map(field_name, header))
+    first_filled = min(next(n for n, cell in enumerate(row) if cell) for row in (header, *body))
+    key = names.index(KEY_HEADING) if KEY_HEADING in names else first_filled
+    if _Name.of(header[key]).stem != _Name.of(header[key]).exact[-1]:
+        raise CaslineError(
+            f"starts with the document '{header[key]}'. Add a header that names the columns."
+        )
+    columns = [n for n, name in enumerate(names) if name and n != key]
+    fields = [names[n] for n in columns]
+    if repeated := [name for name, count in Counter(fields).items() if count > 1]:
+        raise CaslineError(f"two columns are called '{repeated[0]}'. Rename one.")
+    values: dict[str, Row] = {}
+    width = next(len(row) for row in cells if trimmed(row) == header)  # with its empty headings
+    for row in body:
+        if len(row) > width:
+            raise CaslineError(
+                f"the row of '{row[key]}' has {len(row)} cells under {width} headings. "
+                "Quote a cell that holds the separator, or add a heading."
+            )
+        padded = row + [""] * len(header)
+        if padded[key] and row != header:
+            row_values = [unicodedata.normalize("NFC", padded[n]) for n in columns]
+            if values.setdefault(padded[key], row_values) != row_values:
+                raise CaslineError(f"'{padded[key]}' has two rows that differ. Delete one.")
+    if not values:
+        raise CaslineError("has a header but no rows. Add one for each document.")
+    return fields, values
