@@ -90,7 +90,7 @@ def evaluate(
     if page:
         training = corpora.documents(train, reading, labels) if train else None
         about = corpora.about(
-            model=_model_names(loaded, recipe["tagger"], results.layer),
+            model=_model_names(loaded, recipe["tagger"], results),
             pipeline=pipeline,
             corpus=gold,
             split=f"{folds} folds, each scored by a model of the others"
@@ -136,14 +136,20 @@ def _for_corpus(pipeline: Pipeline, gold: list[Document], language: str | None) 
     return pipeline
 
 
-def _new_model(tagger: str, layer: str) -> str:
+def _new_model(tagger: str, results: "Results") -> str:
     """Returns what a report calls a model that was trained for it."""
-    return "a new parser" if layer in ("deprel", "head") else f"a new {tagger} tagger"
+    from ..evaluation.extraction import AnnotationResults
+    from ..evaluation.selection import RELATION
+
+    if isinstance(results, AnnotationResults) and results.kind == RELATION:
+        return "a new relation classifier"
+    return "a new parser" if results.layer in ("deprel", "head") else f"a new {tagger} tagger"
 
 
-def _model_names(pipeline: Pipeline | None, tagger: str, layer: str) -> list[str]:
+def _model_names(pipeline: Pipeline | None, tagger: str, results: "Results") -> list[str]:
+    """Returns the names of the models that were scored; without a pipeline, those of the folds."""
     if pipeline is None:
-        return [f"{_new_model(tagger, layer)} for each fold"]
+        return [f"{_new_model(tagger, results)} for each fold"]
     files = [path.name for path in pipeline.resources.contents if path.suffix == ".model"]
     return files or list(map(str, pipeline.overrides.models))
 
@@ -172,7 +178,7 @@ def _curves(
         source = "the gold corpus and scored on its last fifth"
     shares = (*experiments.CURVE_SHARES, 0.6, 1)
     curve = experiments.learning_curve(training, test, shares, **recipe)
-    note = f"{_new_model(recipe['tagger'], results.layer)}, trained on parts of {source}"
+    note = f"{_new_model(recipe['tagger'], results)}, trained on parts of {source}"
     timing = experiments.timing_curve(
         pipeline or Pipeline.load(model=train(training, **recipe)), gold
     )
