@@ -21,14 +21,21 @@ _IS_BLANK = plane_table(BLANKS)
 
 
 @kernel
-def _has_blank_edge(points: Array, begin: Array, end: Array) -> Array:
-    """Returns for each span whether it starts or ends with white space."""
-    has_blank = np.zeros(len(begin), np.bool_)
+def _trimmed_spans(points: Array, begin: Array, end: Array) -> Array:
+    """Returns the row, new begin and new end of each span that has white space at an edge."""
+    trimmed, count = np.empty((len(begin), 3), np.int64), 0
     for row in range(len(begin)):
-        if 0 <= begin[row] < end[row] <= len(points):
-            first, last = min(points[begin[row]], 0xFFFF), min(points[end[row] - 1], 0xFFFF)
-            has_blank[row] = _IS_BLANK[first] or _IS_BLANK[last]
-    return has_blank
+        first, stop = begin[row], end[row]
+        if not 0 <= first < stop <= len(points):
+            continue
+        while first < stop and _IS_BLANK[min(points[first], 0xFFFF)]:
+            first += 1
+        while first < stop and _IS_BLANK[min(points[stop - 1], 0xFFFF)]:
+            stop -= 1
+        if stop - first < end[row] - begin[row]:
+            trimmed[count, 0], trimmed[count, 1], trimmed[count, 2] = row, first, stop
+            count += 1
+    return trimmed[:count]
 
 
 class WriteBatch:
@@ -155,17 +162,11 @@ class LayerRows:
 
     def _trim(self) -> None:
         """Moves the offsets of new rows past any white space at their edges."""
-        text, points = self.batch.text, self.batch.points
         new = slice(self.first_new, None)
-        rows = self.first_new + np.flatnonzero(
-            _has_blank_edge(points, self.begin[new], self.end[new])
-        )
+        rows, begin, end = _trimmed_spans(self.batch.points, self.begin[new], self.end[new]).T
         if len(rows):
             self.begin, self.end = self.begin.copy(), self.end.copy()
-        for row in rows.tolist():
-            covered = text[self.begin[row] : self.end[row]].lstrip(BLANKS)
-            self.begin[row] = self.end[row] - len(covered)
-            self.end[row] = self.begin[row] + len(covered.rstrip(BLANKS))
+            self.begin[new][rows], self.end[new][rows] = begin, end
 
     def _unindex_overlaps(self) -> None:
         """Drops empty new tokens or sentences, and unindexes those that overlap an earlier one."""
