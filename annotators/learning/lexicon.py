@@ -24,6 +24,12 @@ _SHORTEST_STEM, _SHORTEST_PARTICLE = 2, 2
 _RECENT_FORMS = 4096
 _BUCKET_SHIFT = 47
 """The bits of a hash above this one select the few rows that a look-up searches."""
+_IS_FORM, _IS_LEMMA, _IS_VERB, _IS_VERB_FORM = 1, 2, 4, 8
+_PARTICLE_SHIFT, _LENGTH_SHIFT, _OFFSET_SHIFT = 8, 16, 32
+"""A form's entry is one integer: its flags, its particle's length, and its lemma's UTF-8 span.
+
+It lies beside the form's hash, so that a look-up seldom waits for memory a second time.
+"""
 
 
 def hash_word(word: str) -> int:
@@ -39,54 +45,50 @@ class Lexicon:
         self.key = key
         """Identifies the lexicon's contents, for caching what is derived from them."""
         # Python indexes a memoryview several times faster than an array.
-        self._hashes, self._lemma_numbers = tables["hashes"].data, tables["lemma_numbers"].data
-        self._buckets, self._is_lemma = tables["buckets"].data, tables["is_lemma"].data
-        self._is_verb_form = tables["is_verb_form"].data
-        self._text, self._starts = tables["text"].data, tables["starts"].data
-        self._is_verb, self._particle_lengths = tables["is_verb"].data, tables["particles"].data
+        rows = tables["rows"].ravel().data
+        self._hashes, self._entries = rows[::2], rows[1::2]
+        self._buckets, self._text = tables["buckets"].data, tables["text"].data
         # The tagger and the lemmatizer ask about a new word, and its lemmas, several times.
-        self._row = lru_cache(_RECENT_FORMS)(self._find_row)
+        self._entry = lru_cache(_RECENT_FORMS)(self._find_entry)
         self.modernize = lru_cache(_RECENT_FORMS)(self._modernize)
         """Returns a word in today's standard spelling, as `Tür` for `Thür`."""
 
-    def _find_row(self, form: str) -> int | None:
+    def _find_entry(self, form: str) -> int:
+        """Returns a form's entry, or 0 if it has none."""
         key = hash_word(form)
         bucket = key >> _BUCKET_SHIFT
         end = self._buckets[bucket + 1]
         row = bisect_left(self._hashes, key, self._buckets[bucket], end)
-        return row if row < end and self._hashes[row] == key else None
+        return self._entries[row] if row < end and self._hashes[row] == key else 0
 
-    def _lemma_at(self, row: int) -> str:
-        number = self._lemma_numbers[row]
-        return str(self._text[self._starts[number] : self._starts[number + 1] - 1], "utf-8")
+    def _lemma_in(self, entry: int) -> str:
+        start = entry >> _OFFSET_SHIFT
+        return str(self._text[start : start + (entry >> _LENGTH_SHIFT & 0xFFFF)], "utf-8")
 
     def __contains__(self, form: str) -> bool:
-        return self._row(form) is not None
+        return self._entry(form) != 0
 
     def lemma_of(self, form: str) -> str | None:
         """Returns the one lemma that the lexicon lists for a form, of whatever word class."""
-        row = self._row(form)
-        return None if row is None else self._lemma_at(row)
+        entry = self._entry(form)
+        return self._lemma_in(entry) if entry else None
 
     def is_lemma(self, word: str) -> bool:
         """Returns whether the word is the lemma of some form."""
-        row = self._row(word)
-        return row is not None and bool(self._is_lemma[row])
+        return self._entry(word) & _IS_LEMMA != 0
 
     def is_infinitive(self, word: str) -> bool:
         """Returns whether the word is the lemma of a verb."""
-        row = self._row(word)
-        return row is not None and bool(self._is_verb[row])
+        return self._entry(word) & _IS_VERB != 0
 
     def particle_of(self, infinitive: str) -> str:
         """Returns the particle of a separable verb, and an empty string for any other word."""
-        row = self._row(infinitive)
-        return "" if row is None else infinitive[: self._particle_lengths[row]]
+        return infinitive[: self._entry(infinitive) >> _PARTICLE_SHIFT & 0xFF]
 
     def listed_verb(self, form: str) -> str | None:
         """Returns the lemma that is listed for a form, if that is a verb."""
-        row = self._row(form)
-        return self._lemma_at(row) if row is not None and self._is_verb_form[row] else None
+        entry = self._entry(form)
+        return self._lemma_in(entry) if entry & _IS_VERB_FORM else None
 
     def verbs_of(self, form: str) -> list[str]:
         """Returns the infinitives that a lower-case form may belong to, the likeliest first."""
@@ -188,24 +190,20 @@ def _build_tables(code: str, rules: LexiconRules) -> Tables:
     hashes, firsts = np.unique(np.concatenate([hashes, lemma_hashes]), return_index=True)
     lemma_numbers = np.concatenate([lemma_numbers, np.arange(len(numbers), dtype=np.int32)])
     separable = _separable_verbs(verbs & numbers.keys(), particles, rules)
-    particle_lengths = np.zeros(len(hashes), np.uint8)
+    particle_lengths = np.zeros(len(hashes), np.int64)
     particle_lengths[np.searchsorted(hashes, _hashes(separable))] = list(separable.values())
     text = np.frombuffer("\0".join(["", *numbers, ""]).encode(), np.uint8)
     buckets = np.searchsorted(
         hashes >> _BUCKET_SHIFT, np.arange((1 << 64 - _BUCKET_SHIFT) + 1, dtype=np.uint64)
     )
-    is_verb_lemma = np.array([lemma in verbs for lemma in numbers])
-    return {
-        "hashes": hashes,
-        "buckets": buckets.astype(np.int32),
-        "lemma_numbers": lemma_numbers[firsts],
-        "is_verb_form": is_verb_lemma[lemma_numbers[firsts]],
-        "is_lemma": np.isin(hashes, lemma_hashes),
-        "is_verb": np.isin(hashes, _hashes(verbs)),
-        "particles": particle_lengths,
-        "text": text,
-        "starts": (np.flatnonzero(text == 0) + 1).astype(np.int32),
-    }
+    starts = np.flatnonzero(text == 0) + 1
+    by_lemma = starts[:-1] << _OFFSET_SHIFT | (np.diff(starts) - 1) << _LENGTH_SHIFT
+    by_lemma |= _IS_VERB_FORM * np.array([lemma in verbs for lemma in numbers])
+    entries = by_lemma[lemma_numbers[firsts]] | particle_lengths << _PARTICLE_SHIFT | _IS_FORM
+    entries |= _IS_LEMMA * np.isin(hashes, lemma_hashes)
+    entries |= _IS_VERB * np.isin(hashes, _hashes(verbs))
+    rows = np.column_stack([hashes, entries.astype(np.uint64)])
+    return {"rows": rows, "buckets": buckets.astype(np.int32), "text": text}
 
 
 def _hashes(words: Iterable[str]) -> Array:

@@ -29,6 +29,8 @@ _LINE_END = re.compile(r"(?<=\w)-[ \t]*[\r\n]\s*")
 _EMOJI = re.compile("[\u2600-\u27bf\U0001f1e6-\U0001f1ff\U0001f300-\U0001faff]")
 _LOWERED = np.zeros(0x110000, np.uint32)
 _KINDS = np.zeros(0x110000, np.uint8)
+is_plain_word = re.compile("[A-Za-zÀ-ÖØ-öø-ÿ]+").fullmatch
+"""Tests for a word of Latin-1 letters alone, which no normalization changes."""
 
 
 def normalize_word(word: str) -> str:
@@ -39,7 +41,7 @@ def normalize_word(word: str) -> str:
     """
     if word.isascii() and word.isprintable() and "`" not in word:
         return _TREEBANK.get(word, word)
-    if word.isalpha() and max(word) <= "ÿ":  # no Latin-1 letter has another form
+    if is_plain_word(word):
         return word
     word = dehyphenate(word).translate(_PLAIN)
     return _TREEBANK.get(word) or _BACKTICK.sub("'", word)
@@ -75,8 +77,8 @@ def tagger_form(word: str) -> str:
 
 
 def _all_as_tagged(words: list[str]) -> list[str]:
-    """Returns the form that taggers see for each word, with a shortcut for ASCII letters."""
-    return [word if word.isalpha() and word.isascii() else tagger_form(word) for word in words]
+    """Returns the form that taggers see for each word."""
+    return [word if is_plain_word(word) else tagger_form(word) for word in words]
 
 
 def tagged_words(table: Strings) -> Strings:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
-from itertools import repeat
+from itertools import filterfalse, repeat
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from ...pipeline.data.column import Column, combinations
 from ...pipeline.errors import suggest
 from ...pipeline.files.decoding import lines
 from ..learning.examples import Label
-from ..learning.words import normalize_word
+from ..learning.words import is_plain_word, normalize_word
 from .tagger import Allowed
 
 _COMPARISON = re.compile(
@@ -100,7 +100,7 @@ class WordLimits:
 
     def _limit_codes(self, words: list[str]) -> tuple[Array]:
         """Returns the code of each word's allowed tags, or else a negative one."""
-        unusual = [word for word in words if not (word.isalpha() and word.isascii())]
+        unusual = filterfalse(is_plain_word, words)
         normal = {word: form for word in unusual if (form := normalize_word(word)) != word}
         code_of = dict(_BY_CONTEXT) | dict.fromkeys(self._enclitics, _ENCLITIC)
         # Few words fit any pattern, and one call finds that out.

@@ -178,7 +178,8 @@ class _Pool:
         if len(data) > len(text):
             starts_character = np.frombuffer(data + b"\0", np.uint8) & 0xC0 != 0x80
             starts = starts_character.nonzero()[0][starts]
-        return np.asarray((starts[1:] - starts[:-1] << 32) + starts[:-1] + self._append([data]))
+        lengths = starts[1:] - starts[:-1]
+        return np.asarray((lengths << 32) + starts[:-1] + self._append([data]))
 
     def _append(self, pieces: Sequence[bytes | memoryview]) -> int:
         """Appends bytes, and returns the offset at which they start."""

@@ -17,7 +17,7 @@ from ...learning.spelling import LexiconFeatures
 from ...learning.words import Sequences
 from ..tagger import Allowed, Candidates, Tagger, Training, candidate_labels
 
-_KEPT_PROJECTIONS = 1 << 16
+_KEPT_PROJECTIONS = 1 << 15
 """More than the default, since this tagger scores nearly every token."""
 
 
