@@ -94,6 +94,11 @@ def test_lexicon_patterns_and_pruning(here):
     assert hmm(prune=0.1)(document).tokens[2].candidates == "NN"
 
 
+def test_each_pattern_keeps_its_own_groups_and_flags():
+    patterns = {"(x)y": "SYM", r"(z)\1": "LS", "(?i)q+": "FW", "(?P<a>k)": "TO", "(?P<a>j)j": "WP"}
+    assert tags(hmm(patterns=patterns)("xy zz Qq k jj")) == ["SYM", "LS", "FW", "TO", "WP"]
+
+
 def test_confidences_n_best_and_the_lattice():
     pipeline = hmm(confidence=True, n_best=2)
     for token in pipeline("Time flies like an arrow.").tokens:

@@ -74,17 +74,22 @@ def test_a_training_step_updates_the_embeddings_and_every_layer(trainer, batch):
         assert np.abs(new - old).max() > 1e-4
 
 
-@pytest.mark.parametrize("tokens", [range(18), [0, 2, 5, 8, 9, 17], [11]])
-def test_the_scores_of_any_tokens_equal_a_plain_forward_pass(trainer, tokens):
-    sentences, hints = ["abcdefaab", "f", "fedcbacd"], LexiconFeatures.of({})
+@pytest.mark.parametrize("width", [3, 48, 100])
+@pytest.mark.parametrize("tokens", [range(360), [0, 2, 5, 8, 9, 17, *range(40, 360, 2)], [11]])
+def test_the_scores_of_any_tokens_equal_a_plain_forward_pass(tokens, width):
+    """The widths need part of a vector, one and several, and the tokens fill several blocks."""
+    sentences, hints = ["abcdefaab", "f", "fedcbacd"] * 20, LexiconFeatures.of({})
+    random, weights = np.random.default_rng(0), _Trainer(6, width, HAS_PART).weights
+    for array in weights:
+        array[:] = random.normal(0, 0.5 / width**0.5, array.shape)
     keys = WordFeatures(hints).of_words(list("abcdef"), np.zeros(6, int))[:, 1].copy()
-    table = np.rint(trainer.table * 20).astype(np.int8)
-    network = Network(keys, table, np.full(6, 0.05, np.float32), trainer.weights, hints)
+    table = random.integers(-20, 20, (6, width), np.int8)
+    network = Network(keys, table, np.full(6, 0.05, np.float32), weights, hints, kept_projections=8)
     text = Examples.of([[(word, None, None) for word in words] for words in sentences]).sequences
-    labels = np.tile(np.arange(4, dtype=np.int32), 18)
-    scores = network.scores(text, np.array(tokens), np.arange(19) * 4, labels).reshape(18, 4)
+    labels = np.tile(np.arange(4, dtype=np.int32), 360)
+    scores = network.scores(text, np.array(tokens), np.arange(361) * 4, labels).reshape(360, 4)
     embeddings = [table[list(map("abcdef".index, words))] * 0.05 for words in sentences]
-    expected = np.vstack([reference_logits(vectors, trainer.weights) for vectors in embeddings])
+    expected = np.vstack([reference_logits(vectors, weights) for vectors in embeddings])
     assert scores[tokens] == pytest.approx(expected[tokens], abs=1e-4)
 
 

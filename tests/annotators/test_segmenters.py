@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from casline.annotators.learning.gender_marks import without_gender_marks
 from casline.annotators.learning.words import dehyphenate
+from casline.annotators.segment.enclitics import Suffixes
 from casline.annotators.segment.rules import ChunkSplitter
 from casline.pipeline import Pipeline
 from casline.pipeline.arrays.characters import BLANKS
@@ -275,3 +276,9 @@ def test_uima_rules_give_javas_spans(here, java):
         for kind in ("TokenAnnotation", "SentenceAnnotation"):
             assert ours.spans(kind) == theirs.spans(kind)
     assert tokenizer("uima")("a👩‍👩‍👧b🇩🇪").tokens.texts() == ["a", "👩‍👩‍👧", "b", "🇩🇪"]
+
+
+@given(st.sets(st.text("ab", max_size=4)), st.text("ab", max_size=5))
+def test_a_words_suffixes_are_found_longest_first(suffixes, word):
+    expected = sorted(filter(word.endswith, suffixes), key=len, reverse=True)
+    assert Suffixes(suffixes).of(word) == expected
