@@ -6,7 +6,7 @@ paradigms, and the verb behind a homograph such as `porte` by its other forms, s
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,12 +16,12 @@ import xxhash
 from ...pipeline.arrays.kernels import Array
 from ...pipeline.cache import Tables, cached_tables
 from .lexicon_rules import LexiconRules, lexicon_rules
+from .words import memoized
 
 _WITHOUT_LEXICON = (None, "en")
 """The English model holds WordNet's lemmas, which have word classes."""
 _SOURCE_CODES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs", "sh": "hbs"}
 _SHORTEST_STEM, _SHORTEST_PARTICLE = 2, 2
-_RECENT_FORMS = 4096
 _BUCKET_SHIFT = 47
 """The bits of a hash above this one select the few rows that a look-up searches."""
 _IS_FORM, _IS_LEMMA, _IS_VERB, _IS_VERB_FORM = 1, 2, 4, 8
@@ -49,8 +49,8 @@ class Lexicon:
         self._hashes, self._entries = rows[::2], rows[1::2]
         self._buckets, self._text = tables["buckets"].data, tables["text"].data
         # The tagger and the lemmatizer ask about a new word, and its lemmas, several times.
-        self._entry = lru_cache(_RECENT_FORMS)(self._find_entry)
-        self.modernize = lru_cache(_RECENT_FORMS)(self._modernize)
+        self._entry = memoized(self._find_entry)
+        self.modernize = memoized(self._modernize)
         """Returns a word in today's standard spelling, as `Tür` for `Thür`."""
 
     def _find_entry(self, form: str) -> int:
@@ -62,6 +62,7 @@ class Lexicon:
         return self._entries[row] if row < end and self._hashes[row] == key else 0
 
     def _lemma_in(self, entry: int) -> str:
+        """Returns the lemma that an entry points to."""
         start = entry >> _OFFSET_SHIFT
         return str(self._text[start : start + (entry >> _LENGTH_SHIFT & 0xFFFF)], "utf-8")
 

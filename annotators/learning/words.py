@@ -3,9 +3,10 @@
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from ...pipeline.arrays.strings import Strings
 from ...pipeline.data.column import Column, combinations
 from .gender_marks import without_gender_marks
 
+T = TypeVar("T")
+_RECENT_WORDS, _LONGEST_RECENT_WORD = 8192, 60
 OTHER, LOWER, UPPER, DIGIT = 1, 2, 3, 4
 _PLAIN = str.maketrans("‘’‚‛ʼ´“”„‟«»", "'" * 6 + '"' * 6)
 _LETTER_FORMS = str.maketrans(
@@ -31,6 +34,28 @@ _LOWERED = np.zeros(0x110000, np.uint32)
 _KINDS = np.zeros(0x110000, np.uint8)
 is_plain_word = re.compile("[A-Za-zÀ-ÖØ-öø-ÿ]+").fullmatch
 """Tests for a word of Latin-1 letters alone, which no normalization changes."""
+
+
+class _RecentResults(dict[str, T]):
+    """A function's results by word, which are computed when they are missing."""
+
+    def __init__(self, function: Callable[[str], T]) -> None:
+        self._function = function
+
+    def __missing__(self, word: str) -> T:
+        result = self._function(word)
+        if len(self) >= _RECENT_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_RECENT_WORD:
+            self[word] = result
+        return result
+
+
+def memoized(function: Callable[[str], T]) -> Callable[[str], T]:
+    """Returns the function with a cache of recent words. Unlike `lru_cache`, it keeps no long
+    token, so its memory is bounded.
+    """
+    return _RecentResults(function).__getitem__
 
 
 def normalize_word(word: str) -> str:

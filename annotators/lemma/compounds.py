@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
-from functools import lru_cache
 from typing import Any
+
+from ..learning.words import memoized
 
 _MARKS = "_#"
 _MIN_COMPOUNDS = 20
 _SHORTEST_PART, _SHORTEST_NEW_PART = 3, 4
 _LONGEST = 60
-_RECENT_LEMMAS = 4096
 _OPEN_SHARE = 0.4
 """First parts are an open class if at least this share of them is distinct."""
 
@@ -98,7 +98,7 @@ class CompoundMarker:
         self._fronts, self._not_fronts = set(convention["fronts"]), set(convention["not_fronts"])
         self._known, self._any_class = known, any_class
         # A word's lemma is sought for each of its sets of features.
-        self._mark_last_part = lru_cache(_RECENT_LEMMAS)(self._with_last_part_marked)
+        self._mark_last_part = memoized(self._with_last_part_marked)
 
     def mark_compound(self, lemma: str, word: str) -> str:
         """Returns the lemma with separators at its hyphens and before its last part, if

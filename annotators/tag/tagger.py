@@ -40,7 +40,7 @@ def _likeliest(starts: Array, labels: Array, probabilities: Array) -> Array:
         best = np.uint64(starts[token])
         top = probabilities[best]
         for at in range(best + np.uint64(1), np.uint64(starts[token + 1])):
-            best = at if probabilities[at] > top else best
+            best = np.uint64(at) if probabilities[at] > top else best
             top = probabilities[at] if probabilities[at] > top else top
         chosen[token] = labels[best]
     return chosen

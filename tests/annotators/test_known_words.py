@@ -1,6 +1,7 @@
 import numpy as np
 
 from casline.annotators.learning.known_words import KnownStrings
+from casline.annotators.learning.words import memoized
 
 
 def test_known_words_are_computed_once_and_unknown_ones_are_never_stored(tmp_path, monkeypatch):
@@ -25,3 +26,12 @@ def test_known_words_are_computed_once_and_unknown_ones_are_never_stored(tmp_pat
     assert "ats".encode("utf-32-le") in stored.read_bytes()
     assert "ecret".encode("utf-32-le") not in stored.read_bytes()
     assert run([], []) == ([], [])
+
+
+def test_only_recent_and_short_words_are_remembered():
+    computed = []
+    length = memoized(lambda word: computed.append(word) or len(word))
+    long_word, others = "a" * 1000, list(map(str, range(10_000)))
+    words = ["cat", "cat", long_word, long_word, *others, "cat"]
+    assert list(map(length, words)) == list(map(len, words))
+    assert computed == words[1:]
