@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ..pipeline import Pipeline
     from .results.summary import Summary
 
+_FAILURES_NAMED = 3
 _DEFAULT_LIMITS = {"table": 50, "html": 500, "csv": None}
 _DEFAULT_SKETCH_LIMITS = {"table": 5, "html": 10, "csv": None}
 
@@ -306,8 +307,13 @@ def _finish(summary: "Summary") -> None:
     sys.stdout.flush()
     for note in summary.notes:
         say(f"casline: note: {note}")
-    for failure in summary.failure_lines():
-        say(f"casline: {'note: not in the index' if summary.is_of_index else 'failed'}: {failure}")
+    if summary.failures and summary.is_of_index:  # `casline index` gave the reasons
+        names = [failure["input"] for failure in summary.failures]
+        more = f" and {len(names) - _FAILURES_NAMED:,} more" if names[_FAILURES_NAMED:] else ""
+        say(f"casline: note: not in the index: {', '.join(names[:_FAILURES_NAMED])}{more}")
+    failures = [] if summary.is_of_index else summary.failure_lines()
+    for failure in failures:
+        say(f"casline: failed: {failure}")
     say(f"casline: {summary.sentence}")
-    if summary.failures and not summary.is_of_index:
+    if failures:
         raise typer.Exit(1)

@@ -1,17 +1,19 @@
 """Sequences of codes, such as the lemmas of each hit: reading, ranking and spelling them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...pipeline.arrays.kernels import Array, ranges, starts_of
+from ...pipeline.arrays.kernels import Array, bare_kernel, ranges, starts_of, windows
 from ..extract.cql.lexicon import Lexicon, distinct_codes
 from ..extract.cql.sources import Tokens, attribute_column, enclosing_layer
 from .segment import Segment
 from .subcorpus import TokenRanges
 
 _KEY_BITS = 63
+_ROWS_AT_ONCE = 1 << 13
+_U = np.uint64  # an unsigned index spares Numba the check for a negative one
 
 
 def rank_sequences(items: Array, starts: Array) -> Array:
@@ -83,47 +85,80 @@ class Phrases(NamedTuple):
             self.codes[ranges(first, stop - first)], starts_of(stop - first), self.lexicon
         )
 
-    def words(self) -> tuple[list[str], Array]:
-        """Returns the distinct words, and the index among them of each of `codes`."""
+    def compacted(self) -> "Phrases":
+        """Returns the same phrases with a lexicon of only their own words."""
         used, indexes = distinct_codes(self.codes)
-        return self.lexicon.decode(used), indexes
+        data, lengths = self.lexicon.bytes_at(used)
+        return Phrases(indexes, self.starts, Lexicon(data, starts_of(lengths)))
+
+    def with_words(self, words: Sequence[str]) -> "Phrases":
+        """Returns the phrases with another spelling for each of their lexicon's words."""
+        return self._replace(lexicon=Lexicon.of(words))
 
     def ranks(self, key: Callable[[str], str] | None = None) -> Array:
         """Returns how many phrases sort before each, word by word, and by `key` if it is given."""
-        used, indexes = distinct_codes(self.codes)
-        lexicon = self.lexicon
+        phrases = self.compacted()
         if key:
-            lexicon, used = Lexicon.of(list(map(key, lexicon.decode(used)))), np.arange(len(used))
-        data, lengths = lexicon.bytes_at(used)
-        word_ranks = rank_sequences(data, starts_of(lengths)).take(indexes)
+            phrases = phrases.with_words(list(map(key, phrases.lexicon.values)))
+        word_ranks = rank_sequences(*phrases.lexicon.packed()).take(phrases.codes)
         is_one_word_each = len(word_ranks) + 1 == len(self.starts) and np.diff(self.starts).all()
         return word_ranks if is_one_word_each else rank_sequences(word_ranks, self.starts)
 
-    def sums(self, values: Array) -> Array:
-        """Returns for each phrase the sum of its words' values, given one for each of `codes`."""
-        return np.diff(starts_of(values)[self.starts])
+    def sums(self, word_values: Array) -> Array:
+        """Returns for each phrase the sum of its words' values, given one for each in the lexicon."""
+        return np.diff(starts_of(word_values.take(self.codes))[self.starts])
 
     def texts(self) -> list[str]:
         """Returns the phrases as strings."""
-        return self.spell(*self.words())
+        data = b"".join(spell_rows([self.compacted()], end=b"\0"))
+        return data.decode("utf-8", "surrogatepass").split("\0")[:-1]
 
-    def spell(self, words: Sequence[str], indexes: Array) -> list[str]:
-        """Returns the phrases as strings, given what `words` returns, perhaps escaped."""
-        lengths = np.diff(self.starts)
-        if (lengths == 1).all():
-            return list(np.array(words, object).take(indexes).tolist())
-        # One string of all is made and split, which is quicker than joining each phrase.
-        pieces = np.array(
-            [*(f"{word} " for word in words), *(f"{word}\0" for word in words)], object
-        )
-        indexes = indexes.astype(np.int64)
-        indexes[self.starts[1:][lengths > 0] - 1] += len(words)
-        filled = "".join(pieces.take(indexes).tolist()).split("\0")[:-1]
-        if lengths.all():
-            return filled
-        texts = np.full(len(lengths), "", object)
-        texts[lengths > 0] = filled
-        return list(texts.tolist())
+
+@bare_kernel
+def _measure(offsets: Array, codes: Array, starts: Array, sizes: Array) -> None:
+    """Adds the number of bytes of each phrase to its row's size."""
+    for row in range(len(sizes)):
+        size = 0
+        for index in range(starts[row], starts[row + 1]):
+            size += offsets[_U(codes[_U(index)] + 1)] - offsets[_U(codes[_U(index)])]
+        sizes[row] += max(size - 1, 0)  # each word's NUL stands for a space, but for the last
+
+
+@bare_kernel
+def _spell(
+    data: Array, offsets: Array, codes: Array, starts: Array, cursors: Array, output: Array
+) -> None:
+    """Copies each phrase into `output` at its row's cursor, and moves that on."""
+    for row in range(len(cursors)):
+        cursor = cursors[row]
+        for index in range(starts[row], starts[row + 1]):
+            code = codes[_U(index)]
+            if index > starts[row]:
+                output[_U(cursor)] = ord(" ")
+                cursor += 1
+            for offset in range(offsets[_U(code)], offsets[_U(code + 1)] - 1):
+                output[_U(cursor)] = data[_U(offset)]
+                cursor += 1
+        cursors[row] = cursor
+
+
+def spell_rows(columns: Sequence[Phrases], end: bytes) -> Iterator[bytes]:
+    """Yields, in blocks, each row's phrases as UTF-8 one after the other, followed by `end`."""
+    arrays = [
+        (*column.lexicon.packed(), column.codes.astype(np.int32, copy=False), column.starts)
+        for column in columns
+    ]
+    for rows in windows(len(columns[0].starts) - 1, _ROWS_AT_ONCE):
+        sizes = np.full(rows.stop - rows.start, len(end))
+        for _, offsets, codes, starts in arrays:
+            _measure(offsets, codes, starts[rows.start :], sizes)
+        cursors = starts_of(sizes)
+        output, cursors = np.empty(cursors[-1], np.uint8), cursors[:-1]
+        for data, offsets, codes, starts in arrays:
+            _spell(data, offsets, codes, starts[rows.start :], cursors, output)
+        for offset, byte in enumerate(end):
+            output[cursors + offset] = byte
+        yield output.tobytes()
 
 
 class AttributeReader:

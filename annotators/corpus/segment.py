@@ -29,7 +29,10 @@ NAMES = "%names"
 """The feature of a document that lists its layers and features, separated by tabs."""
 Vocabulary = defaultdict[str, Lexicon]
 """The lexicon of each token feature, which all segments of a corpus share."""
-_INTEGER_TYPES = (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.int64)
+_INTEGER_RANGES = {
+    kind: range(np.iinfo(kind).min, np.iinfo(kind).max + 1)
+    for kind in (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.int64)
+}
 
 
 def new_vocabulary() -> Vocabulary:
@@ -39,10 +42,8 @@ def new_vocabulary() -> Vocabulary:
 
 def narrowed(values: Array) -> Array:
     """Returns integers in the smallest type that holds them."""
-    low, high = values.min(initial=0), values.max(initial=0)
-    fitting = (
-        kind for kind in _INTEGER_TYPES if np.iinfo(kind).min <= low <= high <= np.iinfo(kind).max
-    )
+    low, high = int(values.min(initial=0)), int(values.max(initial=0))
+    fitting = (kind for kind, held in _INTEGER_RANGES.items() if low in held and high in held)
     return values.astype(next(fitting), copy=False)
 
 

@@ -3,19 +3,19 @@
 import itertools
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ...annotators.corpus.concordance import Hit, concordance_table
-from ...annotators.corpus.phrases import Phrases
+from ...annotators.corpus.phrases import Phrases, spell_rows
 from ...annotators.corpus.tables import ResultColumn, ResultTable
+from ...annotators.extract.cql.lexicon import Lexicon
 from ...pipeline.arrays.index import Index
-from ...pipeline.arrays.kernels import Array, windows
+from ...pipeline.arrays.kernels import Array
 from ...pipeline.formats.tables import as_cell, csv_lines
 
-_ROWS_AT_ONCE = 1 << 19
-_WIDEST_COLUMN, _NAME_WIDTH, _FIELD_WIDTH = 32, 24, 20
+_WIDEST_COLUMN, _NAME_WIDTH, _FIELD_WIDTH = 60, 24, 20
 _MEASURED_LINES = 200
 """The lines of a concordance from which the widths of its metadata columns are taken."""
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
@@ -43,48 +43,46 @@ def _number_cells(column: Array) -> tuple[list[str], Array]:
     return ["" if value != value else str(value) for value in column[first_rows].tolist()], indexes
 
 
-def _pick(options: Sequence[str], indexes: Array) -> list[str]:
-    """Returns the option at each of the indexes."""
-    picked: list[str] = np.array(options, object).take(indexes).tolist()
-    return picked
+def _cells(options: Sequence[str], indexes: Array) -> Phrases:
+    """Returns a column with the option at each of the indexes."""
+    return Phrases.of_codes(indexes, Lexicon.of(options))
 
 
-def _csv_pieces(column: ResultColumn, end: str) -> list[list[str]]:
-    """Returns lists of a string for each row, which together are its CSV field and `end`."""
+def _csv_pieces(column: ResultColumn, end: str) -> list[Phrases]:
+    """Returns the columns that together spell each row's CSV field, followed by `end`."""
     if not isinstance(column, Phrases):
         cells, indexes = _number_cells(column)
-        return [_pick([cell + end for cell in cells], indexes)]
-    words, indexes = column.words()
-
-    def marks(test: Callable[[str], object]) -> Array:
-        return np.array([not word.isalnum() and bool(test(word)) for word in words], np.bool_)
-
-    is_quoted = (column.sums(marks(_NEEDS_QUOTES.search).take(indexes)) > 0).astype(np.intp)
-    texts = column.spell([word.replace('"', '""') for word in words], indexes)
+        return [_cells([cell + end for cell in cells], indexes)]
+    column = column.compacted()
+    words = column.lexicon.values
+    needs_quotes, may_start_formula = np.zeros((2, len(words)), np.bool_)
+    for code, word in enumerate(words):
+        if not word.isalnum():
+            needs_quotes[code] = bool(_NEEDS_QUOTES.search(word))
+            may_start_formula[code] = bool(_MAY_START_FORMULA.match(word))
+    is_quoted, is_guarded = (
+        column.sums(needs_quotes) > 0,
+        np.zeros(len(column.starts) - 1, np.int32),
+    )
     filled = np.flatnonzero(np.diff(column.starts))
-    for row in filled[marks(_MAY_START_FORMULA.match)[indexes[column.starts[filled]]]].tolist():
-        texts[row] = as_cell(texts[row])
-    return [_pick(["", '"'], is_quoted), texts, _pick([end, f'"{end}'], is_quoted)]
-
-
-def _joined(pieces: list[list[str]]) -> str:
-    """Returns the first string of each list, then the second of each, and so on."""
-    interleaved = [""] * (len(pieces) * len(pieces[0]))
-    for offset, strings in enumerate(pieces):
-        interleaved[offset :: len(pieces)] = strings
-    return "".join(interleaved)
+    doubtful = filled[may_start_formula[column.codes[column.starts[filled]]]]
+    is_guarded[doubtful] = [as_cell(text) != text for text in column.take(doubtful).texts()]
+    return [
+        _cells(["", '"', "'", "\"'"], is_quoted + 2 * is_guarded),
+        column.with_words([word.replace('"', '""') for word in words]),
+        _cells([end, f'"{end}'], is_quoted),
+    ]
 
 
 def _print_csv(table: ResultTable) -> None:
-    ends = [*"," * (len(table.columns) - 1), "\r\n"]
+    ends = [*"," * (len(table.columns) - 1), ""]
+    pieces = itertools.chain.from_iterable(map(_csv_pieces, table.columns, ends))
     sys.stdout.buffer.write(csv_lines([map(as_cell, table.names)]))
-    for block in map(table.take, windows(len(table), _ROWS_AT_ONCE)):
-        pieces = itertools.chain.from_iterable(map(_csv_pieces, block.columns, ends))
-        sys.stdout.buffer.write(_joined(list(pieces)).encode(errors="replace"))
+    sys.stdout.buffer.writelines(spell_rows(list(pieces), b"\r\n"))
 
 
-def _aligned_pieces(column: ResultColumn, name: str, end: str) -> tuple[str, list[list[str]]]:
-    """Returns a column's heading, and lists of a string for each row that make its padded cell.
+def _aligned_pieces(column: ResultColumn, name: str, end: str) -> tuple[str, list[Phrases]]:
+    """Returns a column's heading, and the columns that together spell each row's padded cell.
 
     Numbers are aligned on the right, and `end` follows the padding.
     """
@@ -94,27 +92,22 @@ def _aligned_pieces(column: ResultColumn, name: str, end: str) -> tuple[str, lis
             places = max((len(cell.partition(".")[2]) for cell in cells), default=0)
             cells = [cell and f"{float(cell):.{min(places, 4)}f}" for cell in cells]
         width = max(map(len, [name, *cells]))
-        return name.rjust(width) + end, [
-            _pick([cell.rjust(width) + end for cell in cells], indexes)
-        ]
-    words, indexes = column.words()
-    words = list(map(_printable, words))
-    widths = (column.sums(np.array(list(map(_width, words)), np.int64).take(indexes) + 1) - 1).clip(
-        0
-    )
+        return name.rjust(width) + end, [_cells([c.rjust(width) + end for c in cells], indexes)]
+    column = column.compacted()
+    words = list(map(_printable, column.lexicon.values))
+    widths = (column.sums(np.array(list(map(_width, words)), np.int64) + 1) - 1).clip(0)
     width = max(min(int(widths.max(initial=0)), _WIDEST_COLUMN), _width(name))
     paddings = [" " * count + end for count in range(width + 1)]
     heading = name + paddings[width - _width(name)]
-    return heading, [column.spell(words, indexes), _pick(paddings, (width - widths).clip(0))]
+    return heading, [column.with_words(words), _cells(paddings, (width - widths).clip(0))]
 
 
 def _print_aligned(table: ResultTable) -> None:
-    ends = [*["  "] * (len(table.columns) - 1), "\n"]
-    columns = list(map(_aligned_pieces, table.columns, table.names, ends))
-    sys.stdout.write("".join(heading for heading, _ in columns))
-    pieces = [strings for _, column_pieces in columns for strings in column_pieces]
-    for rows in windows(len(table), _ROWS_AT_ONCE):
-        sys.stdout.write(_joined([strings[rows] for strings in pieces]))
+    ends = [*["  "] * (len(table.columns) - 1), ""]
+    headings, pieces = zip(*map(_aligned_pieces, table.columns, table.names, ends))
+    print("".join(headings))
+    for block in spell_rows(list(itertools.chain.from_iterable(pieces)), b"\n"):
+        sys.stdout.write(block.decode(errors="replace"))
 
 
 def print_table(table: ResultTable, to: str) -> None:

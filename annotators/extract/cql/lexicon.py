@@ -46,7 +46,8 @@ def _unpack(data: Array) -> list[str]:
 
 def _search_keys(values: Sequence[str]) -> Array:
     """Returns a 16-bit hash of each folded string. Indexes store them, so this cannot change."""
-    data, starts = _pack([value.lower() if value.isascii() else fold(value) for value in values])
+    data, starts = _pack([value if value.isascii() else fold(value) for value in values])
+    data[:] = np.frombuffer(data.tobytes().lower(), np.uint8)  # all that `fold` does to ASCII
     return hash_spans(data, starts[:-1], starts[1:]).astype(np.uint16)
 
 
@@ -110,10 +111,14 @@ class Lexicon(Strings):
         """Returns the strings' bytes, their offsets and their search keys, to be stored."""
         return {"data": self._data[:], "starts": self._starts[:], "keys": self._all_keys()}
 
+    def packed(self) -> tuple[Array, Array]:
+        """Returns all the bytes, with a NUL after each string, and the offsets, for a kernel."""
+        return np.require(self._data[:], None, "W"), np.require(self._starts[:], np.int64, "W")
+
     def _hashes(self) -> Array:
         """Returns the 64-bit hash of each string."""
-        starts = np.array(self._starts[:], np.int64)
-        return hash_spans(np.array(self._data[:]), starts[:-1], starts[1:])
+        data, starts = self.packed()
+        return hash_spans(data, starts[:-1], starts[1:])
 
     @cached_property
     def _index(self) -> Index:
@@ -152,7 +157,8 @@ def strings_at(strings: Strings, codes: Array) -> list[str]:
     """Returns the strings with these codes, none of which may be -1."""
     if isinstance(strings, Lexicon) and strings.size > _DECODED_WHOLE:
         return strings.decode(codes)
-    return list(map(strings.values.__getitem__, codes.tolist()))
+    values = strings.values
+    return [values[code] for code in codes.tolist()]
 
 
 def distinct_codes(codes: Array) -> tuple[Array, Array]:
