@@ -23,7 +23,7 @@ from common import (
 
 from casline import Pipeline
 from casline.annotators.extract.cql.matching import Matcher, find
-from casline.annotators.extract.cql.syntax import parse
+from casline.annotators.extract.cql.parser import parse
 
 TEXTS = prepare("speed", WORK / "speed")
 # Each step is a feature, its value, and how often it may stand.

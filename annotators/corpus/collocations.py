@@ -10,7 +10,7 @@ from ...pipeline.arrays.kernels import Array, ranges, windows
 from ...pipeline.errors import located
 from ..extract.cql.conditions import evaluate_tokens
 from ..extract.cql.lexicon import Lexicon
-from ..extract.cql.syntax import parse_condition
+from ..extract.cql.parser import parse_condition
 from . import measures
 from .corpora import SegmentedCorpus, checked_segments
 from .phrases import AttributeReader, Phrases, WordCounts, order_by

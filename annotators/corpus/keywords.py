@@ -9,14 +9,9 @@ from ...pipeline.arrays.kernels import Array
 from ...pipeline.errors import located, suggest
 from ..extract.cql.conditions import evaluate_tokens, needs_of
 from ..extract.cql.lexicon import Lexicon, texts_of
+from ..extract.cql.parser import parse_condition
 from ..extract.cql.sources import attribute_column
-from ..extract.cql.syntax import (
-    BooleanCondition,
-    Comparison,
-    Condition,
-    features_in,
-    parse_condition,
-)
+from ..extract.cql.syntax import BooleanCondition, Comparison, Condition, features_in
 from . import measures
 from .corpora import Needs, SegmentedCorpus, checked_segments
 from .phrases import AttributeReader, Phrases, WordCounts, order_by

@@ -14,6 +14,7 @@ from ...pipeline.errors import located
 from ..extract.cql.conditions import evaluate_tokens, needs_of
 from ..extract.cql.lexicon import texts_of
 from ..extract.cql.matching import Matcher, within_ranges
+from ..extract.cql.parser import parse
 from ..extract.cql.syntax import (
     TARGET,
     Alternation,
@@ -23,7 +24,6 @@ from ..extract.cql.syntax import (
     SpanPattern,
     TokenPattern,
     metadata_conditions,
-    parse,
 )
 from ..extract.scopes import WHOLE_TEXT
 from .corpora import Needs

@@ -18,7 +18,8 @@ from ..lemma.stemmer import Stemmer
 from ..segment.gaps import PARAGRAPH, gaps_after, layer_offsets
 from ..segment.tokenizer import WhitespaceTokenizer
 from .cql.conditions import evaluate_condition
-from .cql.syntax import TokenPattern, parse
+from .cql.parser import parse
+from .cql.syntax import TokenPattern
 from .rule_based import Rule, RuleBasedAnnotator, RuleHits
 from .rules import declare, requirement_for
 from .scopes import is_whole_text, layer_of, value_at

@@ -11,7 +11,8 @@ from ...pipeline.arrays.kernels import Array
 from ...pipeline.config.settings import StrictSettings, place_of, validate
 from ...pipeline.errors import located
 from .cql.matching import Matcher, Matches, annotations_at, find
-from .cql.syntax import Pattern, Query, parse
+from .cql.parser import parse
+from .cql.syntax import Pattern, Query
 from .rule_based import Rule, RuleBasedAnnotator, RuleHits
 from .rule_files import LoadedRule, read_rules, validate_rules
 from .rules import (

@@ -14,7 +14,7 @@ from casline.annotators.corpus import planning
 from casline.annotators.corpus.phrases import rank_sequences
 from casline.annotators.corpus.text import Text
 from casline.annotators.extract.cql.matching import Matcher, find
-from casline.annotators.extract.cql.syntax import parse
+from casline.annotators.extract.cql.parser import parse
 from tests.support.running import casline, write
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from casline import Document, Pipeline
 from casline.annotators.extract.cql.matching import Matcher, find
-from casline.annotators.extract.cql.syntax import parse
+from casline.annotators.extract.cql.parser import parse
 from casline.annotators.extract.explain.walking import DocumentTests, Walk
 from casline.annotators.extract.explain.wording import pattern_text
 from tests.support.peers import load_with_cassis

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from casline import CaslineError, Document, Pipeline
 from casline.annotators.extract.cql.matching import Matcher, find
-from casline.annotators.extract.cql.syntax import parse
+from casline.annotators.extract.cql.parser import parse
 from tests.support.running import casline, write
 
 # A pattern is its text and a function from a place to the set of places where it can end.
