@@ -137,7 +137,6 @@ def rare():
     )
 
 
-# Of the ways that were tried for each task, these are DuckDB's quickest.
 PAIRS = """
 select a.lemma || ' ' || b.lemma as lemma, count(*) as hits
 from (select position, sentence, lemma from tokens where upos = 'ADJ') a
@@ -154,7 +153,8 @@ select lemma, frequency, 14 + log2(2 * frequency / (total + (select count(*) fro
 from pairs join words using (lemma) order by dice desc"""
 KEYWORDS = f"""
 with counts as (
-  select lemma, count(*) filter (author = '{FOCUS}') as a, count(*) as total from tokens group by all),
+  select lemma, count(*) filter (author = '{FOCUS}') as a, count(*) as total
+  from tokens group by all),
 sizes as (select sum(a) as m, sum(total) as n from counts)
 select lemma, a as frequency, 2 * a * ln(a * n / (total * m)) as keyness
 from counts, sizes where a > 0 order by keyness desc"""

@@ -72,3 +72,20 @@ def test_a_journal_of_format_3_resumes(here):
     assert casline("convert", "in", "-o", "out", "--to", "jsonl").status == 0
     assert [path.name for path in here.glob("out/*.jsonl")] == ["a.txt.jsonl"]
     assert "leaves" in (here / "out/a.txt.jsonl").read_text()
+
+
+def test_an_index_of_format_1_is_searched_and_updated(here):
+    shutil.copytree(FIXTURES / "corpus", ".", dirs_exist_ok=True)
+    query = '"ZUM"%c [Number="Sing" & head.lemma="fliegen"] | [word="MÖWEN"%c] | [lemma="Hafen"]'
+    expected = [
+        "document,begin,end,left,text,right,sentence,year",
+        "a.conllu,0,5,,Möwen, fliegen zum Hafen,a-1,1899",
+        "a.conllu,14,23,Möwen fliegen ,zum Hafen,,a-1,1899",
+        "b.conllu,4,9,Der ,Hafen, schläft,b-1,1904",
+    ]
+    assert casline("search", query, "corpus.index", "--to", "csv").out.splitlines() == expected
+    keywords = casline("keywords", "corpus.index", "--focus", "year>1900", "--to", "csv").out
+    assert keywords.splitlines()[1].startswith("schlafen,1,0,")
+    (here / "in/b.conllu").unlink()
+    assert casline("index", "in", "-o", "corpus.index").status == 0
+    assert casline("search", query, "corpus.index", "--to", "csv").out.splitlines() == expected[:3]

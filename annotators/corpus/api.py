@@ -17,7 +17,7 @@ from .query import CorpusQuery
 from .search import Names, as_names
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame  # type: ignore[import-untyped, unused-ignore]
 
 
 class Corpus:

@@ -13,7 +13,8 @@ from ..extract.cql.lexicon import Lexicon
 from ..extract.cql.parser import parse_condition
 from . import measures
 from .corpora import SegmentedCorpus, checked_segments
-from .phrases import AttributeReader, Phrases, WordCounts, order_by
+from .ordering import order_by
+from .phrases import AttributeReader, Phrases, WordCounts
 from .query import CorpusQuery
 from .segment import Segment
 from .subcorpus import TokenRanges
@@ -144,13 +145,13 @@ class CollocationCounter:
                 slots // len(ROLES), self._relations.lexicon
             )
             columns["role"] = Phrases.of_codes(slots % len(ROLES), Lexicon.of(ROLES))
-            slot_keys = np.stack([-sizes, relations.ranks(), slots % len(ROLES)], axis=1)
+            slot_keys = np.stack([-sizes, relations.sort_keys(), slots % len(ROLES)], axis=1)
             slot_ranks = np.unique(slot_keys, axis=0, return_inverse=True)[1].ravel()
         columns["collocate"] = collocates = Phrases.of_codes(codes, self._reader.lexicon)
         columns["frequency"] = together
         columns |= {name: values.round(measures.PLACES) for name, values in scores.items()}
         order = order_by(
-            slot_ranks, measures.descending_key(scores["log_dice"]), collocates.ranks()
+            slot_ranks, measures.descending_key(scores["log_dice"]), collocates.sort_keys()
         )
         if limit is not None:
             ranked = slot_ranks[order]

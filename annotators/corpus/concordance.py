@@ -119,8 +119,8 @@ class Concordance:
         keys = [self._sort_words(segment, hits.whole) for segment, hits in parts]
         lengths = np.concatenate([np.diff(key.starts) for key in keys])
         codes = np.concatenate([key.codes for key in keys])
-        ranks = Phrases(codes, starts_of(lengths), keys[0].lexicon).ranks(fold)
-        order = ranks.argsort(kind="stable")[:limit]
+        sort_keys = Phrases(codes, starts_of(lengths), keys[0].lexicon).sort_keys(fold)
+        order = sort_keys.argsort(kind="stable")[:limit]
         firsts = starts_of([len(hits.whole) for _, hits in parts])
         for window in windows(len(order), _LINES_AT_ONCE):
             rows = order[window]
@@ -196,6 +196,8 @@ class Concordance:
     def group_sizes(self, segment: Segment) -> Counter[Label]:
         """Returns the number of tokens that the query searches in a segment, for each group."""
         runs = self._query.searched_ranges(segment).split_by(segment, self._grouping.attributes)
+        if not self._grouping.fields:
+            return Counter({"": runs.size})
         sizes = Counter[Label]()
         for label, size in zip(
             self._groups(segment, runs.first), (runs.stop - runs.first).tolist()

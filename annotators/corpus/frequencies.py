@@ -10,7 +10,8 @@ from ...pipeline.arrays.index import Index, hash_spans
 from ...pipeline.arrays.kernels import Array, kernel, starts_of
 from ..extract.cql.lexicon import Lexicon
 from .corpora import SegmentedCorpus, checked_segments
-from .phrases import AttributeReader, Phrases, order_by
+from .ordering import order_by
+from .phrases import AttributeReader, Phrases
 from .query import CorpusQuery
 from .segment import Segment
 from .subcorpus import Grouping
@@ -131,8 +132,8 @@ class FrequencyCounter:
             _joined(pieces, len(groups), reader.lexicon)
             for pieces, reader in zip(self._values, self._readers)
         ]
-        ranks = (phrases.ranks() for phrases in values)
-        order = order_by(self.grouping.ranks()[groups], counts.max(initial=0) - counts, *ranks)[
+        keys = (phrases.sort_keys() for phrases in values)
+        order = order_by(self.grouping.ranks()[groups], counts.max(initial=0) - counts, *keys)[
             :limit
         ]
         groups, hits = groups[order], counts[order]

@@ -14,7 +14,8 @@ from ..extract.cql.sources import attribute_column
 from ..extract.cql.syntax import BooleanCondition, Comparison, Condition, features_in
 from . import measures
 from .corpora import Needs, SegmentedCorpus, checked_segments
-from .phrases import AttributeReader, Phrases, WordCounts, order_by
+from .ordering import order_by
+from .phrases import AttributeReader, Phrases, WordCounts
 from .segment import Segment
 from .subcorpus import TokenRanges, span_attribute
 from .tables import ResultColumn, ResultTable
@@ -95,7 +96,7 @@ class KeywordCounter:
         }
         figures = {"tokens": focus.tokens, "reference_tokens": other_tokens}
         table = ResultTable(list(columns), list(columns.values()), len(codes), figures)
-        return table.take(order_by(keyness, keywords.ranks())[:limit])
+        return table.take(order_by(keyness, keywords.sort_keys())[:limit])
 
     def _focus_ranges(self, segment: Segment, is_empty_so_far: bool) -> TokenRanges | None:
         """Returns the part of a segment that is in focus, or None for all of it."""

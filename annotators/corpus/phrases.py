@@ -5,64 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...pipeline import CaslineError
 from ...pipeline.arrays.kernels import Array, bare_kernel, ranges, starts_of, windows
 from ..extract.cql.lexicon import Lexicon, distinct_codes
 from ..extract.cql.sources import Tokens, attribute_column, enclosing_layer
+from .ordering import rank_sequences, sequence_keys
 from .segment import Segment
 from .subcorpus import TokenRanges
 
-_KEY_BITS = 63
 _ROWS_AT_ONCE = 1 << 13
 _U = np.uint64  # an unsigned index spares Numba the check for a negative one
-
-
-def rank_sequences(items: Array, starts: Array) -> Array:
-    """Returns for each sequence of integers, none negative, how many sequences sort before it.
-
-    Sequence `n` is `items[starts[n]:starts[n + 1]]`. Each round sorts by as many items as fit into
-    one integer, and only the sequences that are still tied go on to the next.
-    """
-    count, padded = len(starts) - 1, np.append(items.astype(np.int64) + 1, 0)  # 0 is past the end
-    bits, ranks = max(int(padded.max()).bit_length(), 1), np.zeros(count, np.int64)
-    tied, positions, stops = np.arange(count), starts[:-1], starts[1:]
-    free_bits = _KEY_BITS
-    while len(tied) > 1 and (longest := int((stops - positions).max())) > 0:
-        keys, width = ranks[tied], min(max(free_bits // bits, 1), longest)
-        for step in range(width):
-            keys <<= bits
-            keys |= padded.take(np.where(positions + step < stops, positions + step, -1))
-        order = keys.argsort()
-        tied, keys = tied[order], keys[order]
-        run_starts = _run_starts(keys)
-        ranks[tied] += run_starts - (
-            0 if free_bits == _KEY_BITS else _run_starts(keys >> width * bits)
-        )
-        repeats = np.append(keys[1:] == keys[:-1], False)
-        is_tied = repeats | np.roll(repeats, 1)
-        tied, order = tied[is_tied], order[is_tied]
-        positions, stops = positions[order] + width, stops[order]
-        free_bits = _KEY_BITS - count.bit_length()  # the ranks so far lead the next keys
-    return ranks
-
-
-def _run_starts(values: Array) -> Array:
-    """Returns for each value the index at which its run of equal values starts."""
-    is_new = np.append(True, values[1:] != values[:-1])
-    return np.maximum.accumulate(np.arange(len(values)) * is_new)
-
-
-def order_by(*keys: Array) -> Array:
-    """Returns the order that sorts rows by integer keys, of which the first counts most.
-
-    The keys must not be negative, and together must tell all rows apart.
-    """
-    widths = [int(key.max(initial=0)).bit_length() for key in keys]
-    if sum(widths) > _KEY_BITS:
-        return np.lexsort(keys[::-1])
-    packed = np.zeros(len(keys[0]), np.int64)
-    for key, width in zip(keys, widths):
-        packed = packed << width | key if width else packed
-    return packed.argsort()
 
 
 class Phrases(NamedTuple):
@@ -80,6 +32,11 @@ class Phrases(NamedTuple):
 
     def take(self, rows: Array | slice) -> "Phrases":
         """Returns the phrases of these rows."""
+        lengths = np.diff(self.starts)
+        if len(self.codes) and lengths.min() == (width := lengths.max()):  # as n-grams are
+            codes = self.codes.reshape(-1, width)
+            codes = codes[rows] if isinstance(rows, slice) else codes.take(rows, axis=0)
+            return Phrases(codes.ravel(), np.arange(0, codes.size + 1, width), self.lexicon)
         first, stop = self.starts[:-1][rows], self.starts[1:][rows]
         return Phrases(
             self.codes[ranges(first, stop - first)], starts_of(stop - first), self.lexicon
@@ -95,17 +52,16 @@ class Phrases(NamedTuple):
         """Returns the phrases with another spelling for each of their lexicon's words."""
         return self._replace(lexicon=Lexicon.of(words))
 
-    def ranks(self, key: Callable[[str], str] | None = None) -> Array:
-        """Returns how many phrases sort before each, word by word, and by `key` if it is given."""
+    def sort_keys(self, key: Callable[[str], str] | None = None) -> Array:
+        """Returns integers that sort as the phrases do, word by word, and by `key` if given."""
         phrases = self.compacted()
         if key:
             phrases = phrases.with_words(list(map(key, phrases.lexicon.values)))
-        word_ranks = rank_sequences(*phrases.lexicon.packed()).take(phrases.codes)
-        is_one_word_each = len(word_ranks) + 1 == len(self.starts) and np.diff(self.starts).all()
-        return word_ranks if is_one_word_each else rank_sequences(word_ranks, self.starts)
+        word_ranks = rank_sequences(*phrases.lexicon.packed()).astype(np.int32)
+        return sequence_keys(word_ranks.take(phrases.codes), self.starts)
 
     def sums(self, word_values: Array) -> Array:
-        """Returns for each phrase the sum of its words' values, given one for each in the lexicon."""
+        """Returns each phrase's sum of its words' values, given one for each in the lexicon."""
         return np.diff(starts_of(word_values.take(self.codes))[self.starts])
 
     def texts(self) -> list[str]:
@@ -165,6 +121,8 @@ class AttributeReader:
     """Reads an attribute such as `lemma` or `name.value` as codes that hold for all segments."""
 
     def __init__(self, attribute: str) -> None:
+        if not attribute or "," in attribute:
+            raise CaslineError(f"--count '{attribute}': name one feature, such as lemma.")
         self.attribute = attribute
         self.lexicon = Lexicon.of()
         """The corpus's own lexicon for a token feature, and else one that grows with the values."""

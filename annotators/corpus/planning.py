@@ -36,7 +36,7 @@ _SENTENCE_TOKENS = 20
 class _Anchor(NamedTuple):
     """Some tokens, of which every match of a pattern must have one."""
 
-    count: int
+    frequency: int
     """An estimate of their number, which is 0 only if there are none."""
     tokens: Callable[[], Array]
     """Looks them up, in order. It may give other tokens too."""
@@ -44,7 +44,7 @@ class _Anchor(NamedTuple):
 
 def _rarest(anchors: Iterable[_Anchor | None]) -> _Anchor | None:
     """Returns the best anchor of something that needs all its parts, or None if it has none."""
-    return min(filter(None, anchors), key=lambda anchor: anchor.count, default=None)
+    return min(filter(None, anchors), key=lambda anchor: anchor.frequency, default=None)
 
 
 def _union(anchors: Iterable[_Anchor | None]) -> _Anchor | None:
@@ -54,7 +54,7 @@ def _union(anchors: Iterable[_Anchor | None]) -> _Anchor | None:
     if len(known) < len(options):
         return None
     return _Anchor(
-        sum(anchor.count for anchor in known),
+        sum(anchor.frequency for anchor in known),
         lambda: np.unique(np.concatenate([anchor.tokens() for anchor in known])),
     )
 
@@ -71,7 +71,7 @@ def _condition_anchor(segment: Segment, condition: Condition) -> _Anchor | None:
         head_condition = replace(condition, feature=of_head)
         heads = _condition_anchor(segment, head_condition)
         return heads and _Anchor(
-            heads.count * _SENTENCE_TOKENS,
+            heads.frequency * _SENTENCE_TOKENS,
             lambda: _sentence_tokens(segment, _meeting(segment, head_condition, heads.tokens())),
         )
     name = name if segment.has_feature(name) or name[0].isupper() else token_role(name)
@@ -129,7 +129,7 @@ def _pattern_anchor(segment: Segment, pattern: Pattern) -> _Anchor | None:
 
 def _is_worth_looking_up(segment: Segment, anchor: _Anchor) -> bool:
     """Returns whether reading an anchor's blocks is quicker than scanning the segment."""
-    return anchor.count * BLOCK_TOKENS * 4 < segment.size
+    return anchor.frequency * BLOCK_TOKENS * 4 < segment.size
 
 
 def _unit_starts(segment: Segment, matcher: Matcher) -> Array:
@@ -148,7 +148,7 @@ def _automaton_matches(segment: Segment, matcher: Matcher) -> Matches:
     query, chosen = matcher.query, None
     required = [query.pattern, *(part.pattern for part in query.containing if not part.is_negative)]
     anchor = _rarest(_pattern_anchor(segment, pattern) for pattern in required)
-    if anchor and not anchor.count:
+    if anchor and not anchor.frequency:
         return _no_matches(matcher)
     if anchor and _is_worth_looking_up(segment, anchor):
         starts = _unit_starts(segment, matcher)
@@ -184,7 +184,7 @@ def _as_sequence(pattern: Pattern, tokens: list[TokenPattern], labels: dict[str,
 def _sequence_starts(segment: Segment, conditions: list[Condition]) -> Array:
     """Returns the tokens from which consecutive tokens meet the conditions, rarest first."""
     anchors = [_condition_anchor(segment, condition) for condition in conditions]
-    counts = [anchor.count if anchor else segment.size for anchor in anchors]
+    counts = [anchor.frequency if anchor else segment.size for anchor in anchors]
     tested = [offset for offset, condition in enumerate(conditions) if condition != ANYTHING]
     rarest, *others = sorted(tested, key=counts.__getitem__) or [0]
     anchor = anchors[rarest]

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from ...pipeline.arrays.kernels import Array
 from ...pipeline.data.column import Column
@@ -143,7 +144,7 @@ class Segment:
         parts = [self._layer_spans(name)] if name in self.layers else []
         for layer in () if name in LAYERS else filter(self.has_layer, MARKUP):
             marked = self._layer_spans(layer)
-            has_name = evaluator(Comparison("name", "=", name.replace(".", r"\.")))
+            has_name = evaluator(Comparison("name", "=", regex.escape(name)))
             parts.append(marked.take(has_name(marked.column("name"))))
         nothing = np.zeros(0, np.int64)
         empty = Spans(nothing, nothing, nothing, lambda _, rows: Column.unset(len(rows)))

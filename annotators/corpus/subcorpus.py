@@ -60,6 +60,8 @@ class TokenRanges(NamedTuple):
 
 def span_attribute(field: str) -> str:
     """Returns a field as an attribute: `text.year` for `year`, and `speaker.party` as it is."""
+    if not field:
+        raise CaslineError("a field has no name. Give one, as in year/10.")
     if head_attribute(field) and "." in field:
         raise CaslineError(f"'{field}' is no metadata, nor a span's feature. Use it with --count.")
     return field if "." in field else f"{WHOLE_TEXT}.{field}"

@@ -1,7 +1,5 @@
 """Results as self-contained HTML pages, with sortable tables and plots."""
 
-import base64
-import hashlib
 import itertools
 import re
 import sys
@@ -14,7 +12,7 @@ from ...annotators.corpus.dispersion import BINS, Dispersion
 from ...annotators.corpus.frequencies import GroupTotal
 from ...annotators.corpus.phrases import Phrases
 from ...annotators.corpus.tables import ResultTable
-from ...pipeline.formats.page.templates import stream_template
+from ...pipeline.formats.page.templates import inline_script, stream_template
 from .plots import MAX_BARS, bars, line_plot
 from .summary import Summary
 
@@ -32,9 +30,7 @@ _HEADINGS = {
 
 def _print_page(template: str, title: str, summary: Summary, **values: Any) -> None:
     """Prints a page in UTF-8, with the script that sorts its tables."""
-    script = (_TEMPLATES / "sorting.js").read_text("utf-8")
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    values |= {"title": title, "summary": summary, "script": script, "digest": digest}
+    values |= {"title": title, "summary": summary, **inline_script(_TEMPLATES / "sorting.js")}
     for piece in stream_template(_TEMPLATES / template, **values):
         sys.stdout.buffer.write(piece.encode(errors="replace"))
 

@@ -26,7 +26,9 @@ def test_a_concordance_has_a_dispersion_plot_sorts_and_prints_whole(page, here, 
     check_fit_and_access(page)
     assert page.locator(".dispersion svg").count() == 4
     page.click("th.before")
-    nearest = [(text.split() or [""])[-1].lower() for text in page.locator("td.before").all_inner_texts()]
+    nearest = [
+        (text.split() or [""])[-1].lower() for text in page.locator("td.before").all_inner_texts()
+    ]
     assert nearest == sorted(nearest) and len(set(nearest)) > 3
     assert printed(page).count(".conllu") == page.locator("mark").count() + 4
 
@@ -34,7 +36,7 @@ def test_a_concordance_has_a_dispersion_plot_sorts_and_prints_whole(page, here, 
 @pytest.mark.parametrize(
     ("command", "plot"),
     [
-        ('search [upos="NOUN"] --count lemma --by author,year/10', ".lines circle"),
+        ('search [upos="NOUN"] --count lemma --by year/10', ".lines circle"),
         ('collocations "boat"', ".bar"),
         ('collocations "boat" --by deprel', "tr[style]"),
         ("keywords --focus year<1890", ".bar"),

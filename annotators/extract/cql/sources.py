@@ -213,7 +213,7 @@ def column_of(layer: Layer, feature: str, name: str = "token") -> Column:
 
 def token_role(feature: str) -> str:
     """Returns the token feature that a CQL attribute reads: `pos` for `tag`, `morph` for `Case`."""
-    return "morph" if feature[0].isupper() else _ALIASES.get(feature, feature)
+    return "morph" if feature[:1].isupper() else _ALIASES.get(feature, feature)
 
 
 def head_attribute(attribute: str) -> str | None:

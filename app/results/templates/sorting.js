@@ -1,4 +1,3 @@
-"use strict";
 // A click on a column's heading sorts its table by that column, and a second click reverses it.
 
 const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });

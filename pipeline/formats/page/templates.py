@@ -58,12 +58,17 @@ def render_template(path: Path, **values: Any) -> str:
     return "".join(stream_template(path, **values))
 
 
+def inline_script(*paths: Path) -> dict[str, str]:
+    """Returns JavaScript files as one `script`, with its `digest` for a content security policy."""
+    script = "\n".join(['"use strict";', *(path.read_text("utf-8") for path in paths)])
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return {"script": script, "digest": digest}
+
+
 def viewer_page(template: Path, *scripts: Path, **values: Any) -> str:
     """Renders a page with the viewer's JavaScript and `scripts` inlined as one script.
 
     The template gets that script's hash as `digest`, for its content security policy.
     """
     paths = [*(TEMPLATES / f"{name}.js" for name in _VIEWER_SCRIPTS), *scripts]
-    script = "\n".join(['"use strict";', *(path.read_text("utf-8") for path in paths)])
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return render_template(template, script=script, digest=digest, **values)
+    return render_template(template, **inline_script(*paths), **values)

@@ -1,5 +1,6 @@
 """Building, updating and repairing an index, and joining a metadata table."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -20,7 +21,8 @@ WORD = "1\tgull\tgull\tNOUN\t_\t_\t0\troot\t_\t_\n"
 
 
 def words(source):
-    return casline("search", "[]", source, "--to", "csv", "--context", 5)
+    done = casline("search", "[]", source, "--to", "csv", "--context", 5)
+    return done._replace(err=re.sub(r"casline: compiling.*\n", "", done.err))
 
 
 def stored_files():

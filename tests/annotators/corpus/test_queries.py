@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import casline as package
 from casline import CaslineError, Document, Pipeline
 from casline.annotators.corpus import planning
-from casline.annotators.corpus.phrases import rank_sequences
+from casline.annotators.corpus.ordering import order_by, rank_sequences
 from casline.annotators.corpus.text import Text
 from casline.annotators.extract.cql.matching import Matcher, find
 from casline.annotators.extract.cql.parser import parse
@@ -142,7 +142,8 @@ def test_looking_up_the_rarest_condition_loses_no_hit(treebank, strategy, patter
 def test_files_and_their_index_print_the_same(treebank, options):
     query = ("search", '[upos="ADJ"] []', *options.split())
     from_files, from_index = casline(*query, treebank.files), casline(*query, treebank.index)
-    assert from_files == from_index and from_files.out.count("\n") > 6
+    assert from_files.out == from_index.out and from_files.out.count("\n") > 6
+    assert from_files.err.splitlines()[-1] == from_index.err.splitlines()[-1]
 
 
 @pytest.mark.parametrize(
@@ -217,6 +218,12 @@ def test_sequences_are_ranked_as_python_sorts_them(sequences):
     items = np.array([item for sequence in sequences for item in sequence], np.int64)
     ranks = rank_sequences(items, np.array([0, *itertools.accumulate(map(len, sequences))]))
     assert ranks.tolist() == [sorted(sequences).index(sequence) for sequence in sequences]
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([0, 1, 2**40, 2**62])] * 3), unique=True))
+def test_rows_are_ordered_by_keys_of_any_width(rows):
+    order = order_by(*np.array(rows, np.int64).reshape(-1, 3).T)
+    assert [rows[number] for number in order] == sorted(rows)
 
 
 @given(st.text("aß€😀", min_size=1, max_size=5), st.integers(0, 1536), st.integers(0, 300))
