@@ -10,8 +10,8 @@ import numpy as np
 
 from ...pipeline.arrays.kernels import Array, bare_kernel, dot, ranges, run_of_each_item, windows
 from ...pipeline.model import Part
+from ..neural.layers import Linear, pair_features, read_weights, tanh
 from .decoding import decode, score_offsets
-from .layers import Linear, pair_features, read_weights, tanh
 from .trees import NO_HEAD, OUTSIDE
 
 ARC_WIDTH, RELATION_WIDTH = 64, 48

@@ -14,12 +14,12 @@ from ...pipeline.data.column import Column
 from ...pipeline.formats.tokens import sentence_rows
 from ..learning.examples import Label, tag_labels
 from ..learning.words import tagger_form
+from ..neural.encoder import Encoder, batches_of_runs, segment_starts
+from ..neural.features import TAG_FEATURES, input_columns
 from ..tag.pos import confidence_column
 from ..trainable import Target, TrainableAnnotator, TrainingRun
 from . import trees
 from .biaffine import NO_RELATION, UNKNOWN_RELATION, BiaffineHeads, Parse
-from .encoder import Encoder, batches_of_runs, segment_starts
-from .features import TAG_FEATURES, input_columns
 
 CONFIDENCE = "deprel_confidence"
 _TOKENS_AT_ONCE = 8192

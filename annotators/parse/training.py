@@ -8,11 +8,11 @@ import numpy as np
 from ...pipeline import Document
 from ...pipeline.arrays.kernels import Array, run_of_each_item, starts_of
 from ...pipeline.model import Part
-from ..tag.taggers.neural import DEVICE, fit, save_weights, tensor, torch
+from ..neural.encoder import segment_starts
+from ..neural.encoder_training import TrainableEncoder
+from ..neural.features import FeatureVocabulary, input_columns
+from ..neural.fitting import DEVICE, fit, save_weights, tensor, torch
 from .biaffine import ARC_WIDTH, MAX_DISTANCE, PROJECTION_WIDTHS, RELATION_WIDTH, arc_directions
-from .encoder import segment_starts
-from .encoder_training import TrainableEncoder
-from .features import FeatureVocabulary, input_columns
 from .trees import head_indexes, heads_within
 
 _IGNORED = -1

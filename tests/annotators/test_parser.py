@@ -9,9 +9,9 @@ import pytest
 from udtools import Validator, udeval
 
 from casline import Document, Model, Pipeline
-from casline.annotators.parse.encoder import Encoder
-from casline.annotators.parse.features import input_columns
-from casline.annotators.parse.layers import Linear
+from casline.annotators.neural.encoder import Encoder
+from casline.annotators.neural.features import input_columns
+from casline.annotators.neural.layers import Linear
 from casline.annotators.parse.trees import head_indexes
 from casline.annotators.training import train
 from casline.pipeline import CaslineError
@@ -50,7 +50,7 @@ def analysis(document):
 
 def test_a_trained_model_parses_raw_text_without_pytorch(model, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    for name in ("parse.training", "parse.encoder_training", "tag.taggers.neural"):
+    for name in ("parse.training", "neural.encoder_training", "neural.fitting"):
         monkeypatch.setitem(sys.modules, f"casline.annotators.{name}", None)
     pipeline = Pipeline.load(model=model)
     document = pipeline(SENTENCE)
@@ -60,8 +60,8 @@ def test_a_trained_model_parses_raw_text_without_pytorch(model, monkeypatch):
 
 
 def test_the_encoder_computes_what_pytorch_does(model):
-    from casline.annotators.parse.encoder_training import TrainableEncoder
-    from casline.annotators.tag.taggers.neural import DEVICE, load_weights
+    from casline.annotators.neural.encoder_training import TrainableEncoder
+    from casline.annotators.neural.fitting import DEVICE, load_weights
 
     part = Model.load(model).parts["encoder"]
     encoder, document = Encoder(part), Document.read(TREES)

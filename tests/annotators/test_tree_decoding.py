@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from casline.annotators.neural.encoder import segment_starts
 from casline.annotators.parse.decoding import decode, score_offsets
-from casline.annotators.parse.encoder import segment_starts
 from casline.annotators.parse.trees import NO_HEAD, OUTSIDE
 from tests.support.trees import is_tree
 

@@ -11,8 +11,17 @@ from ....pipeline.config.settings import StrictSettings
 from ....pipeline.model import Part
 from ...learning.examples import Examples, Label
 from ...learning.words import Sequences
+from ...neural.fitting import (
+    DEVICE,
+    fit,
+    load_weights,
+    padded,
+    predict,
+    save_weights,
+    tensor,
+    torch,
+)
 from ..tagger import ScoringTagger, Training
-from .neural import DEVICE, fit, load_weights, padded, predict, save_weights, tensor, torch
 
 _WORD, _CHARACTER, _SPELLING, _CONTEXT = 96, 32, 64, 24
 _EDGE_CHARACTERS = 10

@@ -17,8 +17,17 @@ from ....pipeline.formats.tokens import UNIVERSAL_TAGS
 from ....pipeline.model import Part
 from ...learning.examples import Examples, Label, label_parts
 from ...learning.words import Sequences
+from ...neural.fitting import (
+    DEVICE,
+    fit,
+    load_weights,
+    padded,
+    predict,
+    save_weights,
+    tensor,
+    torch,
+)
 from ..tagger import ScoringTagger, Training
-from .neural import DEVICE, fit, load_weights, padded, predict, save_weights, tensor, torch
 
 transformers: Any = require("transformers", "neural")
 tokenizers: Any = require("tokenizers", "neural")

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...pipeline.arrays.kernels import Array
 from ...pipeline.model import Part
-from ..tag.taggers.neural import DEVICE, save_weights, tensor, torch
 from .encoder import DEPTH
 from .features import SPELLING_SLOTS, WORD_SLOT, FeatureVocabulary
+from .fitting import DEVICE, save_weights, tensor, torch
 
 _VECTOR_WIDTH = 64
 _FEATURE_DROPOUT = 0.1

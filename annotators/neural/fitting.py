@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ....pipeline.arrays.kernels import Array
-from ....pipeline.errors import require
-from ....pipeline.model import Part
+from ...pipeline.arrays.kernels import Array
+from ...pipeline.errors import require
+from ...pipeline.model import Part
 
 torch: Any = require("torch", "neural")
 DEVICE = (
