@@ -1,20 +1,30 @@
 """The encoder, which gives each token a vector in its context. It knows nothing of parsing.
 
-A token's input is the sum of its features' vectors, and two BiLSTM layers follow.
+A token's input is the sum of its features' vectors and its pretrained vector. Two BiLSTM layers
+follow.
 `encoder_training` has the same network in PyTorch.
 """
 
 import itertools
+import threading
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
+import xxhash
 
+from ...pipeline import Context, Document, Model
+from ...pipeline.arrays.index import hash_strings
 from ...pipeline.arrays.kernels import Array, kernel, ranges, starts_of
+from ...pipeline.data.column import Column
 from ...pipeline.model import Part
-from .features import FeatureVocabulary
-from .layers import LstmLayer, read_weights, tanh
+from ..learning.words import Sequences
+from .features import FeatureVocabulary, input_columns
+from .layers import Linear, LstmLayer, read_weights, tanh
+from .word_vectors import WordVectors, unpack_vectors
 
-DEPTH = 2
 MAX_SEGMENT_TOKENS = 256
+_TOKENS_IN_A_BATCH = 8192
 _TOKENS_AT_ONCE = 4096
 
 
@@ -45,9 +55,8 @@ def batches_of_runs(starts: Array, tokens: int) -> list[tuple[slice, Array]]:
 
 
 @kernel
-def _sum_vectors(vectors: Array, feature_ids: Array) -> Array:
-    """Returns, for each row of feature ids, the sum of their vectors."""
-    sums = np.zeros((len(feature_ids), vectors.shape[1]), np.float32)
+def _add_vectors(sums: Array, vectors: Array, feature_ids: Array) -> None:
+    """Adds the vectors of each row of feature ids to that row of `sums`."""
     for token in range(len(feature_ids)):
         total = sums[token]
         for feature in feature_ids[token]:
@@ -55,15 +64,14 @@ def _sum_vectors(vectors: Array, feature_ids: Array) -> Array:
                 vector = vectors[feature]
                 for unit in range(len(total)):
                     total[unit] += vector[unit]
-    return sums
 
 
-def _time_steps(starts: Array) -> tuple[list[Array], list[Array]]:
+def _time_steps(firsts: Array, lengths: Array) -> tuple[list[Array], list[Array]]:
     """Returns the tokens that the forward and the backward LSTM read at each time step.
 
-    The segments must be sorted with the longest first.
+    The segments, given by their first tokens and lengths, must be sorted with the longest first.
     """
-    firsts, lasts, lengths = starts[:-1], starts[1:] - 1, np.diff(starts)
+    lasts = firsts + lengths - 1
     running = np.searchsorted(-lengths, -np.arange(lengths[0])).tolist()
     return (
         [firsts[:count] + step for step, count in enumerate(running)],
@@ -71,37 +79,143 @@ def _time_steps(starts: Array) -> tuple[list[Array], list[Array]]:
     )
 
 
-class Encoder:
-    """The encoder in a model's part `encoder`."""
+def _word_hashes(words: list[str]) -> tuple[Array]:
+    return (hash_strings(words),)
 
-    def __init__(self, part: Part) -> None:
+
+class Batch(NamedTuple):
+    """Consecutive sentences of a document, as the encoder reads them."""
+
+    rows: slice
+    """Which tokens of the document these are. The other fields count from the first of them."""
+    sentence_starts: Array
+    segment_starts: Array
+    words: Column
+    feature_ids: Array
+
+    def checksum(self) -> bytes:
+        """Returns a hash of all that the tokens' vectors depend on."""
+        [hashes] = self.words.strings.arrays(_word_hashes, _word_hashes)
+        inputs = (hashes[self.words.codes], self.feature_ids, self.segment_starts)
+        return xxhash.xxh3_128_digest(b"".join(array.tobytes() for array in inputs))
+
+
+class _KeptScores(threading.local):
+    def __init__(self) -> None:
+        self.by_batch: dict[tuple[Linear, bytes], Array] = {}
+
+
+class Encoder:
+    """The encoder in a model's part `encoder`.
+
+    The steps of a pipeline share it, and it runs once for them all: while it encodes for the
+    parser, it keeps the label scores that later steps will ask for, which are far smaller than the
+    vectors.
+    """
+
+    def __init__(self, part: Part, transformer_part: Part | None = None) -> None:
         self.vocabulary = FeatureVocabulary(part["features"])
-        self._vectors = read_weights(part, "vectors.weight", len(part["features"]) + 1, -1)
-        hidden = part["hidden"]
-        self.width: int = 2 * hidden
-        input_widths = [self._vectors.shape[1]] + [self.width] * (DEPTH - 1)
+        self.known_words: list[str] = part["words"]
+        self._vectors, hidden = unpack_vectors(part, "vectors"), part["hidden"]
+        if self._vectors.shape != (len(part["features"]) + 1, hidden):
+            raise ValueError("the features' vectors do not fit")
+        self._pretrained_vectors = _pretrained_input(part, transformer_part)
+        self.width: int = 3 * hidden
+        """The size of a token's vector: the last layer's two states, and the first one's input."""
         self._layers = [
             [LstmLayer(part, f"{side}.{depth}", inputs, hidden) for side in ("ahead", "back")]
-            for depth, inputs in enumerate(input_widths)
+            for depth, inputs in enumerate([hidden, 2 * hidden])
         ]
+        self._label_layers: list[Linear] = []
+        self._kept = _KeptScores()
 
-    def encode(self, feature_ids: Array, starts: Array) -> Array:
-        """Returns a fixed-point vector for each token of the segments that begin at `starts`."""
+    @staticmethod
+    def of(model: Model, context: Context) -> "Encoder":
+        """Returns the model's encoder, which is loaded once for all steps of a pipeline."""
+        key = (Encoder, id(model))
+        if key not in context.shared:
+            transformer_part = model.parts.get("transformer")
+            context.shared[key] = model.build(
+                "encoder", lambda part: Encoder(part, transformer_part)
+            )
+        encoder: Encoder = context.shared[key]
+        return encoder
+
+    @property
+    def requires(self) -> list[str]:
+        """The layers and token features that a document must have."""
+        return ["token", "sentence", *(["pos"] if self.vocabulary.has_tags else [])]
+
+    def batches(self, document: Document) -> Iterator[Batch]:
+        """Yields all sentences of the document, some thousands of tokens at a time."""
+        columns = input_columns(document)
+        for rows, sentences in batches_of_runs(document.sentence_starts(), _TOKENS_IN_A_BATCH):
+            words, feature_ids = columns["word"].take(rows), self.vocabulary.ids(columns, rows)
+            yield Batch(rows, sentences, segment_starts(sentences), words, feature_ids)
+
+    def encode_document(self, document: Document) -> Iterator[tuple[Batch, Array]]:
+        """Yields each batch with its tokens' vectors, and keeps the scores for `label_scores`."""
+        kept = self._kept.by_batch = {}
+        for batch in self.batches(document):
+            vectors = self.encode(batch)
+            for layer in self._label_layers:
+                kept[layer, batch.checksum()] = layer(vectors)
+            yield batch, vectors
+
+    def add_label_layer(self, layer: Linear) -> None:
+        """Announces an output layer whose scores a later step will ask `label_scores` for."""
+        self._label_layers.append(layer)
+
+    def label_scores(self, layer: Linear, batch: Batch) -> Array:
+        """Returns the layer's output for each token. It encodes only if no earlier step did."""
+        kept = self._kept.by_batch
+        scores = kept.pop((layer, batch.checksum()), None) if kept else None
+        return layer(self.encode(batch)) if scores is None else scores
+
+    def encode(self, batch: Batch) -> Array:
+        """Returns a fixed-point vector for each token of the batch."""
+        inputs, starts = self._pretrained_vectors(batch), batch.segment_starts
+        _add_vectors(inputs, self._vectors, batch.feature_ids)
+        inputs = tanh(inputs)
+        vectors = np.empty((len(inputs), self.width), np.float32)
+        vectors[:, -inputs.shape[1] :] = inputs
+        middle = np.empty((len(inputs), 2 * inputs.shape[1]), np.float32)
         # Segments of like length end together, so each time step has enough rows for BLAS.
         order = np.argsort(-np.diff(starts), kind="stable")
-        lengths = np.diff(starts)[order]
-        tokens = ranges(starts[order], lengths)
-        vectors = np.empty((len(tokens), self.width), np.float32)
-        for rows, edges in batches_of_runs(starts_of(lengths), _TOKENS_AT_ONCE):
-            vectors[tokens[rows]] = self._encode_batch(feature_ids[tokens[rows]], edges)
+        firsts, lengths = starts[order], np.diff(starts)[order]
+        done = 0
+        for _, edges in batches_of_runs(starts_of(lengths), _TOKENS_AT_ONCE):
+            group = slice(done, done := done + len(edges) - 1)
+            steps = _time_steps(firsts[group], lengths[group])
+            for directions, source, target in zip(
+                self._layers, (inputs, middle), (middle, vectors)
+            ):
+                for side, lstm in enumerate(directions):
+                    lstm.run(source, steps[side], target, side)
         return vectors
 
-    def _encode_batch(self, feature_ids: Array, starts: Array) -> Array:
-        """Returns the tokens' vectors for segments that are sorted with the longest first."""
-        activations, steps = tanh(_sum_vectors(self._vectors, feature_ids)), _time_steps(starts)
-        for directions in self._layers:
-            states = np.empty((len(activations), self.width), np.float32)
-            for side, lstm in enumerate(directions):
-                lstm.run(activations, steps[side], states, side)
-            activations = states
-        return activations
+
+def _pretrained_input(part: Part, transformer_part: Part | None) -> Callable[[Batch], Array]:
+    """Returns the function that gives a batch's word vectors, projected to the encoder's width.
+
+    They come from a transformer, or from a table, or are zero if the model has neither.
+    """
+    hidden = part["hidden"]
+    if transformer_part is not None:
+        from .transformer import PretrainedTransformer
+
+        transformer = PretrainedTransformer.load(transformer_part)
+        weights = read_weights(part, "projection.weight", hidden, -1).T
+        mean, deviation = part["input_mean"], part["input_deviation"]
+
+        def project(batch: Batch) -> Array:
+            vectors = transformer.word_vectors(Sequences(batch.words, batch.segment_starts))
+            return np.asarray((vectors - mean) / deviation @ weights, np.float32)
+
+        return project
+    if "word_vectors" in part:
+        index, table = WordVectors.load(part)
+        if table.shape[1] != hidden:
+            raise ValueError("the word vectors do not fit")
+        return lambda batch: table[index.rows_of(batch.words)]
+    return lambda batch: np.zeros((len(batch.feature_ids), hidden), np.float32)

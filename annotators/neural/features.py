@@ -18,7 +18,8 @@ WORD_SLOT, SPELLING_SLOTS = 0, 4
 _MORPH_SLOTS = 8
 _AFFIX_LENGTH = 3
 _MIN_COUNT = 2
-_MAX_FEATURES = 40_000
+_MAX_FEATURES = 26_000
+"""With 64 bytes for each, they take about a third of a bundled model."""
 Extractor = Callable[[list[str]], list[list[str]]]
 """Returns the names of the features of each value of a column."""
 

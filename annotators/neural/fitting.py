@@ -1,4 +1,4 @@
-"""What the PyTorch taggers share: batching, the training loop, and weights as plain arrays."""
+"""What the PyTorch models share: batching, the training loop, and weights as plain arrays."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -13,6 +13,8 @@ torch: Any = require("torch", "neural")
 DEVICE = (
     "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
 )
+IGNORED = -1
+"""The gold label that nothing is learned from."""
 _PREFIX = "weights."
 
 
@@ -41,16 +43,23 @@ def batches_by_length(lengths: Array, budget: int) -> Iterator[list[int]]:
         yield batch
 
 
+def cross_entropy(scores: Any, gold: Array) -> Any:
+    """Returns the summed loss of scores whose last axis is the labels. IGNORED gold adds none."""
+    return torch.nn.functional.cross_entropy(
+        scores.flatten(0, -2).float(), tensor(gold.ravel()), ignore_index=IGNORED, reduction="sum"
+    )
+
+
 def fit(
     network: Any,
-    forward: Callable[[list[int]], tuple[Any, Array]],
+    loss_of: Callable[[list[int]], Any],
     lengths: Array,
     settings: Any,
     tick: Callable[[float], None],
 ) -> None:
-    """Trains the network with AdamW and cross-entropy, with linear warm-up and decay of the rate.
+    """Trains the network with AdamW, with linear warm-up and decay of the learning rate.
 
-    `forward` takes the indices of a batch's examples, and returns its scores and gold labels.
+    `loss_of` takes the indices of a batch's examples, and returns their summed loss.
     """
     random = np.random.RandomState(0)
     epochs = [
@@ -64,13 +73,10 @@ def fit(
         done = (step + 0.5) / len(batches)
         optimizer.param_groups[0]["lr"] = settings.rate * min(done / 0.05, (1 - done) / 0.95)
         with torch.autocast(DEVICE, torch.bfloat16, enabled=getattr(settings, "bfloat16", False)):
-            scores, gold = forward(batch)
-        loss = torch.nn.functional.cross_entropy(
-            scores.float(), tensor(gold), ignore_index=-1, reduction="sum"
-        )
+            loss = loss_of(batch)
         optimizer.zero_grad()
         (loss / settings.batch).backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=DEVICE != "mps")
         optimizer.step()
         tick(done)
     network.eval()

@@ -72,6 +72,12 @@ def tanh(values: Array) -> Array:
     return flat.reshape(values.shape)
 
 
+def log_softmax(scores: Array) -> Array:
+    """Returns each row of scores as log-probabilities."""
+    shifted = scores - scores.max(axis=1, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))
+
+
 @kernel
 def pair_features(lefts: Array, rights: Array, left_rows: Array, right_rows: Array) -> Array:
     """Returns, for each pair of rows, the two vectors and their elementwise product end to end."""
@@ -146,7 +152,7 @@ class LstmLayer:
         self._bias += read_weights(part, f"{name}.bias_hh_l0", gates)
 
     def run(self, activations: Array, steps: list[Array], outputs: Array, side: int) -> None:
-        """Writes each token's state to the left (0) or right (1) half of its row of `outputs`.
+        """Writes each token's state to the first (0) or second (1) stretch of its row of `outputs`.
 
         `steps` has the tokens to read at each time step, one of each sequence that has not ended.
         The longest sequences come first.

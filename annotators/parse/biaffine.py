@@ -1,6 +1,6 @@
 """The parser's heads, which score arcs and relations from the encoder's vectors.
 
-They follow Dozat and Manning's biaffine parser, with a bias for an arc's length, and a diagonal
+They follow Dozat and Manning's biaffine parser, with scores for an arc's length, and a diagonal
 bilinear term for relations. `training` has the same network in PyTorch.
 """
 
@@ -9,20 +9,29 @@ from typing import NamedTuple
 import numpy as np
 
 from ...pipeline.arrays.kernels import Array, bare_kernel, dot, ranges, run_of_each_item, windows
+from ...pipeline.data.heads import NO_HEAD, OUTSIDE
 from ...pipeline.model import Part
-from ..neural.layers import Linear, pair_features, read_weights, tanh
+from ..neural.layers import Linear, log_softmax, pair_features, read_weights, tanh
 from .decoding import decode, score_offsets
-from .trees import NO_HEAD, OUTSIDE
 
-ARC_WIDTH, RELATION_WIDTH = 64, 48
-PROJECTION_WIDTHS = (ARC_WIDTH, ARC_WIDTH, RELATION_WIDTH, RELATION_WIDTH)
-"""A token is projected as an arc's dependent and head, then as a relation's dependent and head."""
-MAX_DISTANCE = 24
-"""Longer arcs share the bias of this distance."""
+MAX_DISTANCE = 15
+"""Longer arcs share the scores of this distance."""
+DISTANCES = 2 * MAX_DISTANCE + 1
 NO_RELATION, UNKNOWN_RELATION = -1, -2
 _RULED_OUT = np.float32(-1e4)
 """It is finite, so that a sentence gets a tree even if its given relations allow none."""
 _ARCS_AT_ONCE = 8192
+
+
+def projection_widths(encoder_width: int) -> tuple[int, int, int, int]:
+    """Returns a token's size as an arc's dependent and head, then as those of a relation."""
+    arc_width, relation_width = encoder_width // 3, max(encoder_width // 4, 1)
+    return arc_width, arc_width, relation_width, relation_width
+
+
+def distance_ids(dependents: Array, heads: Array) -> Array:
+    """Returns the number, below DISTANCES, of each arc's signed length. A root's length is 0."""
+    return np.asarray((heads - dependents).clip(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE)
 
 
 def arc_directions(dependents: Array, heads: Array) -> Array:
@@ -39,24 +48,21 @@ class Parse(NamedTuple):
 
 
 @bare_kernel
-def _score_arcs(
-    queries: Array, keys: Array, root_key: Array, distance_bias: Array, starts: Array, scores: Array
-) -> None:
-    """Fills `scores`, in the layout of `score_offsets`, for the segments that begin at `starts`."""
-    filled = 0
+def _score_arcs(queries: Array, keys: Array, starts: Array, scores: Array) -> None:
+    """Fills `scores`, in the layout of `score_offsets`, for the segments that begin at `starts`.
+
+    A row of `queries` has a vector to match with the keys, and then a score for each distance.
+    """
+    filled, width = 0, keys.shape[1]
     for segment in range(len(starts) - 1):
         for token in range(starts[segment], starts[segment + 1]):
+            query, by_distance = queries[token][:width], queries[token][width:]
             for head in range(starts[segment], starts[segment + 1]):
                 distance = min(max(head - token, -MAX_DISTANCE), MAX_DISTANCE)
-                product = dot(queries[token], root_key if head == token else keys[head])
-                scores[filled] = product + distance_bias[distance + MAX_DISTANCE]
+                scores[filled] = by_distance[distance + MAX_DISTANCE]
+                if head != token:
+                    scores[filled] += dot(query, keys[head])
                 filled += 1
-
-
-def _log_softmax(scores: Array) -> Array:
-    """Returns each row of scores as log-probabilities."""
-    shifted = scores - scores.max(axis=1, keepdims=True)
-    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))
 
 
 def _head_probabilities(scores: Array, heads: Array, starts: Array) -> Array:
@@ -76,14 +82,16 @@ class BiaffineHeads:
     def __init__(self, part: Part, encoder_width: int) -> None:
         self.relations: list[str] = part["relations"]
         count = len(self.relations)
-        self._projection = Linear(part, "projection", encoder_width, sum(PROJECTION_WIDTHS))
-        self._query = Linear(part, "query", ARC_WIDTH, ARC_WIDTH)
-        self._relation = Linear(part, "relation", 3 * RELATION_WIDTH, count)
-        self._root_key = read_weights(part, "arcs.root", ARC_WIDTH)
-        self._distance_bias = read_weights(part, "arcs.distance", 2 * MAX_DISTANCE + 1)
+        widths = projection_widths(encoder_width)
+        self._arc_width = widths[0]
+        self._projection = Linear(part, "projection", encoder_width, sum(widths))
+        self._query = Linear(part, "query", widths[0], widths[0] + DISTANCES)
+        self._relation = Linear(part, "relation", 3 * widths[-1], count)
         # For each of the `arc_directions`, the relations that an arc may have.
-        self._is_allowed = np.asarray(part["allowed"], np.bool_).reshape(3, count)
-        self._direction_bias = np.where(self._is_allowed, np.float32(0), _RULED_OUT)
+        is_allowed = np.asarray(part["allowed"], np.bool_).reshape(3, count)
+        directions = arc_directions(np.array(MAX_DISTANCE), np.arange(DISTANCES))
+        by_distance = read_weights(part, "distance.weight", DISTANCES, count)
+        self._distance_bias = np.where(is_allowed[directions], by_distance, _RULED_OUT)
 
     def parse(
         self,
@@ -99,10 +107,10 @@ class BiaffineHeads:
         certain in the probabilities.
         """
         projected = tanh(self._projection(vectors))
-        dependents, keys, sides = np.hsplit(projected, [ARC_WIDTH, 2 * ARC_WIDTH])
+        dependents, keys, sides = np.hsplit(projected, [self._arc_width, 2 * self._arc_width])
         scores = np.empty(score_offsets(segment_starts)[-1], np.float32)
         queries, keys = self._query(dependents), np.ascontiguousarray(keys)
-        _score_arcs(queries, keys, self._root_key, self._distance_bias, segment_starts, scores)
+        _score_arcs(queries, keys, segment_starts, scores)
         self._condition_on_relations(scores, sides, given, segment_starts)
         heads = decode(scores, given.heads, sentence_starts, segment_starts)
 
@@ -112,7 +120,7 @@ class BiaffineHeads:
         if not with_probabilities:
             return Parse(heads, relations)
         of_head = _head_probabilities(scores, heads, segment_starts)
-        of_relation = np.exp(_log_softmax(relation_scores).max(axis=1))
+        of_relation = np.exp(log_softmax(relation_scores).max(axis=1))
         of_head[given.heads != NO_HEAD], of_relation[~lacks_relation] = 1, 1
         return Parse(heads, relations, of_head * of_relation)
 
@@ -122,7 +130,7 @@ class BiaffineHeads:
         # A head in another sentence may have no vector here, so its dependent stands in for it.
         head_rows = np.where(heads == OUTSIDE, dependents, heads)
         scores = self._relation(pair_features(as_dependent, as_head, dependents, head_rows))
-        scores += self._direction_bias[arc_directions(dependents, heads)]
+        scores += self._distance_bias[distance_ids(dependents, heads)]
         return scores
 
     def _condition_on_relations(
@@ -141,7 +149,7 @@ class BiaffineHeads:
             dependents = np.repeat(tokens[rows], lengths[rows])
             heads = ranges(starts[segment[rows]], lengths[rows])
             relations = given.relations[dependents]
-            distributions = _log_softmax(self._score_relations(sides, dependents, heads))
+            distributions = log_softmax(self._score_relations(sides, dependents, heads))
             if_known = distributions[np.arange(len(heads)), relations.clip(0)]
             if_unknown = np.where(dependents == heads, _RULED_OUT, np.float32(0))
             places = ranges(offsets[tokens[rows]], lengths[rows])

@@ -8,7 +8,7 @@ linearly with the length of a sentence.
 import numpy as np
 
 from ...pipeline.arrays.kernels import Array, kernel, starts_of
-from .trees import NO_HEAD
+from ...pipeline.data.heads import NO_HEAD
 
 _ROOT_PENALTY = 1e8
 """It outweighs all other scores, so the best tree has as few roots as it can: one."""

@@ -11,18 +11,17 @@ from ...pipeline.arrays.kernels import Array, single_threaded_blas
 from ...pipeline.arrays.strings import Strings
 from ...pipeline.config.settings import StrictSettings
 from ...pipeline.data.column import Column
-from ...pipeline.formats.tokens import sentence_rows
+from ...pipeline.data.heads import NO_HEAD, head_indexes
+from ...pipeline.formats.tokens import add_spans, bio_labels, sentence_rows
 from ..learning.examples import Label, tag_labels
-from ..learning.words import tagger_form
-from ..neural.encoder import Encoder, batches_of_runs, segment_starts
-from ..neural.features import TAG_FEATURES, input_columns
+from ..neural.encoder import Encoder
+from ..neural.features import TAG_FEATURES
 from ..tag.pos import confidence_column
 from ..trainable import Target, TrainableAnnotator, TrainingRun
 from . import trees
 from .biaffine import NO_RELATION, UNKNOWN_RELATION, BiaffineHeads, Parse
 
 CONFIDENCE = "deprel_confidence"
-_TOKENS_AT_ONCE = 8192
 _TAGGER_SHARE = 0.1
 """The share of the progress bar that training the taggers takes."""
 
@@ -51,37 +50,51 @@ class DependencyParser(TrainableAnnotator):
         dropout: float = Field(default=0.25, ge=0, lt=1, description="The dropout rate.")
         rate: float = Field(default=0.005, gt=0, le=1, description="The highest learning rate.")
         batch: int = Field(default=600, ge=1, description="Tokens in a batch.")
+        encoder: str | None = Field(
+            default=None,
+            description="A Hugging Face transformer, by name or folder, whose frozen vectors the "
+            "LSTM reads. It makes a slow and more accurate parser, to use as a teacher.",
+        )
+        layers: int | None = Field(
+            default=None, ge=1, description="Keeps only so many of the transformer's first layers."
+        )
+        int8: bool = Field(
+            default=False, description="Runs it with 8-bit weights, which is faster on a CPU."
+        )
 
     @classmethod
     def train(cls, run: TrainingRun) -> None:
-        """Adds the taggers that the corpus can teach to the model, and then the parser."""
+        """Adds the taggers that the corpus can teach to the model, and then the parser.
+
+        If the corpus or the teacher has named entities too, the encoder learns them as well.
+        """
         if run.gold or not run.label_untagged:
             _relations_of(run.gold, "the corpus")  # fails before the slow steps
-        from .training import Treebank, train_parser
+        from .training import train_parser
 
         _train_taggers(run)
-        run = dataclasses.replace(run, gold=[_retagged(run.gold, run.model)] if run.gold else [])
+        run = dataclasses.replace(run, gold=retagged(run.gold, _pipeline_of(run.model)))
         run = run.with_distilled()
         relations = _relations_of(run.gold or run.distilled, "what --teacher gives")
-        treebank = Treebank(run.documents(), relations)
         tick = _scaled(run.recipe.tick, _TAGGER_SHARE, 1)
-        parts = train_parser(treebank, cls.training_settings(run.recipe), tick).save()
-        words = {word for text in run.gold + run.distilled for word in text.words.distinct()}
-        parts["deprel"]["words"] = sorted(set(map(tagger_form, words)))
+        parts = train_parser(run.documents(), relations, cls.training_settings(run.recipe), tick)
         run.model.parts |= parts
-        run.model.annotators.append("parser")
+        run.model.annotators += ["parser", "name_tagger"] if "name" in parts else ["parser"]
 
     @classmethod
     def get_labels(cls, document: Document, target: Target) -> Sequence[Label | None]:
-        return [(str(arc[0]), arc[1]) if arc else None for arc in trees.relative_arcs(document)]
+        """Returns the distance to each token's head, its relation, and its entity's BIO label."""
+        arcs, entity_labels = trees.relative_arcs(document), bio_labels(document, "name")
+        return [arc and (str(arc[0]), arc[1], entity) for arc, entity in zip(arcs, entity_labels)]
 
     @classmethod
     def set_labels(cls, document: Document, labels: list[Label | None], run: TrainingRun) -> None:
         heads = np.array(
-            [token + int(arc[0]) if arc else trees.NO_HEAD for token, arc in enumerate(labels)]
+            [token + int(arc[0]) if arc else NO_HEAD for token, arc in enumerate(labels)]
         )
-        heads[heads >= len(heads)] = trees.NO_HEAD  # a teacher's arc may leave its sentence
+        heads[heads >= len(heads)] = NO_HEAD  # a teacher's arc may leave its sentence
         trees.set_tree(document, heads, [(arc[1] or None) if arc else None for arc in labels])
+        add_spans(document, "name", [arc[2] if arc else None for arc in labels])
 
     @classmethod
     def scored_labels(cls, document: Document, target: Target) -> dict[str, Sequence[str | None]]:
@@ -99,7 +112,7 @@ class DependencyParser(TrainableAnnotator):
 
     @property
     def known_words(self) -> frozenset[str]:
-        return frozenset(self._words)
+        return frozenset(self._encoder.known_words)
 
     def confidences(self, gold: Document, predicted: Document, target: Target) -> list[float]:
         segments = {"token": predicted.tokens, "sentence": predicted.sentences}
@@ -109,12 +122,15 @@ class DependencyParser(TrainableAnnotator):
 
     def load(self, context: Context) -> None:
         model = context.model("deprel", self.model)
-        self._words: list[str] = model.build("deprel", lambda part: part["words"])
-        self._encoder = model.build("encoder", Encoder)
+        model.build("deprel", dict)  # a model without a parser is reported as that
+        self._encoder = Encoder.of(model, context)
         self._heads = model.build("deprel", lambda part: BiaffineHeads(part, self._encoder.width))
         self._relations = Strings(self._heads.relations)
         self._relation_ids = {name: number for number, name in enumerate(self._heads.relations)}
         self._declare_capabilities()
+
+    def possible_values(self) -> dict[str, set[str]]:
+        return {"deprel": set(self._heads.relations)}
 
     def with_probabilities(self) -> "DependencyParser":
         other = self.model_copy(update={"confidence": True})
@@ -123,16 +139,15 @@ class DependencyParser(TrainableAnnotator):
 
     def _declare_capabilities(self) -> None:
         """Declares the tags that the model reads, and the confidences if they were asked for."""
-        tags = ["pos"] if self._encoder.vocabulary.has_tags else []
         self.set_capabilities(
-            requires=["token", "sentence", *tags],
+            requires=self._encoder.requires,
             provides=["head", "deprel", *([CONFIDENCE] if self.confidence else [])],
         )
 
     def process(self, document: Document) -> None:
         tokens = document.tokens
-        given_heads, given_relations = trees.head_indexes(document), self._given_relations(document)
-        lacks_head = given_heads == trees.NO_HEAD
+        given_heads, given_relations = head_indexes(document), self._given_relations(document)
+        lacks_head = given_heads == NO_HEAD
         is_incomplete = lacks_head | (given_relations == NO_RELATION)
         if is_incomplete.any():
             parse = self._parse(document, given_heads, given_relations)
@@ -156,14 +171,11 @@ class DependencyParser(TrainableAnnotator):
 
         In the result, a given head outside its token's sentence is not a valid index.
         """
-        columns, starts = input_columns(document), document.sentence_starts()
-        given_heads, parses = trees.heads_within(given_heads, starts), []
+        given_heads, parses = trees.heads_within(given_heads, document.sentence_starts()), []
         with single_threaded_blas():
-            for rows, sentences in batches_of_runs(starts, _TOKENS_AT_ONCE):
-                segments, heads = segment_starts(sentences), given_heads[rows]
+            for (rows, sentences, segments, *_), vectors in self._encoder.encode_document(document):
+                heads = given_heads[rows]
                 given = Parse(np.where(heads < 0, heads, heads - rows.start), given_relations[rows])
-                feature_ids = self._encoder.vocabulary.ids(columns, rows)
-                vectors = self._encoder.encode(feature_ids, segments)
                 parse = self._heads.parse(vectors, given, sentences, segments, self.confidence)
                 parses.append(parse._replace(heads=parse.heads + rows.start))
         all_heads, relations, probabilities = zip(*parses)
@@ -201,17 +213,31 @@ def _train_taggers(run: TrainingRun) -> None:
         train_pos_tagger(TrainingRun(run.model, recipe, Target.parse("pos"), run.gold))
 
 
-def _retagged(gold: Sequence[Document], model: Model) -> Document:
-    """Returns the corpus as one document, with its trees and the tags that the model predicts.
+def _pipeline_of(model: Model) -> Pipeline:
+    return Pipeline.load(model=model, language=model.language)
 
-    The parser so learns from the tagset and the features that it will get from the model.
+
+def retagged(corpus: Sequence[Document], tagger: Pipeline) -> list[Document]:
+    """Returns the corpus with its trees and entities, and the tags that `tagger` predicts.
+
+    The parser so learns from the tags that it will get. Documents with entities are joined into
+    one, and those without into another, since these may just not be annotated for them.
     """
-    sentences, heads, relations = [], [], list[str | None]()
-    for document in gold:
-        words, indexes = document.words.texts(), trees.head_indexes(document)
+    with_entities = [document for document in corpus if len(document.select("name"))]
+    without = [document for document in corpus if not len(document.select("name"))]
+    return [_joined(documents, tagger) for documents in (with_entities, without) if documents]
+
+
+def _joined(documents: Sequence[Document], tagger: Pipeline) -> Document:
+    """Returns one newly tagged document with the words, trees and entities of them all."""
+    sentences, heads, relations, entity_labels = [], [], list[str | None](), []
+    for document in documents:
+        words, indexes = document.words.texts(), head_indexes(document)
         sentences += [words[rows.start : rows.stop] for rows in sentence_rows(document)]
-        heads.append(np.where(indexes < 0, trees.NO_HEAD, indexes + len(relations)))
+        heads.append(np.where(indexes < 0, NO_HEAD, indexes + len(relations)))
         relations += document.tokens.column("deprel").texts()
-    joined = Pipeline.load(model=model, language=model.language)(Document.from_words(sentences))
+        entity_labels += bio_labels(document, "name")
+    joined = tagger(Document.from_words(sentences))
     trees.set_tree(joined, np.concatenate(heads), relations)
+    add_spans(joined, "name", entity_labels)
     return joined

@@ -1,132 +1,142 @@
-"""Training the parser's encoder and heads in PyTorch."""
+"""The parser's and the entity recognizer's heads in PyTorch, for training on one encoder."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ...pipeline import Document
-from ...pipeline.arrays.kernels import Array, run_of_each_item, starts_of
+from ...pipeline.arrays.kernels import Array, run_of_each_item
+from ...pipeline.data.heads import head_indexes
+from ...pipeline.formats.tokens import bio_labels
 from ...pipeline.model import Part
 from ..neural.encoder import segment_starts
-from ..neural.encoder_training import TrainableEncoder
-from ..neural.features import FeatureVocabulary, input_columns
-from ..neural.fitting import DEVICE, fit, save_weights, tensor, torch
-from .biaffine import ARC_WIDTH, MAX_DISTANCE, PROJECTION_WIDTHS, RELATION_WIDTH, arc_directions
-from .trees import head_indexes, heads_within
+from ..neural.encoder_training import PaddedBatch, TrainableHead, TrainingTokens, train_encoder
+from ..neural.fitting import IGNORED, cross_entropy, save_weights, tensor, torch
+from ..neural.word_vectors import WordVectors
+from .biaffine import DISTANCES, MAX_DISTANCE, arc_directions, distance_ids, projection_widths
+from .trees import heads_within
 
-_IGNORED = -1
-"""The gold label that `fit` learns nothing from."""
 _PADDING_SCORE = -1e4
-_TOKENS_TO_SEE = 1_500_000
-_MIN_EPOCHS, _MAX_EPOCHS = 10, 60
+_ENTITY_WEIGHT = 2.0
+"""Few tokens are in entities, so without it the encoder would serve the parser first."""
 
 
-class Treebank:
-    """The training tokens end to end, cut into segments, with their gold heads and relations."""
+def train_parser(
+    documents: Sequence[Document],
+    relations: list[str],
+    settings: Any,
+    tick: Callable[[float], None],
+    word_vectors: WordVectors | None = None,
+) -> dict[str, Part]:
+    """Returns the parts of an encoder and a parser that is trained on the documents' trees.
 
-    def __init__(self, documents: Sequence[Document], relations: list[str]) -> None:
-        self.relations = relations
-        self.vocabulary = FeatureVocabulary.learn(documents)
-        self.feature_ids = np.vstack([self.vocabulary.ids(input_columns(d)) for d in documents])
-        heads, lengths = [], []
-        for document in documents:
-            starts = segment_starts(document.sentence_starts())
-            indexes = heads_within(head_indexes(document), starts)
-            heads.append(
-                np.where(indexes < 0, _IGNORED, indexes - starts[run_of_each_item(starts)])
-            )
-            lengths.append(np.diff(starts))
-        self.heads = np.concatenate(heads)
-        """The position of each token's head in its segment."""
-        self.starts = starts_of(np.concatenate(lengths))
+    If any documents have entities in the layer `name`, the encoder also gets a head for those.
+    """
+    # Beside a transformer, words and capitals only keep it from carrying over to other languages.
+    corpus = TrainingTokens(documents, with_features=not settings.encoder)
+    heads: dict[str, Callable[[int], TrainableHead]] = {
+        "deprel": partial(_TrainableBiaffine, corpus, relations)
+    }
+    if any(len(document.select("name")) for document in documents):
+        heads["name"] = partial(_TrainableEntities, corpus)
+    return train_encoder(corpus, heads, settings, tick, word_vectors)
+
+
+def _head_positions(document: Document) -> Array:
+    """Returns the position of each token's head within its segment, or IGNORED."""
+    starts = segment_starts(document.sentence_starts())
+    indexes = heads_within(head_indexes(document), starts)
+    return np.where(indexes < 0, IGNORED, indexes - starts[run_of_each_item(starts)])
+
+
+class _TrainableBiaffine:
+    """The layers that `BiaffineHeads` runs, with the gold heads and relations."""
+
+    def __init__(self, corpus: TrainingTokens, relations: list[str], encoder_width: int) -> None:
+        self._corpus, self._relations, nn = corpus, relations, torch.nn
+        self._heads = np.concatenate([_head_positions(document) for document in corpus.documents])
+        self.is_labelled = self._heads != IGNORED
         numbers = {relation: number for number, relation in enumerate(relations)}
-        names = (
-            name for document in documents for name in document.tokens.column("deprel").texts()
-        )
-        self.relation_ids = np.array([numbers.get(name, _IGNORED) for name in names])
-        self.relation_ids[self.heads == _IGNORED] = _IGNORED
+        names = (name for d in corpus.documents for name in d.tokens.column("deprel").texts())
+        # A teacher may give subtypes that the gold corpus lacks.
+        ids = [numbers.get(n, numbers.get((n or "").partition(":")[0], IGNORED)) for n in names]
+        self._relation_ids = np.where(self.is_labelled, ids, IGNORED)
+        self._widths = widths = projection_widths(encoder_width)
+        layers = {
+            "projection": nn.Linear(encoder_width, sum(widths)),
+            "query": nn.Linear(widths[0], widths[0] + DISTANCES),
+            "relation": nn.Linear(3 * widths[-1], len(relations)),
+            "distance": nn.Embedding(DISTANCES, len(relations)),
+        }
+        nn.init.zeros_(layers["distance"].weight)
+        distances = torch.arange(-MAX_DISTANCE, MAX_DISTANCE + 1)
+        layers["query"].bias.data[widths[0] :] = -distances.abs().log1p()
+        self.network = nn.ModuleDict(layers)
 
-    def allowed_relations(self) -> Array:
+    def loss(self, vectors: Any, batch: PaddedBatch) -> Any:
+        """Returns the loss of each token's head, plus that of the relation to its gold head."""
+        layers, (tokens, is_token) = self.network, batch
+        projected = layers["projection"](vectors).tanh()
+        arc_dependents, keys, dependents, heads = projected.split(self._widths, 2)
+        queries, by_distance = layers["query"](arc_dependents).split([keys.shape[2], DISTANCES], 2)
+        positions = np.arange(tokens.shape[1])
+        distances = tensor(distance_ids(positions[:, None], positions))
+        arc_scores = (queries @ keys.mT) * (distances != MAX_DISTANCE)
+        arc_scores = arc_scores + by_distance.gather(2, distances.expand(len(tokens), -1, -1))
+        arc_scores = arc_scores + tensor(~is_token[:, None, :] * np.float32(_PADDING_SCORE))
+
+        gold_heads = np.where(is_token, self._heads[tokens], IGNORED)
+        gold_relations = np.where(is_token, self._relation_ids[tokens], IGNORED)
+        heads = heads.gather(1, tensor(gold_heads.clip(0))[:, :, None].expand_as(heads))
+        relation_scores = layers["relation"](torch.cat([dependents, heads, dependents * heads], 2))
+        relation_scores += layers["distance"](tensor(distance_ids(positions, gold_heads)))
+        return cross_entropy(arc_scores, gold_heads) + cross_entropy(
+            relation_scores, gold_relations
+        )
+
+    def save(self) -> Part:
+        """Returns the model part that `BiaffineHeads` loads."""
+        labels = {"relations": self._relations, "allowed": self._allowed_relations()}
+        return save_weights(self.network) | labels
+
+    def _allowed_relations(self) -> Array:
         """Returns a mask of the relations that occur in each of the `arc_directions`."""
-        positions = np.arange(len(self.heads)) - self.starts[run_of_each_item(self.starts)]
-        is_labelled = self.relation_ids != _IGNORED
-        directions = arc_directions(positions, self.heads)
-        allowed = np.zeros((3, len(self.relations)), np.bool_)
-        allowed[directions[is_labelled], self.relation_ids[is_labelled]] = True
+        starts = self._corpus.starts
+        positions = np.arange(len(self._heads)) - starts[run_of_each_item(starts)]
+        has_relation = self._relation_ids != IGNORED
+        directions = arc_directions(positions, self._heads)
+        allowed = np.zeros((3, len(self._relations)), np.bool_)
+        allowed[directions[has_relation], self._relation_ids[has_relation]] = True
         # A tiny corpus may have no arc in some direction.
         allowed[~allowed.any(axis=1)] = allowed[0] | allowed[2]
         return allowed
 
 
-class TrainableParser:
-    """The encoder and the heads as PyTorch modules, with the treebank that they learn from."""
+class _TrainableEntities:
+    """The linear layer that `EntityHead` runs, with the gold BIO labels.
 
-    def __init__(self, treebank: Treebank, hidden: int, dropout: float) -> None:
-        self._treebank, nn = treebank, torch.nn
-        self._encoder = TrainableEncoder(treebank.vocabulary, treebank.feature_ids, hidden, dropout)
-        distances = torch.arange(-MAX_DISTANCE, MAX_DISTANCE + 1)
-        arcs = {"root": torch.zeros(ARC_WIDTH), "distance": -distances.abs().log1p()}
-        layers = {
-            "projection": nn.Linear(self._encoder.width, sum(PROJECTION_WIDTHS)),
-            "query": nn.Linear(ARC_WIDTH, ARC_WIDTH),
-            "relation": nn.Linear(3 * RELATION_WIDTH, len(treebank.relations)),
-            "arcs": nn.ParameterDict(arcs),
-        }
-        self._heads = nn.ModuleDict(layers)
-        self.network = nn.ModuleList([self._encoder.network, self._heads]).to(DEVICE)
+    A document without any entity counts as not annotated for them.
+    """
 
-    def score(self, segments: Array) -> tuple[Any, Array]:
-        """Returns rows of scores, padded to one width, and the correct column of each.
+    def __init__(self, corpus: TrainingTokens, encoder_width: int) -> None:
+        gold: list[str | None] = []
+        for document in corpus.documents:
+            has_entities = len(document.select("name"))
+            gold += bio_labels(document, "name") if has_entities else [None] * len(document.tokens)
+        self._labels = ["O", *sorted({label for label in gold if label} - {"O"})]
+        numbers: dict[str | None, int] = {label: n for n, label in enumerate(self._labels)}
+        self._gold = np.array([numbers.get(label, IGNORED) for label in gold])
+        self.is_labelled = self._gold != IGNORED
+        output = torch.nn.Linear(encoder_width, len(self._labels))
+        self.network = torch.nn.ModuleDict({"output": output})
 
-        The first half has each token's scores for heads, and the second those for the relation to
-        its gold head.
-        """
-        treebank, layers = self._treebank, self._heads
-        firsts = treebank.starts[segments]
-        lengths = treebank.starts[segments + 1] - firsts
-        positions = np.arange(lengths.max())
-        is_token = positions < lengths[:, None]
-        tokens = np.where(is_token, firsts[:, None] + positions, 0)
-        projected = layers["projection"](self._encoder.encode(tokens, lengths)).tanh()
-        arc_dependents, keys, dependents, heads = projected.split(PROJECTION_WIDTHS, 2)
+    def loss(self, vectors: Any, batch: PaddedBatch) -> Any:
+        """Returns the loss of each token's BIO label."""
+        gold = np.where(batch.is_token, self._gold[batch.tokens], IGNORED)
+        return _ENTITY_WEIGHT * cross_entropy(self.network["output"](vectors), gold)
 
-        queries, distances = layers["query"](arc_dependents), positions - positions[:, None]
-        root_scores = (queries @ layers["arcs"]["root"])[:, :, None]
-        arc_scores = torch.where(tensor(distances == 0), root_scores, queries @ keys.mT)
-        bias_rows = tensor(distances.clip(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE)
-        arc_scores = arc_scores + layers["arcs"]["distance"][bias_rows]
-        arc_scores = arc_scores.masked_fill(tensor(~is_token[:, None, :]), _PADDING_SCORE)
-
-        gold_heads = np.where(is_token, treebank.heads[tokens], _IGNORED)
-        gold_relations = np.where(is_token, treebank.relation_ids[tokens], _IGNORED)
-        heads = heads.gather(1, tensor(gold_heads.clip(0))[:, :, None].expand_as(heads))
-        relation_scores = layers["relation"](torch.cat([dependents, heads, dependents * heads], 2))
-
-        width, pad = max(len(positions), len(treebank.relations)), torch.nn.functional.pad
-        rows = [
-            pad(scores.flatten(0, 1), (0, width - scores.shape[2]), value=_PADDING_SCORE)
-            for scores in (arc_scores, relation_scores)
-        ]
-        return torch.cat(rows), np.concatenate([gold_heads.ravel(), gold_relations.ravel()])
-
-    def save(self) -> dict[str, Part]:
-        """Returns the model parts that `Encoder` and `BiaffineHeads` load."""
-        treebank = self._treebank
-        labels = {"relations": treebank.relations, "allowed": treebank.allowed_relations()}
-        return {"encoder": self._encoder.save(), "deprel": save_weights(self._heads) | labels}
-
-
-def train_parser(
-    treebank: Treebank, settings: Any, tick: Callable[[float], None]
-) -> TrainableParser:
-    """Returns a parser trained on the segments that have any gold head."""
-    torch.manual_seed(0)
-    parser = TrainableParser(treebank, settings.hidden, settings.dropout)
-    has_head = np.logical_or.reduceat(treebank.heads != _IGNORED, treebank.starts[:-1])
-    segments, lengths = np.flatnonzero(has_head), np.diff(treebank.starts)[has_head]
-    if settings.epochs is None:
-        epochs = min(max(_TOKENS_TO_SEE // int(lengths.sum()), _MIN_EPOCHS), _MAX_EPOCHS)
-        settings = settings.model_copy(update={"epochs": epochs})
-    fit(parser.network, lambda batch: parser.score(segments[batch]), lengths, settings, tick)
-    return parser
+    def save(self) -> Part:
+        """Returns the model part that `EntityHead` loads."""
+        return save_weights(self.network) | {"bio_labels": self._labels, "supporting": True}

@@ -1,6 +1,5 @@
 """The annotators that find spans, such as names and chunks, by tagging tokens with BIO labels."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,14 +9,17 @@ from pydantic import Field
 from ...pipeline import Context, Document
 from ...pipeline.arrays import kernels
 from ...pipeline.arrays.kernels import Array
-from ...pipeline.formats.tokens import add_spans, bio_spans
+from ...pipeline.formats.tokens import add_spans, bio_spans, token_rows
 from ..learning.examples import Label, span_corpus
 from ..learning.words import Sequences
-from ..segment.gaps import overlapping
+from ..neural.encoder import Encoder
+from ..neural.entity_head import EntityHead
 from ..trainable import Recipe, Target, TrainableAnnotator, TrainingRun
-from .tagger import Tagger, tagger_of, tagger_settings, train_tagger
+from .entities import Mention, whole_names, with_one_type
+from .pos import confidence_column
+from .tagger import Allowed, Tagger, tagger_of, tagger_settings, train_tagger
 
-_PERSON = "PER"
+CONFIDENCE = "confidence"
 
 
 class PredictedSpans(NamedTuple):
@@ -28,44 +30,71 @@ class PredictedSpans(NamedTuple):
 
 def find_spans(tagger: Tagger, document: Document, with_confidence: bool = False) -> PredictedSpans:
     """Tags a document with BIO labels and returns the spans. A stray `I-` starts a span."""
-    tokens, sequences = document.tokens, Sequences.of(document, tagger.uses_context)
+    is_taken = np.zeros(len(document.tokens), np.bool_)
+    return _with_offsets(document, _tagger_mentions(tagger, document, is_taken, with_confidence))
+
+
+def _tagger_mentions(
+    tagger: Tagger, document: Document, is_taken: Array, with_confidence: bool
+) -> list[Mention]:
+    """Returns the spans that a tagger finds outside the tokens in the mask `is_taken`.
+
+    Their confidence is 1 unless it is asked for.
+    """
     names = [label for (label,) in tagger.labels]
-    spans, values, confidences = [], [], []
-    for rows, part in sequences.slices(kernels.WINDOW):
-        chosen, begin, end = tagger.tag(part), tokens.begin[rows], tokens.end[rows]
-        decoded = bio_spans([names[label] for label in chosen.tolist()], part.starts)
-        spans += [(begin[first], end[last]) for first, last, _ in decoded]
-        values += [None if value == "_" else value for *_, value in decoded]
+    only_outside = np.array([[name == "O" for name in names]])
+    labels, confidences = np.empty(len(is_taken), np.int64), np.ones(len(is_taken))
+    for rows, part in Sequences.of(document, tagger.uses_context).slices(kernels.WINDOW):
+        is_constrained = is_taken[rows].any() and only_outside.any()
+        allowed = (
+            Allowed(is_taken[rows].astype(np.int64) - 1, only_outside) if is_constrained else None
+        )
+        labels[rows] = tagger.tag(part, allowed)
         if with_confidence:
-            token_confidences = tagger.candidates(part).share(np.arange(len(names)), chosen)
-            confidences += [
-                float(token_confidences[first : last + 1].min()) for first, last, _ in decoded
-            ]
-    return PredictedSpans(np.array(spans, np.int64).reshape(-1, 2), values, confidences)
+            candidates = tagger.candidates(part, allowed)
+            confidences[rows] = candidates.share(np.arange(len(names)), labels[rows])
+    return _mentions(document, names, np.where(is_taken, -1, labels), confidences)
 
 
-def _majority_types(names: list[str], kinds: list[str | None]) -> list[str | None]:
-    """Gives each entity its majority type in the document; a lone surname inherits PER."""
-    votes: dict[str, Counter[str | None]] = defaultdict(Counter)
-    for name, kind in zip(names, kinds):
-        votes[" ".join(name.split())][kind] += 1
-    chosen = {name: counts.most_common(1)[0][0] for name, counts in votes.items()}
-    for name in [name for name, kind in chosen.items() if kind == _PERSON]:
-        words = name.split()
-        chosen[words[0]] = chosen[words[-1]] = _PERSON
-    return [chosen[" ".join(name.split())] for name in names]
+def _mentions(
+    document: Document, names: Sequence[str], labels: Array, confidences: Array
+) -> list[Mention]:
+    """Returns the spans that the tokens' BIO labels describe. A label indexes `names`, or is -1."""
+    bio = np.array([*names, None], object)[labels].tolist()
+    of_tokens = confidences.tolist()
+    return [
+        Mention(first, last, None if value == "_" else value, min(of_tokens[first : last + 1]))
+        for first, last, value in bio_spans(bio, document.sentence_starts())
+    ]
+
+
+def _with_offsets(document: Document, mentions: Sequence[Mention]) -> PredictedSpans:
+    firsts, lasts = np.array([mention[:2] for mention in mentions], np.int64).reshape(-1, 2).T
+    return PredictedSpans(
+        np.stack([document.tokens.begin[firsts], document.tokens.end[lasts]], axis=1),
+        [mention.label for mention in mentions],
+        [mention.confidence for mention in mentions],
+    )
 
 
 class NameTagger(TrainableAnnotator):
-    """Finds names, or the spans of any layer that a model learned. Spans that exist are kept."""
+    """Finds named entities, or the spans of any layer that a model learned. Spans that exist are
+    kept, and constrain the rest."""
 
     model: str | None = Field(default=None, description="A model file. By default the pipeline's.")
     layer: str = Field(default="name", description="The layer that the model learned.")
-    one_kind: bool = Field(
-        default=False, description="Whether a name keeps one kind throughout a document."
+    one_kind: bool | None = Field(
+        default=None,
+        description="Whether a name keeps one type throughout a document. By default it does if "
+        "the recognizer shares the parser's encoder, as the bundled ones do.",
+    )
+    confidence: bool = Field(
+        default=False,
+        description=f"Writes the probability of each span's least likely token as `{CONFIDENCE}`.",
     )
     requires = ("token", "sentence")
     provides = ("name",)
+    batchable = True
     labels_spans = True
     gold_inputs = ("pos",)
 
@@ -100,29 +129,54 @@ class NameTagger(TrainableAnnotator):
 
     @property
     def known_words(self) -> frozenset[str]:
-        return self._tagger.known_words
-
-    @property
-    def tagger(self) -> Tagger:
-        return self._tagger
+        if isinstance(self._recognizer, EntityHead):
+            return frozenset(self._recognizer.encoder.known_words)
+        return self._recognizer.known_words
 
     def load(self, context: Context) -> None:
         model = context.model(self.layer, self.model)
-        self._tagger = tagger_of(model, self.layer)
-        self._feature = model.parts[self.layer].get("feature", "value")
-        context_features = ("pos",) if self._tagger.uses_context else ()
-        self.set_capabilities(
-            requires=(*type(self).requires, *context_features), provides=(self.layer,)
-        )
+        part = model.build(self.layer, dict)
+        self._feature = part.get("feature", "value")
+        self._recognizer: Tagger | EntityHead
+        if "bio_labels" in part:
+            encoder = Encoder.of(model, context)
+            self._recognizer = model.build(self.layer, lambda part: EntityHead(part, encoder))
+            self._bio_labels, requires = self._recognizer.labels, encoder.requires
+        else:
+            self._recognizer = tagger_of(model, self.layer)
+            self._bio_labels = [label for (label,) in self._recognizer.labels]
+            requires = [*type(self).requires, *(["pos"] if self._recognizer.uses_context else [])]
+        self._keeps_one_type = "bio_labels" in part if self.one_kind is None else self.one_kind
+        self.set_capabilities(requires=requires, provides=(self.layer,))
+
+    def possible_values(self) -> dict[str, set[str]]:
+        return {self.layer: {label[2:] for label in self._bio_labels if label != "O"}}
+
+    def with_probabilities(self) -> "NameTagger":
+        return self.model_copy(update={"confidence": True})
 
     def process(self, document: Document) -> None:
-        if len(document.tokens):
-            spans, values, _ = find_spans(self._tagger, document)
-            if self.one_kind:
-                values = _majority_types([document.text[a:b] for a, b in spans.tolist()], values)
-            free = ~overlapping(document.select(self.layer), spans)
-            kept = [value for value, is_free in zip(values, free) if is_free]
-            document.add(self.layer, spans[free], **{self._feature: kept})
+        tokens = document.tokens
+        if not len(tokens):
+            return
+        is_taken = np.zeros(len(tokens), np.bool_)
+        for rows in token_rows(tokens, document.select(self.layer)):
+            is_taken[rows.start : rows.stop] = True
+        if isinstance(self._recognizer, EntityHead):
+            labels, confidences = self._recognizer.tag(document, is_taken)
+            mentions = _mentions(document, self._bio_labels, labels, confidences)
+        else:
+            needs_confidence = self.confidence or self._keeps_one_type
+            mentions = _tagger_mentions(self._recognizer, document, is_taken, needs_confidence)
+        if self.layer == "name":
+            mentions = whole_names(document, mentions, is_taken)
+        if self._keeps_one_type:
+            mentions = with_one_type(document, mentions, self.layer, self._feature)
+        spans, values, span_confidences = _with_offsets(document, mentions)
+        features: dict[str, Any] = {self._feature: values}
+        if self.confidence:
+            features[CONFIDENCE] = confidence_column(span_confidences)
+        document.add(self.layer, spans, **features)
 
 
 class Chunker(NameTagger):
@@ -130,4 +184,3 @@ class Chunker(NameTagger):
 
     layer: str = Field(default="chunk", description="The layer that the model learned.")
     provides = ("chunk",)
-    batchable = True

@@ -13,6 +13,7 @@ from ...learning.examples import Examples, Label
 from ...learning.words import Sequences
 from ...neural.fitting import (
     DEVICE,
+    cross_entropy,
     fit,
     load_weights,
     padded,
@@ -78,7 +79,14 @@ class Lstm(ScoringTagger):
         shape = {"hidden": settings.hidden, "bidirectional": settings.bidirectional}
         tagger = cls(corpus.labels, corpus.words, contexts, shape)
         forward = tagger._make_forward(sequences, corpus.gold)
-        fit(tagger.network, forward, np.diff(sequences.starts), settings, training.tick)
+        lengths = np.diff(sequences.starts)
+        fit(
+            tagger.network,
+            lambda batch: cross_entropy(*forward(batch)),
+            lengths,
+            settings,
+            training.tick,
+        )
         return tagger
 
     def save(self) -> Part:
