@@ -1,8 +1,8 @@
 """Corrections to predicted named entities: whole hyphenated names, and one type in a document."""
 
 import bisect
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -77,12 +77,16 @@ def whole_names(document: Document, mentions: Sequence[Mention], is_taken: Array
 
 
 def with_one_type(
-    document: Document, mentions: Sequence[Mention], layer: str, feature: str
+    document: Document,
+    mentions: Sequence[Mention],
+    layer: str,
+    feature: str,
+    known_types: Collection[str],
 ) -> list[Mention]:
     """Returns the mentions with each name's majority type, within each document of a batch.
 
-    The type of an existing annotation of the layer outvotes all predictions. A person's first or
-    last name by itself is that person, unless the recognizer is certain that it is not.
+    An existing annotation of the layer outvotes all predictions, if its type is in `known_types`.
+    A person's first or last name by itself is that person, unless the recognizer is certain.
     """
     text, begin, end = document.text, document.tokens.begin, document.tokens.end
     boundaries = document.batch_boundaries.tolist()
@@ -92,18 +96,18 @@ def with_one_type(
         return bisect.bisect_right(boundaries, start), " ".join(text[start:stop].split())
 
     names = [name_at(begin[mention.first], end[mention.last]) for mention in mentions]
-    votes: dict[tuple[int, str], Counter[str | None]] = defaultdict(Counter)
+    votes: dict[tuple[int, str], dict[str | None, float]] = defaultdict(lambda: defaultdict(float))
     certain = set()
     for name, mention in zip(names, mentions):
-        votes[name][mention.label] += mention.confidence  # type: ignore[assignment]
+        votes[name][mention.label] += mention.confidence
         if mention.confidence >= _CERTAIN:
             certain.add(name)
-    given, labels = document.select(layer), {mention.label for mention in mentions}
+    given = document.select(layer)
     for start, stop, label in zip(given.begin, given.end, given.column(feature).texts()):
-        if label in labels or label == _PERSON:
-            votes[name_at(start, stop)][label] += int(_GIVEN_VOTE)
+        if label in known_types:
+            votes[name_at(start, stop)][label] += _GIVEN_VOTE
             certain.add(name_at(start, stop))
-    types = {name: counts.most_common(1)[0][0] for name, counts in votes.items()}
+    types = {name: max(totals, key=totals.__getitem__) for name, totals in votes.items()}
     for number, person in [name for name, label in types.items() if label == _PERSON]:
         words = person.split()
         types |= dict.fromkeys(

@@ -171,7 +171,8 @@ class NameTagger(TrainableAnnotator):
         if self.layer == "name":
             mentions = whole_names(document, mentions, is_taken)
         if self._keeps_one_type:
-            mentions = with_one_type(document, mentions, self.layer, self._feature)
+            types = self.possible_values()[self.layer]
+            mentions = with_one_type(document, mentions, self.layer, self._feature, types)
         spans, values, span_confidences = _with_offsets(document, mentions)
         features: dict[str, Any] = {self._feature: values}
         if self.confidence:

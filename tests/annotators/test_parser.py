@@ -1,8 +1,10 @@
 """The dependency parser: training, parsing under constraints, scoring and output."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,11 +12,13 @@ from udtools import Validator, udeval
 
 from casline import Document, Model, Pipeline
 from casline.annotators.neural.encoder import Encoder
-from casline.annotators.neural.features import input_columns
 from casline.annotators.neural.layers import Linear
-from casline.annotators.parse.trees import head_indexes
+from casline.annotators.neural.word_vectors import WordVectors
 from casline.annotators.training import train
 from casline.pipeline import CaslineError
+from casline.pipeline.data.column import Column
+from casline.pipeline.data.heads import head_indexes
+from tests.support.bert import tiny_bert
 from tests.support.running import EXAMPLES, TINY, casline, write
 from tests.support.trees import is_tree
 from tests.support.xmi import Xmi
@@ -59,20 +63,30 @@ def test_a_trained_model_parses_raw_text_without_pytorch(model, monkeypatch):
     assert len(pipeline(" ").tokens) == 0 and analysis(pipeline("Ahoy")) == ([0], ["root"])
 
 
-def test_the_encoder_computes_what_pytorch_does(model):
-    from casline.annotators.neural.encoder_training import TrainableEncoder
-    from casline.annotators.neural.fitting import DEVICE, load_weights
+def encoded(encoder, document):
+    return np.concatenate([vectors for _, vectors in encoder.encode_document(document)])
 
-    part = Model.load(model).parts["encoder"]
-    encoder, document = Encoder(part), Document.read(TREES)
-    ids, starts = encoder.vocabulary.ids(input_columns(document)), document.sentence_starts()
-    reference = TrainableEncoder(encoder.vocabulary, ids, SMALL["hidden"], 0)
-    load_weights(reference.network.to(DEVICE), part)
-    lengths = np.diff(starts)
-    is_token = np.arange(lengths.max()) < lengths[:, None]
-    tokens = np.where(is_token, starts[:-1, None] + np.arange(lengths.max()), 0)
-    expected = reference.encode(tokens, lengths).detach().cpu().numpy()[is_token]
-    assert np.abs(encoder.encode(ids, starts) - expected).max() < 0.03
+
+def test_the_encoder_computes_what_pytorch_does(model):
+    from casline.annotators.neural import encoder_training as training
+
+    document, random = Document.read(TREES), np.random.default_rng(0)
+    rows = {word: row % 5 for row, word in enumerate(document.words.distinct()[::2])}
+    word_vectors = WordVectors.of(rows, random.normal(size=(5, 12)).astype(np.float32))
+    corpus = training.TrainingTokens([document])
+    table = training._TableInput(word_vectors, corpus)
+    reference = training.TrainableEncoder(corpus, 16, 0, table)
+    reference.network.to(training.DEVICE).eval()
+    batch = training.PaddedBatch.of(corpus.starts, np.arange(len(corpus.starts) - 1))
+    with mock.patch.object(training, "_FEATURE_DROPOUT", 0):
+        expected = reference.encode(batch).detach().cpu().numpy()[batch.is_token]
+    assert np.abs(encoded(Encoder(reference.save()["encoder"]), document) - expected).max() < 0.03
+
+
+def test_a_word_finds_its_vector_in_another_case_or_as_the_end_of_a_compound():
+    index = WordVectors.of({"Kiel": 0, "boat": 1, "Boat": 2}, np.eye(3)).word_index
+    words = Column.of_text(["Kiel", "KIEL", "kiel", "Boat", "bOAT", "U-boat", "gull"])
+    assert index.rows_of(words).tolist() == [1, 1, 0, 3, 2, 2, 0]
 
 
 def test_a_linear_layer_makes_no_rounding_errors():
@@ -87,9 +101,9 @@ def test_a_linear_layer_makes_no_rounding_errors():
 
 def test_vectors_are_the_same_to_the_bit_in_any_batch(model):
     encoder, document = Encoder(Model.load(model).parts["encoder"]), Document.read(TINY)
-    ids, starts = encoder.vocabulary.ids(input_columns(document)), document.sentence_starts()
-    alone = [encoder.encode(rows, np.array([0, len(rows)])) for rows in np.split(ids, starts[1:-1])]
-    assert (encoder.encode(ids, starts) == np.concatenate(alone)).all()
+    sentences = [[token.text for token in sentence] for sentence in document.sentences]
+    alone = [encoded(encoder, Document.from_words(words)) for words in sentences]
+    assert (encoded(encoder, Document.from_words(sentences)) == np.concatenate(alone)).all()
 
 
 def test_trees_and_confidences_do_not_depend_on_the_batch(pipeline):
@@ -188,6 +202,35 @@ def test_a_teachers_text_is_added_to_the_corpus(model, here):
     done = casline("train", TREES, "--layer=deprel", *teacher, "--set=epochs=1", "-o", "my.model")
     assert done.status == 0, done.err
     assert "w=zebra" in Model.load("my.model").parts["encoder"]["features"]
+
+
+def test_a_parser_on_a_transformer_is_trained_by_the_same_command(model, here):
+    pytest.importorskip("transformers", reason="the extra 'neural' is not installed")
+    settings = SMALL | {"encoder": tiny_bert(here / "bert"), "int8": "true", "epochs": 80}
+    options = [f"--set={name}={value}" for name, value in settings.items()]
+    done = casline("train", TREES, "--layer=deprel", "--language=en", *options, "-o", "big.model")
+    assert done.status == 0, done.err
+    shutil.rmtree("bert")  # the model holds the transformer
+    scores = json.loads(casline("evaluate", TREES, "--model", "big.model", "--json").out)
+    assert scores["las"]["accuracy"] > 80
+
+
+def test_entities_in_the_corpus_or_from_the_teacher_are_learned_on_the_same_encoder(model, here):
+    def entities(model):
+        names = Pipeline.load(model=model)(sentence).select("name")
+        return list(zip(names.texts(), names.values("value")))
+
+    named = Document.read(EXAMPLES / "corpus/names.tsv")
+    sentence = named.sentences.texts()[0]
+    expected = [
+        (name.text, name.value) for name in named.select("name") if name.end <= len(sentence)
+    ]
+    options = {"layer": "deprel", "language": "en", "settings": SMALL}
+    teacher = train([TREES, EXAMPLES / "corpus/names.tsv"], **options)
+    student = train(
+        [], untagged=[Document(sentence)], teacher=teacher, teacher_cache=here, **options
+    )
+    assert entities(teacher) == entities(student) == expected != []
 
 
 def test_a_corpus_without_trees_is_refused(here):

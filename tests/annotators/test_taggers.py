@@ -15,6 +15,7 @@ from casline.evaluation.prediction import bare
 from casline.pipeline import Document, Model, Pipeline
 from casline.pipeline.cas.xmi_writer import write_xmi
 from casline.pipeline.plugins import installed
+from tests.support.bert import tiny_bert
 from tests.support.running import EXAMPLES, TINY, casline, write
 from tests.support.xmi import Xmi
 
@@ -35,36 +36,7 @@ HELD_OUT = [
 def encoder(tmp_path_factory):
     """A tiny BERT with random weights, and room for few word pieces."""
 
-    @functools.cache
-    def make():
-        import tokenizers
-        import transformers
-
-        folder, text = tmp_path_factory.mktemp("encoder"), Document.read(TINY).text
-        pieces = [
-            "[PAD]",
-            "[UNK]",
-            "[CLS]",
-            "[SEP]",
-            *sorted({*set(text), *(f"##{c}" for c in text), *text.split()[::2]}),
-        ]
-        tokenizer = tokenizers.Tokenizer(
-            tokenizers.models.WordPiece({p: n for n, p in enumerate(pieces)}, unk_token="[UNK]")
-        )
-        tokenizer.post_processor = tokenizers.processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
-        transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)
-        config = transformers.BertConfig(
-            vocab_size=len(pieces),
-            hidden_size=64,
-            num_hidden_layers=1,
-            num_attention_heads=2,
-            intermediate_size=64,
-            max_position_embeddings=48,
-        )
-        transformers.BertModel(config).save_pretrained(folder)
-        return folder
-
-    return make
+    return functools.cache(lambda: tiny_bert(tmp_path_factory.mktemp("encoder")))
 
 
 @pytest.fixture(scope="module", params=list(installed("taggers")))

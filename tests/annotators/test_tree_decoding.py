@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from casline.annotators.neural.encoder import segment_starts
 from casline.annotators.parse.decoding import decode, score_offsets
-from casline.annotators.parse.trees import NO_HEAD, OUTSIDE
+from casline.pipeline.data.heads import NO_HEAD, OUTSIDE
 from tests.support.trees import is_tree
 
 TREES = {
