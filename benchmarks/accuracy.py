@@ -181,13 +181,6 @@ def unseen():
         rows.append([path.stem, len(wanted), 100 * float(right)])
     table(["Model-labelled text", "Tokens", "XPOS"], *rows)
 
-    teacher = built.names_teacher(CORPORA / "uner-english-ewt/train.tsv", FOLDER)
-    news = read_corpus(CORPORA / "treebank-sample")
-    sentences = [[word for word, _ in own] for own in pairs(news, 0)][::8]
-    labelled = teacher(Document.from_words(sentences))
-    found = summarize(collect(Pipeline.load("english-names"), [labelled]))["name"]
-    table(["Model-labelled news: names", "F1"], [found["gold"], found["f1"]])
-
 
 def toolbox():
     training, dev = read_corpus(ewt("train")), read_corpus(ewt("dev"))
@@ -270,10 +263,6 @@ def spans():
             [name, *(collect(Pipeline.load(model=model), gold).score() for model in models)]
         )
     table(["Corpus", "HMM", "CRF"], *rows)
-    print(
-        "english-names:",
-        summarize(collect(Pipeline.load("english-names"), gold))["name"],
-    )
 
 
 run_parts(tags, prose, unseen, toolbox, spans)

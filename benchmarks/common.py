@@ -76,9 +76,10 @@ def official_scores(gold, *options):
     command = [CASLINE, "run", prepare("raw", marked, fresh("raw")), "--to", "conllu", *options]
     text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     rows = [line.split("\t") for line in text.split("\n")]
-    # The scorer insists on trees.
-    flat = [[*r[:6], str(int(r[0] != "1")), "dep", *r[8:]] if r[0].isdigit() else r for r in rows]
-    (WORK / "system.conllu").write_text("\n".join(map("\t".join, flat)))
+    for row in rows:
+        if row[0].isdigit() and row[6] == "_":  # the scorer insists on trees
+            row[6:8] = str(int(row[0] != "1")), "dep"
+    (WORK / "system.conllu").write_text("\n".join(map("\t".join, rows)))
     files = (udeval.load_conllu_file(str(path), {}) for path in (gold, WORK / "system.conllu"))
     return {name: 100 * score.f1 for name, score in udeval.evaluate(*files).items()}
 

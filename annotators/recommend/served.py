@@ -142,12 +142,10 @@ class ServedPipeline:
         if not self.supports_language(document):
             return document
         arguments = {self._mapped(name)[0] for name in copy.argument_layers or ()}
-        # A type that the user declared has no feature to hold a confidence.
-        takes_confidence = not document.schema.is_users(copy.target.layer)
         for stage in self._stages:
             provided = self._provided_by(stage)
             if wanted in provided:
-                (stage.with_probabilities() if takes_confidence else stage).apply(document)
+                stage.with_probabilities().apply(document)
             elif not provided or not provided <= arguments:
                 stage.apply(document)
         return document

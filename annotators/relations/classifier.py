@@ -14,8 +14,7 @@ from ...pipeline.data.column import Column
 from ...pipeline.formats.tokens import relation_ends
 from ...pipeline.model import Part
 from ..learning.examples import span_corpus
-from ..tag.pos import confidence_column
-from ..tag.spans import find_spans
+from ..tag.spans import CONFIDENCE, find_spans, put_confidences
 from ..tag.tagger import load_tagger, tagger_settings, train_tagger
 from ..trainable import Recipe, Target, TrainableAnnotator, TrainingRun
 from .features import MAX_SPANS_APART
@@ -195,7 +194,7 @@ class RelationClassifier(TrainableAnnotator):
         types: dict[str, type] = {stored.source: object, stored.target: object}
         types[stored.feature] = _VALUE_TYPES[stored.value_type]
         if self.confidence:
-            types["confidence"] = float
+            types[CONFIDENCE] = float
         by_layer = {stored.layer: types}
         for layer, (_, feature) in self._span_taggers.items():
             by_layer[layer] = {feature: str}
@@ -216,11 +215,9 @@ class RelationClassifier(TrainableAnnotator):
         new = [r for r in self._model.predict(graph) if (r.source, r.target) not in related]
         if not new:
             return
-        added, schema = self._stored.add(graph, new), document.schema
-        type_name = added[0].type_name
-        has_room = "confidence" in schema.features(type_name) or not schema.is_users(type_name)
-        if self.confidence and has_room:
-            added.put("confidence", confidence_column([relation.confidence for relation in new]))
+        added = self._stored.add(graph, new)
+        if self.confidence:
+            put_confidences(added, [relation.confidence for relation in new])
 
 
 def _tagger_part(relations: RelationLayer, span_layer: str) -> str:

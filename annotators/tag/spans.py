@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from ...pipeline import Context, Document
+from ...pipeline import Context, Document, Layer
 from ...pipeline.arrays import kernels
 from ...pipeline.arrays.kernels import Array
 from ...pipeline.formats.tokens import add_spans, bio_spans, token_rows
@@ -32,6 +32,14 @@ def find_spans(tagger: Tagger, document: Document, with_confidence: bool = False
     """Tags a document with BIO labels and returns the spans. A stray `I-` starts a span."""
     is_taken = np.zeros(len(document.tokens), np.bool_)
     return _with_offsets(document, _tagger_mentions(tagger, document, is_taken, with_confidence))
+
+
+def put_confidences(added: Layer, probabilities: Sequence[float]) -> None:
+    """Sets the annotations' `confidence`, unless the user declared their type without it."""
+    if len(added):
+        schema, type_name = added.document.schema, added[0].type_name
+        if CONFIDENCE in schema.features(type_name) or not schema.is_users(type_name):
+            added.put(CONFIDENCE, confidence_column(probabilities))
 
 
 def _tagger_mentions(
@@ -149,6 +157,9 @@ class NameTagger(TrainableAnnotator):
         self._keeps_one_type = "bio_labels" in part if self.one_kind is None else self.one_kind
         self.set_capabilities(requires=requires, provides=(self.layer,))
 
+    def feature_types(self) -> dict[str, dict[str, type]]:
+        return {self.layer: {CONFIDENCE: float}} if self.confidence else {}
+
     def possible_values(self) -> dict[str, set[str]]:
         return {self.layer: {label[2:] for label in self._bio_labels if label != "O"}}
 
@@ -174,10 +185,9 @@ class NameTagger(TrainableAnnotator):
             types = self.possible_values()[self.layer]
             mentions = with_one_type(document, mentions, self.layer, self._feature, types)
         spans, values, span_confidences = _with_offsets(document, mentions)
-        features: dict[str, Any] = {self._feature: values}
+        added = document.add(self.layer, spans, **{self._feature: values})
         if self.confidence:
-            features[CONFIDENCE] = confidence_column(span_confidences)
-        document.add(self.layer, spans, **features)
+            put_confidences(added, span_confidences)
 
 
 class Chunker(NameTagger):

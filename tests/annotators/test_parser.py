@@ -221,10 +221,9 @@ def test_entities_in_the_corpus_or_from_the_teacher_are_learned_on_the_same_enco
         return list(zip(names.texts(), names.values("value")))
 
     named = Document.read(EXAMPLES / "corpus/names.tsv")
-    sentence = named.sentences.texts()[0]
-    expected = [
-        (name.text, name.value) for name in named.select("name") if name.end <= len(sentence)
-    ]
+    sentence = named.sentences.texts()[-1]
+    last_names = [name for name in named.select("name") if name.begin >= named.sentences[-1].begin]
+    expected = [(name.text, name.value) for name in last_names]
     options = {"layer": "deprel", "language": "en", "settings": SMALL}
     teacher = train([TREES, EXAMPLES / "corpus/names.tsv"], **options)
     student = train(
