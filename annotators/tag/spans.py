@@ -17,7 +17,7 @@ from ..neural.entity_head import EntityHead
 from ..trainable import Recipe, Target, TrainableAnnotator, TrainingRun
 from .entities import Mention, whole_names, with_one_type
 from .pos import confidence_column
-from .tagger import Allowed, Tagger, tagger_of, tagger_settings, train_tagger
+from .tagger import Tagger, tagger_of, tagger_settings, train_tagger
 
 CONFIDENCE = "confidence"
 
@@ -30,8 +30,7 @@ class PredictedSpans(NamedTuple):
 
 def find_spans(tagger: Tagger, document: Document, with_confidence: bool = False) -> PredictedSpans:
     """Tags a document with BIO labels and returns the spans. A stray `I-` starts a span."""
-    is_taken = np.zeros(len(document.tokens), np.bool_)
-    return _with_offsets(document, _tagger_mentions(tagger, document, is_taken, with_confidence))
+    return _with_offsets(document, _tagger_mentions(tagger, document, with_confidence))
 
 
 def put_confidences(added: Layer, probabilities: Sequence[float]) -> None:
@@ -42,33 +41,22 @@ def put_confidences(added: Layer, probabilities: Sequence[float]) -> None:
             added.put(CONFIDENCE, confidence_column(probabilities))
 
 
-def _tagger_mentions(
-    tagger: Tagger, document: Document, is_taken: Array, with_confidence: bool
-) -> list[Mention]:
-    """Returns the spans that a tagger finds outside the tokens in the mask `is_taken`.
-
-    Their confidence is 1 unless it is asked for.
-    """
-    names = [label for (label,) in tagger.labels]
-    only_outside = np.array([[name == "O" for name in names]])
-    labels, confidences = np.empty(len(is_taken), np.int64), np.ones(len(is_taken))
+def _tagger_mentions(tagger: Tagger, document: Document, with_confidence: bool) -> list[Mention]:
+    """Returns the spans that a tagger finds. Their confidence is 1 unless it is asked for."""
+    names, size = [label for (label,) in tagger.labels], len(document.tokens)
+    labels, confidences = np.empty(size, np.int64), np.ones(size)
     for rows, part in Sequences.of(document, tagger.uses_context).slices(kernels.WINDOW):
-        is_constrained = is_taken[rows].any() and only_outside.any()
-        allowed = (
-            Allowed(is_taken[rows].astype(np.int64) - 1, only_outside) if is_constrained else None
-        )
-        labels[rows] = tagger.tag(part, allowed)
+        labels[rows] = tagger.tag(part)
         if with_confidence:
-            candidates = tagger.candidates(part, allowed)
-            confidences[rows] = candidates.share(np.arange(len(names)), labels[rows])
-    return _mentions(document, names, np.where(is_taken, -1, labels), confidences)
+            confidences[rows] = tagger.candidates(part).share(np.arange(len(names)), labels[rows])
+    return _mentions(document, names, labels, confidences)
 
 
 def _mentions(
     document: Document, names: Sequence[str], labels: Array, confidences: Array
 ) -> list[Mention]:
-    """Returns the spans that the tokens' BIO labels describe. A label indexes `names`, or is -1."""
-    bio = np.array([*names, None], object)[labels].tolist()
+    """Returns the spans that the tokens' BIO labels describe. A label is an index of `names`."""
+    bio = np.array(names, object)[labels].tolist()
     of_tokens = confidences.tolist()
     return [
         Mention(first, last, None if value == "_" else value, min(of_tokens[first : last + 1]))
@@ -87,7 +75,7 @@ def _with_offsets(document: Document, mentions: Sequence[Mention]) -> PredictedS
 
 class NameTagger(TrainableAnnotator):
     """Finds named entities, or the spans of any layer that a model learned. Spans that exist are
-    kept, and constrain the rest."""
+    kept, and no new one overlaps them."""
 
     model: str | None = Field(default=None, description="A model file. By default the pipeline's.")
     layer: str = Field(default="name", description="The layer that the model learned.")
@@ -178,7 +166,11 @@ class NameTagger(TrainableAnnotator):
             mentions = _mentions(document, self._bio_labels, labels, confidences)
         else:
             needs_confidence = self.confidence or self._keeps_one_type
-            mentions = _tagger_mentions(self._recognizer, document, is_taken, needs_confidence)
+            mentions = [
+                mention
+                for mention in _tagger_mentions(self._recognizer, document, needs_confidence)
+                if not is_taken[mention.first : mention.last + 1].any()
+            ]
         if self.layer == "name":
             mentions = whole_names(document, mentions, is_taken)
         if self._keeps_one_type:
