@@ -149,7 +149,7 @@ class RelationClassifier(TrainableAnnotator):
             "dependency trees"
         )
         run.model.parts[stored.layer] = model.save() | {"relations": dataclasses.asdict(stored)}
-        for layer in set(stored.argument_layers) - {"token", "sentence"}:
+        for layer in sorted(set(stored.argument_layers) - {"token", "sentence"}):
             run.model.parts[_tagger_part(stored, layer)] = _train_span_tagger(run, layer)
         run.model.annotators.append(
             {"relation_classifier": {"layer": stored.layer, "tag_spans": True}}
@@ -158,6 +158,10 @@ class RelationClassifier(TrainableAnnotator):
     @property
     def learned_layer(self) -> tuple[str, str]:
         return self._stored.layer, self._stored.feature
+
+    @property
+    def known_words(self) -> frozenset[str]:
+        return frozenset().union(*(tagger.known_words for tagger, _ in self._span_taggers.values()))
 
     @property
     def argument_layers(self) -> tuple[str, ...]:
