@@ -15,7 +15,6 @@ import numpy as np
 from ..annotators.learning.words import Sequences
 from ..annotators.tag.hmm.baum_welch import reestimate
 from ..annotators.trainable import Target
-from ..annotators.training.corpora import copy_with_references
 from ..annotators.training.recipes import hmm_of, train, with_hmm
 from ..pipeline import CaslineError, Document, Model, Pipeline
 from ..pipeline.arrays.kernels import Array, run_of_each_item, starts_of
@@ -61,7 +60,7 @@ def subset(documents: Sequence[Document], chosen: Array) -> list[Document]:
             for name, layer in document.layers.items():
                 first = np.searchsorted(tokens.end, layer.begin, "right")
                 layers[name] = layer.take(first < np.searchsorted(tokens.begin, layer.end))
-            part = copy_with_references(document, layers | {"token": tokens})
+            part = document.copy(layers | {"token": tokens}, with_references=True)
             for name in part.tables.keys() - {"token"}:
                 for end in relation_ends(layers[name]) or ():  # one may lie in another sentence
                     relations = part.select(name)

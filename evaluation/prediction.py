@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from functools import cache
 
 from ..annotators.trainable import TrainableAnnotator
-from ..annotators.training.corpora import copy_with_references
 from ..pipeline import Document, Layer, Pipeline
 from ..pipeline.data.lookup import names_like
 from ..pipeline.data.roles import SEGMENTS, ZONES
@@ -46,7 +45,7 @@ def with_segments(document: Document) -> Document:
     given = [name for name in SEGMENTS if document.count(name)]
     if len(given) == len(SEGMENTS):
         return document
-    copy = copy_with_references(document, document.layers)
+    copy = document.copy(document.layers, with_references=True)
     annotate(_segmenter(), copy, given)
     return copy
 
@@ -83,7 +82,7 @@ class Predictor:
         features = {"form", *self._inputs}
         for name in layers.keys() - {"token"}:
             features.update(layers[name].features)
-        predicted = copy_with_references(gold, layers, features)
+        predicted = gold.copy(layers, features, with_references=True)
         for name in predicted.tables.keys() & self._scored.keys():
             table = predicted.tables[name]
             for feature in self._scored_features:

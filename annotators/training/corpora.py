@@ -3,15 +3,14 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
 
-from ...pipeline import Document, Layer, Structure
+from ...pipeline import Document
 from ...pipeline.config.languages import language_of, languages
 from ...pipeline.config.tagmap import TagMap
-from ...pipeline.data.column import Column
 from ...pipeline.formats.base import ReadOptions
 from ...pipeline.formats.tokens import UNIVERSAL_TAGS, multiword_tokens
 from ...pipeline.inputs.annotated import read_corpus
@@ -46,36 +45,6 @@ def _documents(data: Any, read: Callable[[list[Any]], list[Document]]) -> list[D
     return [from_sentences(items)]
 
 
-def copy_with_references(
-    document: Document, layers: Mapping[str, Layer], features: Collection[str] | None = None
-) -> Document:
-    """Returns `document.copy(layers, features)` with the references and arrays that it leaves out.
-
-    These are such as the tokens' heads and the ends of relations. A reference to an annotation
-    that is not copied becomes unset.
-    """
-    copy = document.copy(layers, features)
-    linking = [
-        (name, feature)
-        for name, layer in layers.items()
-        for feature in (layer.features if len(layer) else ())
-        if features is None or feature in features
-        if not isinstance(layer.any_column(feature), Column)
-    ]
-    copies: dict[Structure, Structure] = {}
-    for name in copy.tables if linking else ():
-        copies.update(zip(layers[name], copy.select(name)))
-
-    def copied(value: Any) -> Any:
-        if isinstance(value, list):
-            return [item for item in map(copied, value) if item is not None]
-        return copies.get(value) if isinstance(value, Structure) else value
-
-    for name, feature in linking:
-        copy.select(name).put(feature, list(map(copied, layers[name].values(feature))))
-    return copy
-
-
 def corpus_language(documents: Sequence[Document]) -> str | None:
     """Returns the declared language, else that in a treebank's name, else the detected one."""
     declared = Counter(language_of(document.language) for document in documents)
@@ -96,7 +65,7 @@ def with_tags_mapped(documents: Sequence[Document], recipe: Recipe) -> list[Docu
     loaded = {role: TagMap.load(name) for role, name in maps.items() if name}
     if not loaded:
         return list(documents)
-    copies = [copy_with_references(document, document.layers) for document in documents]
+    copies = [document.copy(document.layers, with_references=True) for document in documents]
     for tokens in [document.tokens for document in copies]:
         tags = tokens.column("pos").texts()
         for role, tag_map in loaded.items():
@@ -122,7 +91,7 @@ def without_misleading_typos(
     cleaned = []
     for document, by_row in zip(documents, typos):
         if rows := [row for row, typo in by_row.items() if counts[typo] < _COMMON]:
-            document = copy_with_references(document, document.layers)
+            document = document.copy(document.layers, with_references=True)
             for role in ("pos", "upos", "lemma"):
                 document.tokens.take(np.array(rows)).put(role, None)
         cleaned.append(document)

@@ -1,4 +1,4 @@
-"""Cleaning up after a step: dropping duplicate annotations, and orphaned feature structures."""
+"""Removing annotations: those that a user names, duplicates, and orphaned feature structures."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -10,7 +10,7 @@ from ..arrays.kernels import Array
 from .annotation import Annotation, Structure
 from .column import AnyColumn, Column, Objects, comparable
 from .references import ReferenceArrays, References
-from .roles import is_feature_of
+from .roles import ROLES, is_feature_of
 from .table import CASCADES, FINAL, REMOVED, TYPE, Table
 
 if TYPE_CHECKING:
@@ -19,6 +19,30 @@ if TYPE_CHECKING:
 IsNew = Callable[[Table], Array]
 """For each row of a table, whether the step added it."""
 _MAX_COMPARED_DEPTH = 4
+
+
+def remove_structures(structures: Structure | Iterable[Structure]) -> None:
+    """Removes one feature structure or several. What only several refer to goes with them."""
+    if isinstance(structures, Structure):
+        structures, flags = [structures], REMOVED | FINAL
+    else:
+        flags = REMOVED | FINAL | CASCADES
+    for structure in list(structures):
+        structure._table.flag(np.array([structure._row]), flags)
+
+
+def remove_named(document: "Document", name: str) -> None:
+    """Removes a feature of tokens, a built-in feature of another layer, or else a whole layer."""
+    if document.source:
+        document.source.replaced.add(name)
+    if name in document.tokens.features:
+        document.tables["token"].unset(name)
+    elif name in ROLES and (layer := ROLES[name].layer):
+        if name in document.select(layer).features:
+            document.tables[layer].unset(name)
+    else:
+        for table, rows, _ in document.select(name).parts():
+            table.flag(rows, REMOVED | CASCADES)
 
 
 def added_from_now(document: "Document") -> IsNew:

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -20,12 +20,14 @@ from .adding import add_rows, lay_out, offsets_of
 from .annotation import Structure
 from .by_type import check_name, of_type
 from .checker import Checker
-from .cleanup import drop_orphans
+from .cleanup import drop_orphans, remove_named, remove_structures
 from .column import Column
+from .copying import copy_references, scalar_table
 from .layer import Layer, TokenLayer
 from .masking import Replacements, TextEdit, carry_over
-from .roles import LAYERS, ROLES, ZONES, missing_step_error
-from .table import CASCADES, FINAL, NO_ORIGINS, NO_ROWS, REMOVED, TYPE, InputSnapshot, Table
+from .roles import LAYERS, ZONES, missing_step_error
+from .source import Source
+from .table import NO_ORIGINS, NO_ROWS, InputSnapshot, Table
 from .tabular import as_lists, columns_of
 from .tokens import Span, Token, structure_class
 
@@ -35,31 +37,6 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 INITIAL_VIEW = "_InitialView"
 _NOUN_CHUNK_LABELS = {"NP", "NC"}
-
-
-class Source(Protocol):
-    """The view of a CAS file that a document was read from."""
-
-    name: str
-    has_text: bool
-    cas: Any
-    replaced: set[str]
-
-    def load(self, type_name: str) -> None:
-        """Loads the file's structures of this type and its subtypes into the document's tables."""
-
-    def attach(self, table: Table) -> None:
-        """Links a table's rows to the file's annotations, such as DKPro's POS, that hold their
-        features.
-        """
-
-    def check_replaceable(self, words: Replacements) -> None:
-        """Raises an error if the file has one of these words where it cannot be replaced."""
-
-    def view(self, name: str) -> "Document": ...
-    def view_names(self) -> list[str]: ...
-    def zone_types(self) -> list[str]: ...
-    def header_types(self) -> set[str]: ...
 
 
 def _renamed(spacy_name: str, name: str) -> property:
@@ -239,6 +216,7 @@ class Document:
 
     @property
     def checker(self) -> Checker:
+        """Validates the layers and feature values that are added to this document."""
         return Checker(self)
 
     def type_of(self, table: Table) -> str:
@@ -393,51 +371,32 @@ class Document:
         Removing a layer or a list also removes the structures without offsets, such as concepts,
         that nothing else refers to.
         """
-        if not isinstance(what, str):
-            is_single = isinstance(what, Structure)
-            flags = REMOVED | FINAL if is_single else REMOVED | FINAL | CASCADES
-            for structure in [what] if isinstance(what, Structure) else list(what):
-                structure._table.flag(np.array([structure._row]), flags)
-            return
-        if self.source:
-            self.source.replaced.add(what)
-        if what in self.tokens.features:
-            self.tables["token"].unset(what)
-        elif what in ROLES and (layer := ROLES[what].layer):
-            if what in self.select(layer).features:
-                self.tables[layer].unset(what)
+        if isinstance(what, str):
+            remove_named(self, what)
         else:
-            for table, rows, _ in self.select(what).parts():
-                table.flag(rows, REMOVED | CASCADES)
+            remove_structures(what)
 
     def copy(
-        self, layers: Mapping[str, Layer], features: Collection[str] | None = None
+        self,
+        layers: Mapping[str, Layer],
+        features: Collection[str] | None = None,
+        with_references: bool = False,
     ) -> "Document":
         """Returns an independent document with the same text and only these layers.
 
-        It has their scalar features, or those among `features`, and no references or arrays.
+        They have all their features, or those among `features`. References and arrays, such as
+        heads and the ends of relations, come along only `with_references`.
         """
-        duplicate = Document("", self.name, self.language, dict(self.metadata))
-        duplicate._text, duplicate._points = self._text, self._points
-        duplicate.types, duplicate.declared, duplicate.pipeline_layers = (
-            self.types,
-            self.declared,
-            self.pipeline_layers,
-        )
+        copy = Document("", self.name, self.language, dict(self.metadata))
+        copy._text, copy._points = self._text, self._points
+        copy.types, copy.declared = self.types, self.declared
+        copy.pipeline_layers = self.pipeline_layers
         for name, layer in layers.items():
-            if not len(layer):
-                continue
-            feature_names = [
-                feature for feature in layer.features if features is None or feature in features
-            ]
-            columns = {feature: layer.any_column(feature) for feature in (*feature_names, TYPE)}
-            scalars = {
-                key: column
-                for key, column in columns.items()
-                if isinstance(column, Column) and column.is_set().any()
-            }
-            duplicate.tables[name] = Table(name, layer.begin, layer.end, dict(scalars))
-        return duplicate
+            if len(layer):
+                copy.tables[name] = scalar_table(name, layer, features)
+        if with_references:
+            copy_references(layers, copy, features)
+        return copy
 
     def to_dataframe(self, layer: str = "token") -> "DataFrame":
         """Returns a layer as a pandas data frame, with offsets, text, features and metadata."""
