@@ -4,7 +4,7 @@ import itertools
 import logging
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
@@ -48,7 +48,10 @@ def as_document(item: object) -> Document:
     if item is None or is_nan or type(item).__name__ in ("NAType", "NaTType"):
         raise MissingTextError(f"the text is missing ({item!r}).")
     refuse_data_frame(item)
-    raise CaslineError(f"{item!r:.60} is no text or Document. For a file, use Document.read.")
+    advice = "For a file, use Document.read."
+    if isinstance(item, list | tuple):
+        advice = "For several texts, use pipe; for pairs with a context, its as_tuples=True."
+    raise CaslineError(f"{item!r:.60} is no text or Document. {advice}")
 
 
 def is_data_frame(texts: object) -> bool:
@@ -69,6 +72,10 @@ def refuse_data_frame(texts: object) -> None:
 def as_items(texts: Any) -> Iterable[Any]:
     """Returns texts as an iterable, in which a single text or document is the only item."""
     refuse_data_frame(texts)
+    if isinstance(texts, Mapping):  # iterating over it would annotate its keys
+        raise CaslineError(
+            "this is a dict. Pass its values(), or a pandas Series with its keys as the index."
+        )
     return [texts] if isinstance(texts, str | Document) else texts
 
 

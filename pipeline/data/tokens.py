@@ -3,8 +3,11 @@
 import math
 import unicodedata
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, SupportsIndex, overload
+from typing import Any, SupportsIndex, overload
 
+import numpy as np
+
+from ..arrays.kernels import Array
 from ..config.stop_words import stop_words
 from ..errors import CaslineError
 from .annotation import Annotation, Structure, computed, structures_of_class, text_feature
@@ -12,9 +15,6 @@ from .references import References
 from .roles import missing_step_error
 from .table import Table
 from .tree import DependencyTree
-
-if TYPE_CHECKING:
-    pass
 
 
 class Token(Annotation):
@@ -95,6 +95,12 @@ class Token(Annotation):
         table = self._table
         return (("form" in table.changed or table.reader) and self.form) or self.text
 
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        """Returns the token as a scalar, since NumPy would unpack it into itself without end."""
+        scalar = np.empty((), object)
+        scalar[()] = self
+        return scalar
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Token, (self._document, self._table, self._row)  # a subclass may have prefetched it
 
@@ -113,6 +119,10 @@ class Span(list[Token]):
     def __getitem__(self, at: slice, /) -> "Span": ...
     def __getitem__(self, at: SupportsIndex | slice, /) -> "Token | Span":
         return Span(super().__getitem__(at)) if isinstance(at, slice) else super().__getitem__(at)
+
+    def __contains__(self, token: object) -> bool:
+        """Returns whether it has this token, or a token with this text."""
+        return any(token in (member, member.text) for member in self)
 
     @property
     def begin(self) -> int:

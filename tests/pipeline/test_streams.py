@@ -74,6 +74,11 @@ def test_a_whole_data_frame_is_refused(english, pandas, here):
             call(frame)
 
 
+def test_a_dict_is_refused_since_its_keys_are_no_texts(english):
+    with pytest.raises(CaslineError, match="values"):
+        english.pipe({"r1": "Dogs bark."})
+
+
 def test_rows_carry_the_index_and_one_warning_counts_the_rest(english, pandas, small_batches):
     texts = ["Dogs bark", None, FRENCH, "", "Cats", 5]
     frame = pandas.DataFrame({"body": texts}, index=pandas.Index([*"abcdaf"], name="id"))

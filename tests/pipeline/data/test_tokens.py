@@ -2,12 +2,14 @@
 
 import pickle
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import casline
 from casline import CaslineError, Document, Pipeline, Span, Token
+from casline.pipeline.data.heads import head_indexes
 from tests.support.documents import read, rewritten
 from tests.support.trees import parsed
 
@@ -27,6 +29,18 @@ def test_a_document_is_a_sequence_of_its_tokens(english):
         document[7]
 
 
+def test_numpy_takes_a_token_for_one_item(english):
+    tokens = list(english("Dogs bark."))
+    assert np.array(tokens).tolist() == tokens
+
+
+def test_a_copy_keeps_a_root_whatever_its_relation_is_called():
+    document = parsed(TREE)
+    document[2].deprel = "Pred"
+    copy = document.copy(document.layers, with_references=True)
+    assert head_indexes(copy).tolist() == [1, 2, 2, 4, 1, 2]
+
+
 def test_a_document_without_tokens_is_true(english):
     document = english("")
     assert document and len(document) == 0 and document[:].text == ""
@@ -37,6 +51,7 @@ def test_a_slice_is_a_span(english):
     for span in (document[3:5], document.tokens[3:5], document.sentences[1][:2], document[2:][1:3]):
         assert isinstance(span, Span) and span == [document[3], document[4]]
         assert (span.text, span.begin, span.end) == ("Old  dogs", 10, 19)
+    assert "dogs" in document[3:5] and document[3] in document[3:5] and "It" not in document[3:5]
     assert document.add("phrase", [document[3:5]]).texts() == ["Old  dogs"]
 
 
