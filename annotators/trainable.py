@@ -270,6 +270,11 @@ class TrainableAnnotator(Annotator):
         return (self.learns[0], "value") if self.learns else None
 
     @property
+    def argument_layers(self) -> tuple[str, ...]:
+        """The layers whose spans the loaded model links, which it gets from the gold in scoring."""
+        return ()
+
+    @property
     def known_words(self) -> frozenset[str]:
         """The training vocabulary, by which known and unknown words are scored apart."""
         return frozenset()

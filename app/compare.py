@@ -52,35 +52,37 @@ def compare(
     gold = corpora.documents(test, reading, labels) if test else training
     if names and not test:
         training, gold = next(experiments.folds(training, 10))
-    entrants = []
+    compared = []
     for recipe in recipes:
         say(f"casline: training {recipe['tagger']}")
-        entrants.append(experiments.train_and_enter(training, gold, bool(report), **recipe))
+        compared.append(experiments.train_and_measure(training, gold, bool(report), **recipe))
+    held_out_count = 0 if test else len(compared)  # we kept their test sentences from them
     for name, loaded in models.items():
-        entrants.append(experiments.enter(name, loaded, gold, labels.layer, gold_layer))
-        if warning := entrants[-1].results.training_data_warning():
-            say(f"casline: {name}: {warning}")
+        compared.append(experiments.enter(name, loaded, gold, labels.layer, gold_layer))
     for name in pipelines or ():
         pipeline = Pipeline.load(name, language=labels.language)
         pipeline = pipeline.for_language(labels.language or corpus_language(gold))
         size = sum(map(len, pipeline.resources.contents.values()))
-        entrants.append(
-            experiments.enter_pipeline(name, pipeline, size, gold, labels.layer, gold_layer)
+        compared.append(
+            experiments.measure_pipeline(name, pipeline, size, gold, labels.layer, gold_layer)
         )
-    summary = experiments.comparison(entrants)
+    warnings = [
+        f"{entry.name}: {warning}"
+        for entry in compared[held_out_count:]
+        if (warning := entry.results.training_data_warning())
+    ]
+    for warning in warnings:
+        say(f"casline: {warning}")
+    summary = experiments.comparison(compared)
     if page:
         held_out = "the corpus's last tenth, trained on the rest" if names else "the whole corpus"
         about = corpora.about(
-            models=[entrant.name for entrant in entrants],
+            models=[entry.name for entry in compared],
             corpus=corpus,
             split=f"scored on {', '.join(test) if test else held_out}",
-            layer=entrants[0].results.target,
-            warning=[
-                f"{entrant.name}: {warning}"
-                for entrant in entrants
-                if (warning := entrant.results.training_data_warning())
-            ],
-            tokens=f"{corpora.token_source(gold)}; {len(entrants[0].results.words):,} were scored",
+            layer=compared[0].results.target,
+            warning=warnings,
+            tokens=f"{corpora.token_source(gold)}; {len(compared[0].results.words):,} were scored",
         )
         page.write(reports.comparison_page(about, summary))
     if json:
@@ -90,7 +92,7 @@ def compare(
 
 
 def _print(summary: dict[str, Any]) -> None:
-    """Prints each entrant's scores, speed and size, and the verdict on each pair."""
+    """Prints each model's scores, speed and size, and the verdict on each pair."""
     averages = [key for key in ("macro", "overlap") if key in summary["taggers"][0]]
     rows = [
         [

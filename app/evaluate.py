@@ -31,7 +31,7 @@ def evaluate(
     ] = None,
     gold_layer: o.GoldLayer = None,
     csv: Annotated[
-        Path | None, Option(metavar="FILE.csv", help="Also writes the misses and false hits.")
+        Path | None, Option(metavar="FILE.csv", help="Also writes each error, in its sentence.")
     ] = None,
     report: o.Report = None,
     train: Annotated[
@@ -70,8 +70,6 @@ def evaluate(
         loaded = _for_corpus(loaded, documents, labels.language)
         recipe["layer"] = labels.layer or tagging.default_layer(loaded, documents)
     is_token_feature = Target.parse(recipe["layer"]).is_token_feature
-    if table and is_token_feature:
-        raise CaslineError("--csv lists spans and relations. Name such a --layer, or use --report.")
     if page and (folds or is_token_feature):
         reports.require_charts()
     if loaded:
@@ -85,7 +83,7 @@ def evaluate(
             documents, folds or 0, lambda result: Pipeline.load(pipeline, model=result), **recipe
         )
     summary = results.summary() | extra
-    if warning := results.training_data_warning():
+    if warning := None if folds else results.training_data_warning():  # a fold is held out
         say(f"casline: {warning}")
     if page:
         training = corpora.documents(train, reading, labels) if train else None
@@ -103,7 +101,7 @@ def evaluate(
         curves = _curves(results, loaded, documents, training, recipe)
         page.write(reports.evaluation_page(about, results, summary, curves))
     if table:
-        table.write(reports.mismatches_csv(summary))
+        table.write(reports.mismatches_csv(results))
     if json:
         print_json(summary.get("raw", summary))
     elif "raw" in summary:

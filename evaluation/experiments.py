@@ -61,12 +61,22 @@ def subset(documents: Sequence[Document], chosen: Array) -> list[Document]:
                 first = np.searchsorted(tokens.end, layer.begin, "right")
                 layers[name] = layer.take(first < np.searchsorted(tokens.begin, layer.end))
             part = document.copy(layers | {"token": tokens}, with_references=True)
+            _number_sentences(part, document)
             for name in part.tables.keys() - {"token"}:
                 for end in relation_ends(layers[name]) or ():  # one may lie in another sentence
                     relations = part.select(name)
                     part.remove(relations.take(~relations.any_column(end).is_set()))
             parts.append(part)
     return parts
+
+
+def _number_sentences(part: Document, whole: Document) -> None:
+    """Gives each sentence without an id its number in the whole, to list errors under."""
+    if table := part.tables.get("sentence"):
+        first_tokens = whole.tokens.begin.searchsorted(table.begin)
+        numbers = whole.sentence_starts().searchsorted(first_tokens) + 1
+        ids = [id or str(n) for id, n in zip(table.column("id").texts(), numbers.tolist())]
+        table.put("id", slice(None), Column.of_text(ids))  # even if its UIMA type has no `id`
 
 
 def folds(
@@ -160,10 +170,10 @@ def enter(
     unneeded = _UNNEEDED_STEPS.get(Target.parse(layer).layer, ())
     steps = [step for step in model.annotators if step not in unneeded]
     pipeline = Pipeline.load(model=dataclasses.replace(model, annotators=steps))
-    return enter_pipeline(name, pipeline, len(model.to_bytes()), test, layer, gold_layer)
+    return measure_pipeline(name, pipeline, len(model.to_bytes()), test, layer, gold_layer)
 
 
-def enter_pipeline(
+def measure_pipeline(
     name: str,
     pipeline: Pipeline,
     size: int,
@@ -187,42 +197,42 @@ def _tag(pipeline: Pipeline, documents: Sequence[Document]) -> None:
         annotate(pipeline, document)
 
 
-def train_and_enter(
+def train_and_measure(
     training: Sequence[Document], test: Sequence[Document], with_curve: bool, **recipe: Any
 ) -> ComparedModel:
     """Trains a model, then scores and times it, optionally with a learning curve."""
     started = time.perf_counter()
     model = train(training, **recipe)
     seconds = round(time.perf_counter() - started, 1)
-    entrant = enter(recipe["tagger"], model, test, recipe.get("layer"))
-    entrant.training_seconds = seconds
+    compared = enter(recipe["tagger"], model, test, recipe.get("layer"))
+    compared.training_seconds = seconds
     if with_curve:
-        entrant.curve = learning_curve(training, test, CURVE_SHARES, **recipe)
-        entrant.curve.append((token_count(training), entrant.results.score()))
-    return entrant
+        compared.curve = learning_curve(training, test, CURVE_SHARES, **recipe)
+        compared.curve.append((token_count(training), compared.results.score()))
+    return compared
 
 
-def comparison(entrants: Sequence[ComparedModel]) -> dict[str, Any]:
+def comparison(models: Sequence[ComparedModel]) -> dict[str, Any]:
     """Returns the models ranked by score, with a significance test for each pair."""
-    ranked = sorted(entrants, key=lambda entrant: -entrant.results.score())
+    ranked = sorted(models, key=lambda compared: -compared.results.score())
     rows = []
-    for entrant in ranked:
-        results = entrant.results
+    for compared in ranked:
+        results = compared.results
         rows.append(
             {
-                "tagger": entrant.name,
+                "tagger": compared.name,
                 "score": results.score(),
                 "unknown": results.unknown_score(),
-                "tokens_per_second": entrant.tokens_per_second,
-                "training_seconds": entrant.training_seconds,
-                "model_bytes": entrant.model_bytes,
-                "curve": entrant.curve,
+                "tokens_per_second": compared.tokens_per_second,
+                "training_seconds": compared.training_seconds,
+                "model_bytes": compared.model_bytes,
+                "curve": compared.curve,
             }
         )
         if isinstance(results, AnnotationResults):
             scores = results.tally().scores()
             rows[-1] |= {"macro": scores["macro"]["f1"], "overlap": scores["overlap"]["f1"]}
-    if len(layers := {entrant.results.layer for entrant in entrants}) > 1:
+    if len(layers := {compared.results.layer for compared in models}) > 1:
         raise CaslineError(
             f"these predict {' and '.join(sorted(layers))}. Choose one with --layer."
         )

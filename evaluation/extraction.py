@@ -80,19 +80,23 @@ class AnnotationResults(Results):
                     are_predicted.append(item in predicted)
         return percent(sum(are_predicted), len(are_predicted))
 
+    def mismatches(self) -> list[dict[str, Any]]:
+        return [row for document in self.documents for row in _mismatches(document)]
+
     def tally(self) -> Tally:
         """Returns the counts of annotations and matches for each label."""
         return Tally.of((document.gold, document.predicted) for document in self.documents)
 
     def summary(self) -> dict[str, Any]:
         tally = self.tally()
+        documents = (scored.places.document for scored in self.documents)
         return super().summary() | {
-            "documents": len(self.documents),
+            "documents": len({(d.name, d.text) for d in documents}),  # folds may share one
             "kind": self.kind,
             "compared": self.compared,
             self.target: tally.scores() | {"interval": interval(*self.by_sentence())},
             "tags": tally.scores_by_label(),
-            "mismatches": [row for document in self.documents for row in _mismatches(document)],
+            "mismatches": self.mismatches(),
         }
 
 

@@ -74,7 +74,7 @@ class Predictor:
         self._arguments: Sequence[str] = ()
         if annotator and not is_raw:
             self._inputs.update(annotator.gold_inputs)
-            self._arguments = getattr(annotator, "argument_layers", ())
+            self._arguments = annotator.argument_layers
 
     def __call__(self, gold: Document) -> Document:
         """Returns a copy of the gold document with the pipeline's annotations."""

@@ -147,6 +147,7 @@ def _confusions(results: TokenResults) -> dict[str, Any]:
 
 
 def comparison_page(about: About, summary: dict[str, Any]) -> bytes:
+    """Renders the HTML report of `casline compare`."""
     rows, measure = summary["taggers"], f"{summary['measure']}, %"
     points = {row["tagger"]: [(row["tokens_per_second"], row["score"])] for row in rows}
     curves = {row["tagger"]: row["curve"] for row in rows if row["curve"]}
@@ -160,6 +161,7 @@ def comparison_page(about: About, summary: dict[str, Any]) -> bytes:
 
 
 def agreement_page(about: About, summary: dict[str, Any]) -> bytes:
+    """Renders the HTML report of `casline agree`."""
     return render_template(_TEMPLATES / "agreement.html", about=about, summary=summary).encode()
 
 
@@ -174,11 +176,11 @@ def disagreements_csv(summary: dict[str, Any]) -> bytes:
     return _csv([[*fields, *summary["coders"], *places], *rows])
 
 
-def mismatches_csv(summary: dict[str, Any]) -> bytes:
-    """Returns the misses and false hits of `casline evaluate` as CSV."""
+def mismatches_csv(results: Results) -> bytes:
+    """Returns the errors that `casline evaluate` found as CSV, each in its sentence."""
     fields = ("document", "sentence", "kind", "label", "text", "begin", "end", "instead")
     rows = [
-        [*(row[name] for name in fields), bracketed(row["pieces"])] for row in summary["mismatches"]
+        [*(row[name] for name in fields), bracketed(row["pieces"])] for row in results.mismatches()
     ]
     return _csv([[*fields, "context"], *rows])
 

@@ -55,6 +55,13 @@ class Results:
         """Returns the percentage of the gold labels on unknown words that were predicted."""
         raise NotImplementedError
 
+    def mismatches(self) -> list[dict[str, Any]]:
+        """Returns the errors in text order: each one's document, kind, label and place.
+
+        `instead` says what the other side has there.
+        """
+        raise NotImplementedError
+
     def score(self) -> float:
         """Returns the main metric in percent: accuracy for token labels, or else F1."""
         parts, wholes = self.by_sentence()

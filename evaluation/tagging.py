@@ -1,5 +1,6 @@
 """Scores a pipeline against a gold corpus: token labels here, and the rest in `extraction`."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from ..pipeline.data.lookup import names_like
 from ..pipeline.data.roles import SEGMENTS, ZONES, is_feature_of, is_shown
 from ..pipeline.inputs.annotated import count_labels
 from .extraction import Run, score_annotations
+from .places import Places
 from .prediction import annotate, bare
 from .results import Results
 from .selection import annotations_named
@@ -27,6 +29,8 @@ _UNCALIBRATED = ("morph", "lemma", "stem")
 class TokenResults(Results):
     """Gold and predicted labels for each metric, token by token."""
 
+    documents: list[Document] = field(default_factory=list)
+    """The gold documents that have tokens."""
     confidences: list[float] = field(default_factory=list)
     gold: dict[str, list[Any]] = field(default_factory=dict)
     predicted: dict[str, list[Any]] = field(default_factory=dict)
@@ -51,6 +55,18 @@ class TokenResults(Results):
     def unknown_score(self) -> float | None:
         right, labelled = (mask[~np.array(self.known)] for mask in self.right())
         return percent(right.sum(), labelled.sum())
+
+    def mismatches(self) -> list[dict[str, Any]]:
+        labels = zip(self.gold[self.target], self.predicted[self.target])
+        rows = []
+        for document in self.documents:
+            places = Places(document)
+            for index, (token, (expected, actual)) in enumerate(zip(document.tokens, labels)):
+                if expected and expected != actual:
+                    row = {"document": document.name, "kind": "miss", "label": expected}
+                    place = places.describe([(token.begin, token.end)], index)
+                    rows.append(row | place | {"instead": actual or ""})
+        return rows
 
     def summary(self) -> dict[str, Any]:
         summary = super().summary()
@@ -117,8 +133,15 @@ def default_layer(pipeline: Pipeline, gold: Sequence[Document]) -> str:
         if is_shown(role) and role not in (*SEGMENTS, *ZONES) and not is_feature_of("token", role)
         if not any(role in document.tokens.features for document in gold)
     )
+    if scored := list(filter(is_in_gold, rule_layers)):
+        if others := [layer for layer in rule_layers if layer not in scored]:
+            logging.getLogger("casline").warning(
+                f"the gold has no {', '.join(others)}, so only {', '.join(scored)} can be scored. "
+                "If it has other names for them, give those with --layer and --gold-layer"
+            )
+        return ",".join(scored)
     learned = (layer for layer in reversed(_trained_annotators(pipeline)) if layer != "pos")
-    return ",".join(filter(is_in_gold, rule_layers)) or next(filter(is_in_gold, learned), "pos")
+    return next(filter(is_in_gold, learned), "pos")
 
 
 def _annotator_of(
@@ -183,6 +206,7 @@ def _add_token_labels(results: TokenResults, run: Run, target: Target) -> None:
         for side, document in ((results.gold, reference), (results.predicted, predicted)):
             for metric, labels in target.component.scored_labels(document, target).items():
                 side.setdefault(metric, []).extend(labels)
+        results.documents.append(reference)
         results.add_words(reference, known_words)
         if annotator:
             results.confidences += annotator.confidences(reference, predicted, target)

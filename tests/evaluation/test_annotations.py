@@ -101,6 +101,11 @@ def test_a_label_that_the_pipeline_never_predicts_has_no_recall(clinic):
     assert scores("evaluate gold -p names.yaml --layer Dose")["Dose"]["recall"] == 0
 
 
+def test_the_layers_that_the_gold_calls_otherwise_are_named(clinic):
+    write({"gold/a.ann": ANNOTATIONS.replace("Finding", "Symptom")})
+    assert "the gold has no finding, so" in casline("evaluate", "gold", "-p", "rules.yaml").err
+
+
 def test_rule_sets_are_compared(clinic):
     write({"better.yaml": RULES.replace("findings.txt", "more.txt")})
     write({"more.txt": "fever\nchest pain\n"})
@@ -111,7 +116,10 @@ def test_rule_sets_are_compared(clinic):
 def test_a_relation_model_is_cross_validated_on_the_gold_spans():
     summary = scores(f"evaluate {EXAMPLES}/medication/annotated --layer relation --folds 2")
     assert summary["kind"] == "relation" and len(summary["folds"]) == 2
-    assert summary["relation"]["f1"] > 50
+    assert summary["relation"]["f1"] > 50 and summary["documents"] == 1
+    lines = (EXAMPLES / "medication/annotated/notes.txt").read_text().splitlines()
+    listed = [(lines[int(row["sentence"]) - 1], row["pieces"]) for row in summary["mismatches"]]
+    assert listed and all(line == "".join(pieces) for line, pieces in listed)
 
 
 def write_version(path, governor, topic="pain"):

@@ -84,6 +84,24 @@ def test_scores_on_a_small_training_corpus_come_with_a_warning(here):
     assert "trained on" not in casline("evaluate", TINY).err
 
 
+def test_a_split_that_the_command_made_itself_is_not_taken_for_training_data(here):
+    pytest.importorskip("matplotlib")
+    write({"tags.tsv": "The\tDT\nferry\tNN\n\n" * 10})
+    assert "trained on" not in casline("evaluate", "tags.tsv", "--folds", 2).err
+    compare = ("compare", "tags.tsv", "--tagger", "unigram")
+    assert casline(*compare, "--report", "r.html").status == 0
+    assert "seems to have been trained" not in Path("r.html").read_text()
+    assert "unigram: the model seems" in casline(*compare, "--test", "tags.tsv").err
+
+
+def test_wrong_tags_are_listed_in_their_sentences(here):
+    write({"a.tsv": "The\tDT\nferry\tNN\n", "b.tsv": "We\tPRP\n\nThe\tDT\ndog\tVB\n.\t.\n"})
+    assert casline("evaluate", "a.tsv", "b.tsv", "--language", "en", "--csv", "e.csv").status == 0
+    assert Path("e.csv").read_text(encoding="utf-8-sig").splitlines()[1:] == [
+        "b.tsv,2,miss,VB,dog,7,10,NN,The [dog] ."
+    ]
+
+
 def test_scores_on_a_bundled_models_training_data_come_with_a_warning(here, data):
     def sentences(split):
         path = data / f"corpora/ud-german-gsd/de_gsd-ud-{split}.conllu"

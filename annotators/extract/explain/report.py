@@ -93,7 +93,7 @@ class Explanation:
     def _watch(self, pipeline: Pipeline) -> None:
         """Starts a report for each rule of one language's pipeline."""
         self.pipelines.append(pipeline)
-        reports = {}
+        reports: dict[Rule, RuleReport] = {}
         for step, annotator in zip(pipeline.steps, pipeline.annotators):
             if isinstance(annotator, RuleBasedAnnotator):
                 annotator.watch(lambda hits: self._reports[hits.rule].add(hits))
