@@ -58,7 +58,7 @@ def compare(
         compared.append(experiments.train_and_measure(training, gold, bool(report), **recipe))
     held_out_count = 0 if test else len(compared)  # we kept their test sentences from them
     for name, loaded in models.items():
-        compared.append(experiments.enter(name, loaded, gold, labels.layer, gold_layer))
+        compared.append(experiments.measure_model(name, loaded, gold, labels.layer, gold_layer))
     for name in pipelines or ():
         pipeline = Pipeline.load(name, language=labels.language)
         pipeline = pipeline.for_language(labels.language or corpus_language(gold))

@@ -11,7 +11,13 @@ from casline.annotators.learning.examples import tag_labels
 from casline.annotators.trainable import Target
 from casline.annotators.training.distillation import Distiller, sentences_of
 from casline.annotators.training.recipes import adapt, from_tag_dictionary, train
-from casline.evaluation.experiments import baum_welch, enter, sentence_count, subset, token_count
+from casline.evaluation.experiments import (
+    baum_welch,
+    measure_model,
+    sentence_count,
+    subset,
+    token_count,
+)
 from casline.evaluation.tagging import collect, summarize
 from casline.pipeline import Document, Model, Pipeline
 from casline.pipeline.config.tagmap import TagMap
@@ -109,7 +115,7 @@ def tags():
             side, summary = int(role == "upos"), summarize(results)[role]
             accuracy, rate = peer(with_tnt, training, test, side)
             crf = peer(with_crfsuite, training, test, side)[0] if has_crf else "-"
-            speed = round(enter(name, model, test).tokens_per_second / rate)
+            speed = round(measure_model(name, model, test).tokens_per_second / rate)
             rows.append(
                 [
                     name,

@@ -158,7 +158,7 @@ class ComparedModel:
     curve: Curve = field(default_factory=list)
 
 
-def enter(
+def measure_model(
     name: str,
     model: Model,
     test: Sequence[Document],
@@ -204,7 +204,7 @@ def train_and_measure(
     started = time.perf_counter()
     model = train(training, **recipe)
     seconds = round(time.perf_counter() - started, 1)
-    compared = enter(recipe["tagger"], model, test, recipe.get("layer"))
+    compared = measure_model(recipe["tagger"], model, test, recipe.get("layer"))
     compared.training_seconds = seconds
     if with_curve:
         compared.curve = learning_curve(training, test, CURVE_SHARES, **recipe)

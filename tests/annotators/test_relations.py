@@ -1,16 +1,18 @@
 """Training and running the relation classifier."""
 
 import itertools
+import json
 import random
 from pathlib import Path
 
 import pytest
 
 from casline import Document, Model, Pipeline
+from casline.annotators.relations import model as relation_model
 from casline.annotators.relations.features import MAX_SPANS_APART, PairFeatures
 from casline.annotators.relations.graph import SpanGraph
 from casline.annotators.training import train
-from tests.support.running import EXAMPLES, casline
+from tests.support.running import EXAMPLES, casline, write
 from tests.support.xmi import Xmi
 
 NOTES = EXAMPLES / "medication/annotated"
@@ -60,6 +62,23 @@ def test_on_plain_text_the_model_finds_the_spans_too_unless_a_pipeline_is_to(mod
     assert relations(Pipeline.of("whitespace_tokenizer", "sentence_splitter", step)(text)) == []
 
 
+def test_a_model_is_scored_on_the_gold_spans_and_with_raw_on_its_own(here, model):
+    entities = "T1\tDrug 5 17\ttook heparin\nT2\tSymptom 24 29\tcough\n"
+    write(
+        {
+            "a.txt": "Omar took heparin for a cough.",
+            "a.ann": f"{entities}R1\ttreats Arg1:T1 Arg2:T2",
+        }
+    )
+
+    def recall(*options):
+        done = casline("evaluate", "a.ann", "--model", model, "--json", *options)
+        return json.loads(done.out)["relation"]["recall"]
+
+    assert (recall(), recall("--raw")) == (100, 0)
+    assert "trained on this corpus" in casline("evaluate", NOTES, "--model", model).err
+
+
 @pytest.mark.parametrize(
     "options", ["--adapt english", f"--teacher english --untagged {EXAMPLES / 'texts'}"]
 )
@@ -91,6 +110,18 @@ def test_the_dependency_path_decides_and_without_a_tree_the_words_do():
     assert relations(pipeline(attachments(9, with_relations=False)), "owns", "sure") == expected
     guessed = relations(pipeline(attachments(9, False, False)), "owns", "sure")
     assert [row[1:] for row in guessed] == [("hat", True)] * 9
+
+
+def test_a_sample_of_the_unrelated_pairs_gives_the_same_probabilities(monkeypatch):
+    def mean_confidence():
+        trained = train([attachments(300, with_trees=False)], layer="owns:sure", language="en")
+        pipeline = Pipeline.load(model=trained).with_probabilities()
+        owns = pipeline(attachments(9, False, False)).select("owns")
+        return sum(owns.values("confidence")) / len(owns)
+
+    from_all = mean_confidence()
+    monkeypatch.setattr(relation_model, "_MAX_UNRELATED_PAIRS", 400)
+    assert mean_confidence() == pytest.approx(from_all, abs=0.1)
 
 
 @pytest.mark.parametrize("sentences_apart", [0, 1])

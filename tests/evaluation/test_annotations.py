@@ -106,6 +106,18 @@ def test_the_layers_that_the_gold_calls_otherwise_are_named(clinic):
     assert "the gold has no finding, so" in casline("evaluate", "gold", "-p", "rules.yaml").err
 
 
+def test_a_pipeline_never_sees_the_gold_of_a_type_that_it_writes(here):
+    document = Document.from_words(["aspirin", "or", "codeine"])
+    drugs = document.add("my.Drug", [(0, 7), (11, 18)])
+    document.add("my.Order", drugs)
+    document.write("gold/a.xmi")
+    steps = "dictionary: {file: drugs.txt, layer: my.Drug}, "
+    steps += "patterns: {rules: [{match: '<my.Drug/>', layer: my.Order}]}"
+    write({"drugs.txt": "aspirin", "rules.yaml": f"extends: segments\nannotators: [{steps}]"})
+    for layer in ("Drug", "Order"):
+        assert scores(f"evaluate gold -p rules.yaml --layer {layer}")[layer]["recall"] == 50
+
+
 def test_rule_sets_are_compared(clinic):
     write({"better.yaml": RULES.replace("findings.txt", "more.txt")})
     write({"more.txt": "fever\nchest pain\n"})

@@ -254,6 +254,16 @@ def test_extending_several_pipelines_adds_the_steps_to_each_language(here):
     assert Pipeline.load("more.yaml").fingerprint() != fingerprint
 
 
+def test_an_edited_word_list_changes_the_fingerprint_of_several_languages(here):
+    descriptor = "annotators: [whitespace_tokenizer, sentence_splitter]\nlanguage: "
+    write({"en.yaml": descriptor + "en", "de.yaml": descriptor + "de", "terms.txt": "ferry"})
+    step = "dictionary: {file: terms.txt, layer: term}"
+    write({"both.yaml": f"extends: [en.yaml, de.yaml]\nannotators: [{step}]"})
+    fingerprint = Pipeline.load("both.yaml").fingerprint()
+    write({"terms.txt": "tram"})
+    assert Pipeline.load("both.yaml").fingerprint() != fingerprint
+
+
 @pytest.mark.parametrize(
     ("descriptor", "message"),
     [

@@ -144,7 +144,8 @@ def test_tokens_that_were_iterated_over_show_later_edits(english):
         ("Anna", "X", "Anna"): lambda: setattr(document[0], "pos", "X"),
         ("Anna", "X", "a"): lambda: document.tokens.put("lemma", "a"),
         ("Lena", "X", None): lambda: setattr(document, "text", "Lena likes dogs."),
-        ("Lena", None, None): lambda: document.remove("pos"),
+        ("Nora", "X", None): lambda: document.load_text("Nora likes dogs."),
+        ("Nora", None, None): lambda: document.remove("pos"),
     }
     for expected, edit in edits.items():
         held, pending = next(iter(document)), iter(document)

@@ -31,3 +31,10 @@ def test_a_field_follows_references_and_the_innermost_enclosing_span(table):
 )
 def test_a_mistyped_path_is_refused(table, field, meant):
     assert f"Did you mean '{meant}'?" in table(field).err
+
+
+def test_a_mistyped_path_is_refused_although_it_leads_nowhere_in_one_document(table):
+    document = Document.from_words(["codeine"])
+    document.add("order", [(0, 7)])
+    document.write("in/c.xmi")
+    assert "Did you mean 'section.value'?" in table("section.valeu").err
