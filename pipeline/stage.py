@@ -69,6 +69,9 @@ class Stage:
             message = describe(error)
             quoted = [name for name, value in step.parameters.items() if f"'{value}'" in message]
             place = place_of(step.parameters, quoted[0], step.place) if quoted else step.place
+            inner_place, _, rest = message.partition(": ")
+            if rest and inner_place.rpartition(":")[0] == place.rpartition(":")[0] != "":
+                place, message = inner_place, rest  # a rule within the descriptor has its own line
             raise CaslineError(f"{place}: {step.name}: {message}") from error
 
     def apply(self, document: Document, given: Collection[str] = ()) -> None:

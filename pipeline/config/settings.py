@@ -115,8 +115,9 @@ def validate(model: type[M], values: dict[str, Any], place: str) -> M:
             {name: value for name, value in values.items() if value is not None}
         )
     except ValidationError as failure:
-        # A misspelt name also makes the right one missing; the misspelling is the cause.
-        error = min(failure.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
+        # A misspelt name also makes the right one missing; the misspelling is the cause. Of a
+        # union's members, the one that got deepest into the value is the one that was meant.
+        error = max(failure.errors(), key=lambda e: (e["type"] == "extra_forbidden", len(e["loc"])))
     container: Any = values
     name = ""
     for key in error["loc"]:

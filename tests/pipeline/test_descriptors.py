@@ -254,6 +254,13 @@ def test_extending_several_pipelines_adds_the_steps_to_each_language(here):
     assert Pipeline.load("more.yaml").fingerprint() != fingerprint
 
 
+def test_a_fault_in_an_inline_rule_is_placed_once_and_names_the_valid_values(here):
+    rule = "{match: '(?P<n>[0-9]+)', layer: dose, features: {n: {type: int}}}"
+    write({"p.yaml": f"annotators:\n  - regex:\n      rules:\n        - {rule}"})
+    with pytest.raises(CaslineError, match=r"^\S*p.yaml:4: regex: 'type' cannot be .*'integer'"):
+        Pipeline.load("p.yaml")
+
+
 def test_an_edited_word_list_changes_the_fingerprint_of_several_languages(here):
     descriptor = "annotators: [whitespace_tokenizer, sentence_splitter]\nlanguage: "
     write({"en.yaml": descriptor + "en", "de.yaml": descriptor + "de", "terms.txt": "ferry"})
