@@ -162,7 +162,7 @@ class _LayerReader:
         if gold and not self._ends and all(map(_has_no_span, gold)):
             self.kind = DOCUMENT_LABEL
         if sides[-1].choice.features is None:
-            self.features = self._default_features(default_feature)
+            self.features = self._default_features(default_feature) or self._sole_feature(gold)
         else:
             names = zip(*(side.choice.features or () for side in sides))
             features = (_Feature(spellings, self._layers) for spellings in names)
@@ -180,6 +180,22 @@ class _LayerReader:
             if layers and (not is_set or is_found_by_value(layers[0], layer_name)):
                 return []
         return [feature] if feature.is_set[0] else []
+
+    def _sole_feature(self, gold: list[Layer]) -> list[_Feature]:
+        """Returns a document label's only feature, without which any two labels would match.
+
+        Raises an error if it has several. A structure that refers to spans is compared by those.
+        """
+        has_references = any(layer.features != layer.scalar_features for layer in gold)
+        if self.kind != DOCUMENT_LABEL or self._is_one_of_several or has_references:
+            return []
+        names = self.feature_names(slice(1))
+        if len(names) > 1:
+            raise CaslineError(
+                f"'{self._names[0]}' has no spans, so name the feature to compare, as in "
+                f"--layer {self._names[-1]}:{names[0]}. It has: {', '.join(names)}."
+            )
+        return [_Feature([name] * len(self._layers), self._layers) for name in names]
 
     def feature_names(self, sides: slice = slice(None)) -> list[str]:
         """Returns the features that the annotations of these sides have."""

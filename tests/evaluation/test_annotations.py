@@ -155,6 +155,19 @@ def test_both_ends_count_and_a_document_label_has_no_span(here, layer):
     assert voted["disagreements"] == [] and Document.read("vote/ann.xmi").count("my.Entity") == 3
 
 
+def test_a_document_label_is_never_compared_without_its_feature(here):
+    def write_labels(**more):
+        for name, topic in (("a", "pain"), ("b", "fever")):
+            document = Document("Some text.")
+            document.create("my.Label", topic=topic, **more)
+            document.write(f"{name}.xmi", force=True)
+
+    write_labels()
+    assert scores("agree a.xmi b.xmi --layer Label")["pairwise_f1"]["a.xmi / b.xmi"]["f1"] == 0
+    write_labels(note="unsure")
+    assert "It has: note, topic" in casline("agree", "a.xmi", "b.xmi", "--layer", "Label").err
+
+
 def test_an_export_whose_governors_all_differ_has_no_agreement(data):
     summary = scores(f"agree {data}/faults/relations/export.zip --layer webanno.custom.Rel:label")
     assert summary["pairwise_f1"]["ann / ben"]["f1"] == 0 > summary["fleiss_kappa"]
