@@ -88,7 +88,8 @@ def test_the_best_well_formed_labels_are_those_of_brute_force(scores):
     def total(path):
         names = ["O", *(LABELS[label] for label in path)]
         is_legal = all(b[0] != "I" or a[2:] == b[2:] for a, b in itertools.pairwise(names))
-        return scores[np.arange(len(path)), path].sum() if is_legal else -np.inf
+        bonus = np.log(6) * sum(name[0] == "I" for name in names)
+        return scores[np.arange(len(path)), path].sum() + bonus if is_legal else -np.inf
 
     best = max(map(total, itertools.product(range(5), repeat=len(scores))))
     assert total(head.tag(document, np.zeros(len(scores), bool))[0]) == pytest.approx(best)
