@@ -15,17 +15,16 @@ import xxhash
 
 from ...pipeline import Context, Document, Model
 from ...pipeline.arrays.index import hash_strings
-from ...pipeline.arrays.kernels import Array, kernel, ranges, starts_of
+from ...pipeline.arrays.kernels import Array, kernel, ranges
 from ...pipeline.data.column import Column
 from ...pipeline.model import Part
 from ..learning.words import Sequences
 from .features import FeatureVocabulary, input_columns
-from .layers import Linear, LstmLayer, read_weights, tanh
+from .layers import BACKWARD, FORWARD, Linear, LstmLayer, read_weights, tanh
 from .word_vectors import WordVectors, unpack_vectors
 
 MAX_SEGMENT_TOKENS = 256
 _TOKENS_IN_A_BATCH = 8192
-_TOKENS_AT_ONCE = 4096
 
 
 def segment_starts(sentence_starts: Array, limit: int = MAX_SEGMENT_TOKENS) -> Array:
@@ -64,19 +63,6 @@ def _add_vectors(sums: Array, vectors: Array, feature_ids: Array) -> None:
                 vector = vectors[feature]
                 for unit in range(len(total)):
                     total[unit] += vector[unit]
-
-
-def _time_steps(firsts: Array, lengths: Array) -> tuple[list[Array], list[Array]]:
-    """Returns the tokens that the forward and the backward LSTM read at each time step.
-
-    The segments, given by their first tokens and lengths, must be sorted with the longest first.
-    """
-    lasts = firsts + lengths - 1
-    running = np.searchsorted(-lengths, -np.arange(lengths[0])).tolist()
-    return (
-        [firsts[:count] + step for step, count in enumerate(running)],
-        [lasts[:count] - step for step, count in enumerate(running)],
-    )
 
 
 def _word_hashes(words: list[str]) -> tuple[Array]:
@@ -123,7 +109,10 @@ class Encoder:
         self.width: int = 3 * hidden
         """The size of a token's vector: the last layer's two states, and the first one's input."""
         self._layers = [
-            [LstmLayer(part, f"{side}.{depth}", inputs, hidden) for side in ("ahead", "back")]
+            [
+                LstmLayer(part, f"{name}.{depth}", inputs, hidden, side)
+                for name, side in (("ahead", FORWARD), ("back", BACKWARD))
+            ]
             for depth, inputs in enumerate([hidden, 2 * hidden])
         ]
         self._label_layers: list[Linear] = []
@@ -177,21 +166,14 @@ class Encoder:
         inputs, starts = self._pretrained_vectors(batch), batch.segment_starts
         _add_vectors(inputs, self._vectors, batch.feature_ids)
         inputs = tanh(inputs)
-        vectors = np.empty((len(inputs), self.width), np.float32)
+        vectors = np.empty((len(inputs), self.width), np.int16)
         vectors[:, -inputs.shape[1] :] = inputs
-        middle = np.empty((len(inputs), 2 * inputs.shape[1]), np.float32)
-        # Segments of like length end together, so each time step has enough rows for BLAS.
-        order = np.argsort(-np.diff(starts), kind="stable")
+        middle = np.empty((len(inputs), 2 * inputs.shape[1]), np.int16)
+        order = np.argsort(-np.diff(starts))  # segments of like length are read side by side
         firsts, lengths = starts[order], np.diff(starts)[order]
-        done = 0
-        for _, edges in batches_of_runs(starts_of(lengths), _TOKENS_AT_ONCE):
-            group = slice(done, done := done + len(edges) - 1)
-            steps = _time_steps(firsts[group], lengths[group])
-            for directions, source, target in zip(
-                self._layers, (inputs, middle), (middle, vectors)
-            ):
-                for side, lstm in enumerate(directions):
-                    lstm.run(source, steps[side], target, side)
+        for directions, source, target in zip(self._layers, (inputs, middle), (middle, vectors)):
+            for lstm in directions:
+                lstm.run(source, firsts, lengths, target)
         return vectors
 
 

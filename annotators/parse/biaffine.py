@@ -11,7 +11,7 @@ import numpy as np
 from ...pipeline.arrays.kernels import Array, bare_kernel, dot, ranges, run_of_each_item, windows
 from ...pipeline.data.heads import NO_HEAD, OUTSIDE
 from ...pipeline.model import Part
-from ..neural.layers import Linear, log_softmax, pair_features, read_weights, tanh
+from ..neural.layers import ONE, Linear, log_softmax, pair_features, read_weights, tanh
 from .decoding import decode, score_offsets
 
 MAX_DISTANCE = 15
@@ -109,7 +109,7 @@ class BiaffineHeads:
         projected = tanh(self._projection(vectors))
         dependents, keys, sides = np.hsplit(projected, [self._arc_width, 2 * self._arc_width])
         scores = np.empty(score_offsets(segment_starts)[-1], np.float32)
-        queries, keys = self._query(dependents), np.ascontiguousarray(keys)
+        queries, keys = self._query(dependents), keys / ONE
         _score_arcs(queries, keys, segment_starts, scores)
         self._condition_on_relations(scores, sides, given, segment_starts)
         heads = decode(scores, given.heads, sentence_starts, segment_starts)
@@ -126,7 +126,7 @@ class BiaffineHeads:
 
     def _score_relations(self, sides: Array, dependents: Array, heads: Array) -> Array:
         """Returns a row of relation scores for each arc, from the tokens' two projections."""
-        as_dependent, as_head = np.hsplit(sides, 2)
+        as_dependent, as_head = map(np.ascontiguousarray, np.hsplit(sides, 2))
         # A head in another sentence may have no vector here, so its dependent stands in for it.
         head_rows = np.where(heads == OUTSIDE, dependents, heads)
         scores = self._relation(pair_features(as_dependent, as_head, dependents, head_rows))

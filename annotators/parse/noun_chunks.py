@@ -87,7 +87,8 @@ class NounChunker(Annotator):
         is_free = ~overlapping(document.select("chunk"), spans)
         # The tokens of another tool may overlap each other.
         is_free[1:] &= spans[1:, 0] >= np.maximum.accumulate(spans[:-1, 1])
-        document.add("chunk", spans[is_free], value=LABEL)
+        labels = Column.of_text([LABEL]).take(np.zeros(is_free.sum(), np.int64))
+        document.add("chunk", spans[is_free], value=labels)
 
 
 def _relation_class(relation: str) -> int:

@@ -9,6 +9,7 @@ from pydantic import Field
 from ...pipeline import Context, Document, Layer
 from ...pipeline.arrays import kernels
 from ...pipeline.arrays.kernels import Array
+from ...pipeline.data.column import Column
 from ...pipeline.formats.tokens import add_spans, bio_spans, token_rows
 from ..learning.examples import Label, span_corpus
 from ..learning.words import Sequences
@@ -177,7 +178,7 @@ class NameTagger(TrainableAnnotator):
             types = self.possible_values()[self.layer]
             mentions = with_one_type(document, mentions, self.layer, self._feature, types)
         spans, values, span_confidences = _with_offsets(document, mentions)
-        added = document.add(self.layer, spans, **{self._feature: values})
+        added = document.add(self.layer, spans, **{self._feature: Column.of_text(values)})
         if self.confidence:
             put_confidences(added, span_confidences)
 

@@ -44,7 +44,7 @@ def aligned_zeros(*shape: int) -> Array:
     return room[first : first + math.prod(shape)].reshape(shape)
 
 
-def _operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
+def operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
     """Decorates a function that emits LLVM code, so that kernels can call it without `builder`.
 
     `result` and `parameters` are Numba types. For `types.Array`, it gets the array's address.
@@ -92,34 +92,34 @@ def _multiply_add(builder: Any, total: Any, first: Any, second: Any) -> Any:
     return _call(builder, f"fmuladd.v{LINE_FLOATS}f32", _LINE, first, second, total)
 
 
-@_operation(_VECTOR)
+@operation(_VECTOR)
 def zeros(builder: Any) -> Any:
     """Returns a vector of zeros."""
     return _LINES(None)
 
 
-@_operation(_VECTOR, types.Array, types.int64)
+@operation(_VECTOR, types.Array, types.int64)
 def load(builder: Any, array: Any, number: Any) -> Any:
     """Returns the floats from `number * LANES` of the flattened array, as a vector."""
     lines = [builder.load(address, align=4) for address in _addresses(builder, array, number)]
     return cgutils.pack_array(builder, lines)
 
 
-@_operation(types.void, types.Array, types.int64, _VECTOR)
+@operation(types.void, types.Array, types.int64, _VECTOR)
 def store(builder: Any, array: Any, number: Any, vector: Any) -> None:
     """Writes a vector to where `load` would read it."""
     for line, address in zip(_lines(builder, vector), _addresses(builder, array, number)):
         builder.store(line, address, align=4)
 
 
-@_operation(_VECTOR, _VECTOR, _VECTOR)
+@operation(_VECTOR, _VECTOR, _VECTOR)
 def add(builder: Any, first: Any, second: Any) -> Any:
     """Returns the sum of two vectors."""
     lines = map(builder.fadd, _lines(builder, first), _lines(builder, second))
     return cgutils.pack_array(builder, list(lines))
 
 
-@_operation(_VECTOR, _VECTOR, types.float32, _VECTOR)
+@operation(_VECTOR, _VECTOR, types.float32, _VECTOR)
 def add_scaled(builder: Any, total: Any, factor: Any, vector: Any) -> Any:
     """Returns `total + factor * vector`."""
     in_first_lane = builder.insert_element(_LINE(None), factor, _INT32(0))
@@ -130,7 +130,7 @@ def add_scaled(builder: Any, total: Any, factor: Any, vector: Any) -> Any:
     return cgutils.pack_array(builder, lines)
 
 
-@_operation(types.float32, _VECTOR, _VECTOR)
+@operation(types.float32, _VECTOR, _VECTOR)
 def dot(builder: Any, first: Any, second: Any) -> Any:
     """Returns the dot product of two vectors."""
     pairs = zip(_lines(builder, first), _lines(builder, second))
@@ -139,7 +139,7 @@ def dot(builder: Any, first: Any, second: Any) -> Any:
     return _call(builder, name, _FLOAT, _FLOAT(-0.0), sums, fastmath=["reassoc"])
 
 
-@_operation(_VECTOR, _VECTOR)
+@operation(_VECTOR, _VECTOR)
 def relu(builder: Any, vector: Any) -> Any:
     """Returns the vector with zeros for its negative elements."""
     zero = _LINE(None)
@@ -150,7 +150,7 @@ def relu(builder: Any, vector: Any) -> Any:
     return cgutils.pack_array(builder, lines)
 
 
-@_operation(types.UniTuple(types.int64, 2), _VECTOR)
+@operation(types.UniTuple(types.int64, 2), _VECTOR)
 def positive_lanes(builder: Any, vector: Any) -> Any:
     """Returns a bit mask of the positive elements in each `HALF` of a vector."""
     masks = [_INT64(0), _INT64(0)]
@@ -162,13 +162,13 @@ def positive_lanes(builder: Any, vector: Any) -> Any:
     return cgutils.pack_array(builder, masks)
 
 
-@_operation(types.int64, types.int64)
+@operation(types.int64, types.int64)
 def lowest_bit(builder: Any, mask: Any) -> Any:
     """Returns the position of the lowest bit that is set in a mask, which must not be 0."""
     return builder.cttz(mask, cgutils.true_bit)
 
 
-@_operation(types.void, types.Array, types.int64)
+@operation(types.void, types.Array, types.int64)
 def prefetch(builder: Any, array: Any, index: Any) -> None:
     """Starts to fetch an element of a flattened array into the processor's cache.
 

@@ -8,11 +8,14 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from udtools import Validator, udeval
 
 from casline import Document, Model, Pipeline
 from casline.annotators.neural.encoder import Encoder
-from casline.annotators.neural.layers import Linear
+from casline.annotators.neural.layers import ONE, Linear
+from casline.annotators.neural.products import TILE_COLUMNS, multiply, pack_weights
 from casline.annotators.neural.word_vectors import WordVectors
 from casline.annotators.training import train
 from casline.pipeline import CaslineError
@@ -64,7 +67,7 @@ def test_a_trained_model_parses_raw_text_without_pytorch(model, monkeypatch):
 
 
 def encoded(encoder, document):
-    return np.concatenate([vectors for _, vectors in encoder.encode_document(document)])
+    return np.concatenate([vectors for _, vectors in encoder.encode_document(document)]) / ONE
 
 
 def test_the_encoder_computes_what_pytorch_does(model):
@@ -94,9 +97,22 @@ def test_a_linear_layer_makes_no_rounding_errors():
     weights = random.normal(size=(50, 192))
     layer = Linear({"weights.x.weight": weights, "weights.x.bias": np.zeros(50)}, "x", 192)
     # Activations with the signs of the weights give the largest sums.
-    activations = np.sign(weights) * random.integers(1000, 1025, weights.shape) / 1024
-    assert (layer(activations.astype(np.float32)) == layer(activations)).all()
-    assert np.abs(layer(activations) - activations @ weights.T).max() < 0.5
+    activations = (np.sign(weights) * random.integers(1000, 1025, weights.shape)).astype(np.int16)
+    assert (layer(activations)[7:8] == layer(activations[7:8])).all()
+    assert np.abs(layer(activations) - activations / ONE @ weights.T).max() < 0.5
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.integers(1, 9), st.integers(1, 35), st.integers(1, 35))
+def test_a_product_of_any_shape_is_numpys(rows, inputs, outputs):
+    random = np.random.default_rng(0)
+    weights = random.integers(-9000, 9000, (outputs, inputs), np.int16)
+    packed = pack_weights(weights)
+    padded = np.zeros((12, 2 * packed.shape[1]), np.int16)
+    padded[:rows, :inputs] = random.integers(-1024, 1025, (rows, inputs))
+    sums = np.zeros((12, len(packed) * TILE_COLUMNS), np.int32)
+    multiply(padded, rows, packed, sums)
+    assert (sums[:, :outputs] == padded[:, :inputs].astype(int) @ weights.T).all()
 
 
 def test_vectors_are_the_same_to_the_bit_in_any_batch(model):
