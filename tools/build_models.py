@@ -10,12 +10,14 @@ from functools import partial
 from pathlib import Path
 
 import english
+import full
 import other_languages
 
 from casline.pipeline.config.resources import BUILT_IN
 
-BUILDERS = {"english": english.english, "english-names": english.english_names}
+BUILDERS = {"english": english.english}
 BUILDERS |= {name: partial(other_languages.build, name) for name in other_languages.TREEBANKS}
+BUILDERS |= {f"{name}-full": partial(full.build, name) for name in full.LANGUAGES}
 FOLDER = Path(os.environ.get("TEACHERS") or Path.home() / ".cache/casline/bundled")
 
 if __name__ == "__main__":

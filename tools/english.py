@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 
-import numpy as np
 import texts
 import wordnet
 import yaml
@@ -14,10 +13,8 @@ from casline.annotators.learning.spelling import LexiconFeatures
 from casline.annotators.learning.words import normalize_word
 from casline.annotators.training import train
 from casline.annotators.training.distillation import sentences_of
-from casline.evaluation.experiments import subset
 from casline.pipeline.config.resources import built_in
 from casline.pipeline.data.roles import SEGMENTS
-from casline.pipeline.formats.tokens import bio_labels, sentence_rows
 from casline.pipeline.inputs.annotated import read_corpus
 
 EWT = "UD English EWT (Silveira et al., Stanford), CC BY-SA 4.0"
@@ -26,8 +23,6 @@ MASC = "MASC (Ide et al., American National Corpus)"
 WORDNET = "WordNet 3.0, Copyright 2006 by Princeton University"
 ENCODER, SPACY_MODEL = "FacebookAI/roberta-base", "en_core_web_lg"
 TUNING = {"encoder": ENCODER, "epochs": 2, "int8": True}
-NAME_TUNING = TUNING | {"layers": 8, "freeze_pieces": True, "batch": 500}
-NAMELESS_SHARE, NAMES_SHARE, LONGEST_SENTENCE = 0.2, 0.4, 45
 TAUGHT_SHARE, SHARE_OF_LONG_TEXTS = 0.9, 0.5
 """Of the sentences. On those beyond the first, `benchmarks/accuracy.py` scores the student."""
 WEB_GENRES = ("blog", "email", "jokes", "letters", "spam", "twitter")
@@ -56,11 +51,6 @@ def tag_hints(classes, tags):
         for word in {*classes, *tags, *alike}
     }
     return LexiconFeatures.of(labels)
-
-
-def name_hints():
-    names, alike = wordnet.name_kinds(), clusters(SPACY_MODEL)
-    return LexiconFeatures.of({w: [names.get(w, ""), *alike.get(w, ())] for w in {*names, *alike}})
 
 
 def sample(documents):
@@ -101,50 +91,4 @@ def english(corpora, folder):
     patterns = yaml.safe_load(built_in("parameters")["hmm-english"].read_text())["patterns"]
     model.annotators[model.annotators.index("hmm_tagger")] = {"hmm_tagger": {"patterns": patterns}}
     model.annotators.remove("morph_tagger")  # which english-morph adds
-    return model
-
-
-def names_teacher(corpus, folder):
-    """It learns from the sentences with names and a few others, in half an hour of one core."""
-    path = folder / "roberta-names.model"
-    if not path.exists():
-        gold = Document.read(corpus)
-        labels, words = bio_labels(gold, "name"), gold.words.texts()
-        is_kept = [
-            set(labels[own]) != {"O"} or texts.lot(" ".join(words[own])) < NAMELESS_SHARE
-            for own in (slice(rows.start, rows.stop) for rows in sentence_rows(gold))
-        ]
-        options = {"tagger": "transformer", "layer": "name", "language": "en"}
-        train(subset([gold], np.array(is_kept)), settings=NAME_TUNING, **options).save(path)
-    return Pipeline.of({"name_tagger": {"model": str(path)}}, given=SEGMENTS)
-
-
-def _with_capitals(documents):
-    """The short sentences that may have names, since the teacher is slow."""
-    sentences = sentences_of(documents, Pipeline.of("whitespace_tokenizer", "sentence_splitter"))
-    return Document.from_words(
-        words
-        for words in sentences
-        if len(words) < LONGEST_SENTENCE and any(w[:1].isupper() and w[1:] for w in words[1:])
-    )
-
-
-def english_names(corpora, folder):
-    uner = corpora / "uner-english-ewt/train.tsv"
-    taught = texts.credit(corpora, "en", f"{ENCODER} (Liu et al., MIT) tuned on Universal NER")
-    untagged = [*texts.shared(corpora, "en"), texts.named_glosses()]
-    untagged = [texts.sample(text, NAMES_SHARE) for text in untagged]
-    model = train(
-        uner,
-        language="en",
-        tagger="window",
-        layer="name",
-        settings={"epochs": 6, "vectors": 60_000},
-        hints=name_hints(),
-        untagged=_with_capitals([*untagged, texts.masc(corpora)]),
-        teacher=names_teacher(uner, folder),
-        teacher_cache=folder / "cache",
-        credits="\n".join([UNER, VECTORS, f"{taught}, {MASC}, {WORDNET}"]),
-    )
-    model.annotators[-1]["name_tagger"]["one_kind"] = True
     return model

@@ -1,13 +1,14 @@
 """What the English models take from WordNet, as Debian's wordnet-base installs it."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 
 WORDNET = Path("/usr/share/wordnet")
 CLASSES = {"noun": "NOUN", "verb": "VERB", "adj": "ADJ", "adv": "ADV"}
-GROUPS = "14"
-"""WordNet's field of organizations, which it does not mark as names."""
+GROUPS, PEOPLE = "14", "18"
+"""The numbers of two of WordNet's lexicographer files."""
+ORGANIZATION = re.compile(r"organization|agency|department|party|university|institution")
 
 
 def classes_and_lemmas():
@@ -33,22 +34,15 @@ def classes_and_lemmas():
     return classes, lemmas
 
 
-def name_kinds():
-    """For each word of WordNet's names, the fields of those names and its place in them."""
-    names = defaultdict(Counter)
+def names():
+    """Yields the words and the entity type of each name of a person or an organization."""
     for line in (WORDNET / "data.noun").read_text().splitlines():
         if not line.startswith(" "):
             _, field, _, count, *rest = line.split()
-            for name in rest[: 2 * int(count, 16) : 2]:
-                parts = name.split("_")
-                for number, part in enumerate(parts, 1):
-                    if part[0].isupper() and (" @i " in line or field == GROUPS):
-                        place = "whole" if name == part else "last" if number == len(parts) else ""
-                        names[part][f"{field}{place}"] += 1
-    return {
-        word: " ".join(sorted(kind for kind, _ in kinds.most_common(2)))
-        for word, kinds in names.items()
-    }
+            is_organization = field == GROUPS and ORGANIZATION.search(line.partition(" | ")[2])
+            if is_organization or (field == PEOPLE and " @i " in line):
+                for name in rest[: 2 * int(count, 16) : 2]:
+                    yield tuple(name.split("_")), "ORG" if is_organization else "PER"
 
 
 def without_unused_twins(lemmas, used):
