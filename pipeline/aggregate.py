@@ -203,6 +203,8 @@ class Aggregate:
             joined.hand_back()
         except CaslineError:
             return False  # one by one, an error is reported for the document that causes it
+        finally:
+            joined.whole.close()
         return True
 
     def _apply(self, stages: list[Stage], document: Document) -> None:

@@ -409,6 +409,9 @@ class Document:
         """
         if self.source:
             self.source.cas.close()
+        for table in self.tables.values():
+            table.columns.clear()  # references lead back to the tables and the document
+            table.tree = None
         self.tables.clear()
         self.source = None
 

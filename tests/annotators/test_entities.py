@@ -1,5 +1,6 @@
 """Named entities: whole names, one type in a document, constraints, and the shared encoder."""
 
+import gc
 import itertools
 from unittest import mock
 
@@ -137,3 +138,17 @@ def test_an_existing_entity_stays_and_sets_the_type_of_its_other_mentions(full):
     document = Document("Victoria is lovely. Many people have moved to Victoria from Sydney.")
     document.add("name", [(0, 8)], value=["ORG"])
     assert entities(full(document)) == [("Victoria", "ORG"), ("Victoria", "ORG"), ("Sydney", "LOC")]
+
+
+def test_closed_documents_with_trees_are_freed_without_the_garbage_collector(full):
+    texts = ["Ada Lovelace wrote a program.", "She lived in London."]
+    list(full.pipe(texts))
+    gc.collect()
+    gc.disable()
+    try:
+        for document in full.pipe(texts):
+            document.close()
+        del document
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
