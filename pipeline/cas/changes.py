@@ -10,13 +10,14 @@ from ..data.column import AnyColumn, Column, concatenate
 from ..data.table import FINAL, Attachment, Table, subtypes_of
 from ..typesystem.types import FS_ARRAY, INFERRED, SOFA, TypeSystem, element_range
 from .blocks import Cells, Lists, Patch, StructureBlock, cells_at
-from .cas import Cas, View
+from .cas import Cas
 from .headers import header_patches, stale_metadata
 from .offsets import Offsets
 from .rows import TypePart
 from .scanner import FIRST_ENTRY, read_number_lists
 from .structures import PLAIN_ID, Structures
 from .values import PLACE
+from .view import View
 
 _RELATION_ENDS = ("Governor", "Dependent")
 """The features that a DKPro or INCEpTION relation cannot do without."""

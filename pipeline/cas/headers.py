@@ -14,8 +14,8 @@ from ..data.layer import Layer
 from ..typesystem.schema import add_feature, add_type
 from ..typesystem.types import ANNOTATION, DOCUMENT_ANNOTATION, STRING, Feature, TypeSystem
 from .blocks import Cells, Patch, StructureBlock
-from .cas import View
 from .rows import WriteBatch
+from .view import View
 
 _NO_LANGUAGE = "x-unspecified"
 _OLD_LOCATION = ("documentUri", "documentBaseUri", "collectionId")

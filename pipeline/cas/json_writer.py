@@ -29,8 +29,9 @@ from ..typesystem.types import (
 )
 from .blocks import Cells, Lists, StructureBlock, as_separate_structures, cells_at
 from .changes import Changes
+from .grouping import write_planned
 from .output import Output, Piece, in_pieces
-from .plan import SOFA_ID, Plan, write_planned
+from .plan import SOFA_ID, Plan
 from .render import Field, Markup, markup_column, number_list, render
 from .scanner import UNUSUAL
 

@@ -1,14 +1,14 @@
 """The plan that both writers follow: which structures are new, their ids, and what has changed."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays.kernels import Array, ranges, starts_of
 from ..data.cleanup import drop_orphans
-from ..data.column import AnyColumn, Column, Objects, as_text, differences, packed
+from ..data.column import AnyColumn, Column, as_text, differences, packed
 from ..data.document import Document
 from ..data.references import ReferenceArrays, References
 from ..data.roles import ROLES, is_feature_of
@@ -32,16 +32,18 @@ from ..typesystem.types import (
     widen_feature,
 )
 from .blocks import Cells, Lists, NumberLists, Patch, StructureBlock, as_separate_structures
-from .cas import Cas, View
+from .cas import Cas
 from .changes import Changes, column_as_read
 from .declaring import check_fit, declare_types, feature_for, infer, mapped_types
 from .headers import header_blocks
-from .output import Output
 from .render import as_array, number_list, render
 from .rows import LayerRows, TypePart, WriteBatch, has_values, is_as_read, items_of
+from .view import View
 
 FIRST_ID, SOFA_ID = 2, 1
 """The ids of the first annotation and of the sofa in a new file."""
+LONG_TEXT = 1_000_000
+"""From this many characters, a document is planned alone and with care for memory."""
 
 
 class Plan:
@@ -104,7 +106,7 @@ class Plan:
             if not keeps_origins or not is_as_read(table):
                 trims = self.types.trim and name in self.types.layers and name != "multiword"
                 written.append((LayerRows(batch, name, keeps_origins, trims), spelling))
-        if batch.starts[-1] > _LONG_TEXT and written:
+        if batch.starts[-1] > LONG_TEXT and written:
             batch.free_points()
         layers = [self._split(rows, spelling) for rows, spelling in written]
         self.members[batch] = first, self.next_ids.copy()
@@ -511,52 +513,3 @@ class Plan:
             name: self.changes.members(name, new.get(name, NO_ORIGINS)) for name in self.cas.sofas
         }
         return {name: members for name, members in members_by_view.items() if members is not None}
-
-
-_LONG_TEXT = 1_000_000
-_INTEGER_DIGITS = 9
-"""A longer number may need the range Long, which the rest of its batch should not get."""
-
-
-def write_planned(
-    documents: Sequence[Document], write: Callable[[Plan], list[Output]]
-) -> list[Output]:
-    """Plans documents in groups that need the same types, and returns what `write` makes of each.
-
-    The bytes are those that each would get alone.
-    """
-    groups: dict[object, list[int]] = {}
-    for number, document in enumerate(documents):
-        groups.setdefault(_shape(document) or number, []).append(number)
-    outputs: list[Output] = [Output(())] * len(documents)
-    for numbers in groups.values():
-        plan = Plan([documents[number] for number in numbers])
-        for number, output in zip(numbers, write(plan)):
-            output.types = plan.system
-            output.notes += plan.notes
-            outputs[number] = output
-    return outputs
-
-
-def _shape(document: Document) -> object:
-    """Returns a key shared by documents that can be planned together, or None to go alone."""
-    if document.source or len(document.text) > _LONG_TEXT:
-        return None
-    shape: list[object] = [id(document.types), id(document.declared), bool(document.metadata)]
-    for name, table in document.tables.items():
-        shape += (name, table.has_offsets)
-        if table.attachments or table.has_flags:
-            return None
-        for feature, column in table.columns.items():
-            if isinstance(column, Column):
-                kind, values = column.strings.kind, column.strings.values
-                if kind is int and max(map(len, values), default=0) > _INTEGER_DIGITS:
-                    return None
-                shape += (feature, kind if values else None)
-            elif isinstance(column, Objects):
-                return None
-            else:
-                references = column.items if isinstance(column, ReferenceArrays) else column
-                targets = tuple(target.table.name for target in references.used_targets())
-                shape += (feature, type(column), targets)
-    return tuple(shape)

@@ -14,8 +14,9 @@ from ..typesystem.types import SOFA
 from .blocks import Cells, Lists, NumberLists, Patch, StructureBlock, has_value
 from .changes import Changes
 from .elements import CLOSING, inline_value, opening
+from .grouping import write_planned
 from .output import Output, Piece, in_pieces
-from .plan import SOFA_ID, Plan, write_planned
+from .plan import SOFA_ID, Plan
 from .render import Field, Markup, Renderer, RowLayout, markup_column, number_list, render
 from .scanner import START
 from .splices import Splices
