@@ -14,7 +14,7 @@ from ..tokens import sentence_rows
 from .annotating import extract_text, join_parts, trim_leading_space, words_of_multiword
 from .links import LINK_GROUP, XML_ID, Arc, link_groups, relation_in_link
 from .profile import Profile
-from .tei_edits import Replacement
+from .tei_changes import Replacement
 from .tree import MarkupParser, Node
 
 _SPACE = ord(" ")

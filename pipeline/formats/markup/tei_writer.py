@@ -17,13 +17,9 @@ from .annotating import extract_text
 from .links import LINK_GROUP
 from .profile import Profile, built_in_profile
 from .reading import ExtractedText
-from .tei_edits import (
-    MarkupEdits,
-    Replacement,
-    escape_text,
-    mask_outside_text,
-    token_attributes,
-)
+from .tei_changes import Replacement, escape_text
+from .tei_edits import MarkupEdits, token_attributes
+from .tei_masking import mask_outside_text
 from .tei_trees import TreeWriter
 from .tree import MarkupParser, Node
 from .wrapping import (
@@ -153,7 +149,7 @@ class _TeiWriter:
             if extracted.profile.roles.labels(span.node) & _BLOCK_ROLES
         }
         runs = runs_by_leaf(extracted.leaves, (edits.unedited if edits else self.document).text)
-        tree = align_tree(self.root, runs, block_ids, edits.unwrapped if edits else set())
+        tree = align_tree(self.root, runs, block_ids, edits.changes.unwrapped if edits else set())
         for layer, spans in (
             ("sentence", self._span_elements("sentence", "s")),
             ("name", self._span_elements("name", "name")),
@@ -220,7 +216,7 @@ class _TeiWriter:
         document, supported = self.document, set(_SUPPORTED)
         lost = [f"the metadata '{key}'" for key in document.metadata if key not in _MINIMAL_KEYS]
         if self.edits:  # the file has a place for each feature that was read from it
-            unedited, lost = self.edits.unedited, self.edits.lost
+            unedited, lost = self.edits.unedited, self.edits.changes.lost
             layers = {name: unedited.select(name) for name in ("element", "token", "sentence")}
             supported |= {
                 "element",
