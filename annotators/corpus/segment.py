@@ -32,7 +32,7 @@ Vocabulary = defaultdict[str, Lexicon]
 """The lexicon of each token feature, which all segments of a corpus share."""
 _INTEGER_RANGES = {
     kind: range(np.iinfo(kind).min, np.iinfo(kind).max + 1)
-    for kind in (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.int64)
+    for kind in (np.uint8, np.int8, np.uint16, np.int16, np.int32, np.int64)
 }
 
 
@@ -161,7 +161,7 @@ class Segment:
             if name == WHOLE_TEXT:  # a table's heading may be typed as it stands there
                 feature = next(iter(names_like(feature, features)), feature)
             if stored := features.get(feature):
-                return Column(stored.codes[rows], stored.lexicon)
+                return Column(stored.codes[rows].astype(np.int64), stored.lexicon)
             if feature in COVERED_TEXT:
                 return Column.of_text(self.text.slices(*layer.bounds(rows)))
             return Column.unset(len(rows))

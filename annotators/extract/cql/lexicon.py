@@ -163,7 +163,7 @@ def strings_at(strings: Strings, codes: Array) -> list[str]:
 
 def distinct_codes(codes: Array) -> tuple[Array, Array]:
     """Returns the distinct codes in rising order, and each code's index among them. -1 stays."""
-    size = int(codes.max(initial=-1)) + 2  # the last place is for -1
+    size = int(codes.max(initial=0)) + 2  # the last place is for -1
     if size > 50 * len(codes):  # then a table of all codes would cost more than sorting
         used = np.unique(codes[codes >= 0]).astype(np.int64)
         return used, np.where(codes < 0, -1, used.searchsorted(codes))

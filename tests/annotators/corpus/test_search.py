@@ -133,3 +133,21 @@ def test_a_rate_is_of_the_part_that_was_searched(here, query, per_million):
     write({"g.vrt": VERTICAL})
     [row] = package.search(query, "g.vrt", count="word").frequencies()
     assert row.per_million == per_million
+
+
+@pytest.mark.parametrize("size", [128, 200, 256, 257])
+def test_codes_that_fill_a_byte_are_counted_like_any_others(here, size):
+    turns = (f'<speaker id="p{n}">\n<s>\nw{n}\n</s>\n</speaker>\n' for n in range(size))
+    write({"g.vrt": f"<text>\n{''.join(turns)}</text>\n"})
+    rows = package.search("[]", "g.vrt", count="word", by="speaker.id").frequencies()
+    assert {(row.group, row.value) for row in rows} == {(f"p{n}", f"w{n}") for n in range(size)}
+
+
+def test_a_layer_and_regions_of_one_name_are_searched_together():
+    documents = [package.Document("w " * 200, language="en") for _ in range(2)]
+    for document, layer in zip(documents, ("turn", "region")):
+        for n in range(200):
+            document.add("token", [(2 * n, 2 * n + 1)])
+            document.add(layer, [(2 * n, 2 * n + 1)], name="turn", who=f"{layer}{n}")
+    rows = package.search("<turn/>", documents, count="turn.who").frequencies()
+    assert len(rows) == 400 and {row.hits for row in rows} == {1}
