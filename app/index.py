@@ -64,3 +64,8 @@ def index(
                 f"casline: {output} has {size}"
                 + (f"; before, it had {result.earlier_documents:,}" if fewer > 0 else "")
             )
+            if result.lost_roles:
+                say(
+                    f"casline: note: it no longer has {', '.join(result.lost_roles)}. "
+                    "Give the same inputs and -p each time to keep them"
+                )

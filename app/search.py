@@ -58,6 +58,7 @@ class FileOptions:
     ) -> "SegmentedCorpus":
         """Returns the index or the files that the user named, or else standard input."""
         from ..annotators.corpus.corpora import open_corpus
+        from ..annotators.corpus.index import CorpusIndex
 
         def load_pipeline() -> "Pipeline":
             from ..pipeline import Pipeline
@@ -71,7 +72,15 @@ class FileOptions:
             "id_field": self.id_field,
             "workers": self.workers,
         }
-        return open_corpus(inputs or ["-"], needs, load_pipeline, **reading.arguments(), **options)
+        corpus = open_corpus(
+            inputs or ["-"], needs, load_pipeline, **reading.arguments(), **options
+        )
+        if isinstance(corpus, CorpusIndex) and (self.pipeline or self.model or self.language):
+            say(
+                f"casline: note: {corpus.title} is searched as it was indexed, and whole. "
+                "-p, --model and --language are for files"
+            )
+        return corpus
 
 
 def search(
@@ -230,6 +239,8 @@ def collocations(
     hits = table.figures["hits"]
     outcome = f"{of_total(len(table), table.total_rows, 'collocate')} for {counted(hits, 'hit')}"
     notes = [] if hits else _hints_for_no_hits(query)
+    if hits and deprel and not table.figures["pairs"]:
+        notes.append(f"no hit is in the relation '{deprel}'; --by deprel lists those they are in")
     summary = Summary(corpus, counter.needs, outcome, table.figures["tokens"], notes)
     if to == "html":
         from .results import pages

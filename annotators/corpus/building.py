@@ -16,6 +16,7 @@ import numpy as np
 from ...pipeline import CaslineError, Document, Pipeline
 from ...pipeline.arrays.kernels import Array
 from ...pipeline.data.document import PathLike
+from ...pipeline.data.roles import ROLES
 from ...pipeline.files.folder import STATE_FOLDER, OutputFolder
 from ...pipeline.inputs.roots import is_hidden
 from ...pipeline.runs.incremental import CheckedValue
@@ -261,6 +262,8 @@ class BuildResult(NamedTuple):
     tokens: int
     earlier_documents: int
     """How many documents the index had before."""
+    lost_roles: list[str]
+    """The built-in layers and features, such as `deprel`, that it had before and now lacks."""
 
 
 def build_index(
@@ -300,8 +303,9 @@ def build_index(
                 manifest.write(folder, MANIFEST)
             (path / CHECKPOINT).unlink(missing_ok=True)
             _remove_unlisted(folder, manifest.files)
+    lost = [name for name in earlier.index.names if name in ROLES and name not in manifest.names]
     return BuildResult(
-        record, sum(manifest.documents), manifest.tokens, sum(earlier.index.documents)
+        record, sum(manifest.documents), manifest.tokens, sum(earlier.index.documents), lost
     )
 
 

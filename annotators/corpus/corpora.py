@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, Protocol
 from ...pipeline import CaslineError, Document
 from ...pipeline.data.document import PathLike
 from ...pipeline.data.lookup import names_like
-from ...pipeline.data.roles import ROLES, ZONES, is_feature_of
+from ...pipeline.data.roles import LAYERS, ROLES, ZONES
 from ...pipeline.errors import suggest
 from ..extract.cql.sources import COVERED_TEXT, MARKUP, spans_named
 from ..extract.scopes import WHOLE_TEXT, is_whole_text
 from .index import CorpusIndex, is_index
-from .segment import Segment, join_segments, new_vocabulary
+from .segment import Segment, join_segments, markup_name, new_vocabulary
 
 if TYPE_CHECKING:
     from ...pipeline import Pipeline
@@ -42,6 +42,8 @@ class Needs:
         """The token features and the layers."""
         self.types = [role for role in self.roles if "." in role]
         """Those layers that are named by their UIMA type."""
+        self._possible_markup = {layer for layer, _ in pairs if layer not in LAYERS}
+        """Those layers that may as well be elements or regions, such as `speaker`."""
         self.span_features = [
             (WHOLE_TEXT if is_whole_text(layer) else layer, feature)
             for layer, feature in pairs
@@ -54,41 +56,54 @@ class Needs:
 
         return all(
             has_role(document, role)
-            or (not is_feature_of("token", role) and len(spans_named(document, role)))
+            or (role in self._possible_markup and len(spans_named(document, role)))
             for role in ("token", *self.roles)
         )
 
+    def _names_in(self, corpus: "SegmentedCorpus") -> Counter[str]:
+        """Returns a corpus's `names`, where markup counts as the needed layer of its name."""
+        marked = {layer: corpus.names[markup_name(layer)] for layer in self._possible_markup}
+        return corpus.names + Counter(marked)
+
     def check(self, corpus: "SegmentedCorpus") -> None:
         """Raises an error if the corpus has no document with one of the layers or features."""
-        names = corpus.names
+        names = self._names_in(corpus)
         for role in self.roles:
-            if role in ROLES and role not in names:
-                remedy = "Index again with" if isinstance(corpus, CorpusIndex) else "Name"
-                example = ", as in -p full" if role in _ROLES_OF_FULL else ", after -p"
-                raise CaslineError(
-                    f"there is no '{role}'. {remedy} a pipeline that gives it{example}."
-                )
             if role not in names:
-                known = [
-                    name for name in names if name.rpartition(".")[0] not in (*names, WHOLE_TEXT)
-                ]
-                hint = suggest(role, known)
-                if f"{WHOLE_TEXT}.{role}" in names:
-                    hint = f"For the metadata, write {WHOLE_TEXT}.{role}."
-                raise CaslineError(f"there is no '{role}'. {hint}")
+                raise CaslineError(f"there is no '{role}'. {_remedy(role, corpus)}")
         for layer, feature in self.span_features:
             features = _features_of([layer], names)
             if not features and layer in names and layer not in ROLES:
                 features = _features_of(MARKUP, names)
             is_known = names_like(feature, features) if layer == WHOLE_TEXT else feature in features
             if features and not is_known:
-                raise CaslineError(f"no {layer} has '{feature}'. {suggest(feature, features)}")
+                hint = suggest(feature, features)
+                if layer == WHOLE_TEXT and markup_name(feature) in names:
+                    hint = _remedy(feature, corpus)
+                raise CaslineError(f"no {layer} has '{feature}'. {hint}")
 
     def lacking(self, corpus: "SegmentedCorpus") -> Counter[str]:
         """Returns how many of the corpus's documents are without each layer or feature."""
+        names = self._names_in(corpus)
         features = (f"{layer}.{feature}" for layer, feature in self.span_features)
-        needs = [*self.roles, *filter(corpus.names.__contains__, features)]
-        return +Counter({need: corpus.documents - corpus.names[need] for need in needs})
+        needs = [*self.roles, *filter(names.__contains__, features)]
+        return +Counter({need: corpus.documents - names[need] for need in needs})
+
+
+def _remedy(missing: str, corpus: "SegmentedCorpus") -> str:
+    """Returns what to do about a layer or a token feature that a corpus does not have."""
+    names = corpus.names
+    if missing in ROLES:
+        action = "Index again with" if isinstance(corpus, CorpusIndex) else "Name"
+        example = "as in -p full" if missing in _ROLES_OF_FULL else "after -p"
+        return f"{action} a pipeline that gives it, {example}."
+    if markup_name(missing) in names:
+        return f"For the markup, write <{missing}/>, or {missing}.ATTRIBUTE."
+    field = missing.removeprefix(f"{WHOLE_TEXT}_")  # as CQP spells metadata
+    if f"{WHOLE_TEXT}.{field}" in names:
+        return f"For the metadata, write {WHOLE_TEXT}.{field}."
+    known = (name for name in names if name.rpartition(".")[0] not in (*names, WHOLE_TEXT))
+    return suggest(missing, known)
 
 
 def _features_of(layers: Sequence[str], names: Iterable[str]) -> list[str]:

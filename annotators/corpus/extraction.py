@@ -16,7 +16,16 @@ from ...pipeline.data.heads import head_indexes
 from ..extract.cql.lexicon import Lexicon, distinct_codes, strings_at
 from ..extract.cql.sources import MARKUP, heads_in_sentence, metadata_of, overlapped_tokens
 from ..extract.scopes import WHOLE_TEXT
-from .segment import BREAKS, NAMES, Feature, LayerColumns, Segment, narrowed, new_vocabulary
+from .segment import (
+    BREAKS,
+    NAMES,
+    Feature,
+    LayerColumns,
+    Segment,
+    markup_name,
+    narrowed,
+    new_vocabulary,
+)
 from .text import Text
 
 _UNSEARCHED_LAYERS = ("enhanced", "empty_node", "empty_edge", "inner_word")
@@ -93,7 +102,7 @@ def _names_of(document: Document, layers: dict[str, Layer]) -> str:
         features = layer.features
         names.update(features if name == "token" else (f"{name}.{key}" for key in features))
         if name in MARKUP:
-            names.update(layer.column("name").distinct())
+            names.update(map(markup_name, layer.column("name").distinct()))
     return "\t".join(sorted(names))
 
 

@@ -69,7 +69,7 @@ class FrequencyCounter:
         self._row_numbers = Index()
         self._values: list[list[Phrases]] = [[] for _ in count]
         """For each counted attribute, the value of each row, in pieces."""
-        nothing = np.zeros(0, np.int32)
+        nothing: Array = np.zeros(0, np.int32)
         self._row_groups, self._hit_rows, self._hit_parts = [nothing], [nothing], [nothing]
         self._part_groups, self._part_sizes = [nothing], [nothing]
         self._parts = 0

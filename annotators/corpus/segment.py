@@ -41,6 +41,11 @@ def new_vocabulary() -> Vocabulary:
     return defaultdict(Lexicon.of)
 
 
+def markup_name(name: str) -> str:
+    """Returns how `NAMES` lists an element or a region, so that TEI's `<head>` is no `head`."""
+    return f"<{name}>"
+
+
 def narrowed(values: Array) -> Array:
     """Returns integers in the smallest type that holds them."""
     low, high = int(values.min(initial=0)), int(values.max(initial=0))

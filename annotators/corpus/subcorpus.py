@@ -1,7 +1,6 @@
 """Parts of a corpus: ranges of tokens, and the groups that metadata and annotations form."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -12,18 +11,13 @@ from ...pipeline import CaslineError
 from ...pipeline.arrays.index import Index
 from ...pipeline.arrays.kernels import Array
 from ..extract.cql.lexicon import distinct_codes, fold, strings_at
+from ..extract.cql.quantities import as_number, date_parts, number_or_year
 from ..extract.cql.sources import attribute_column, enclosing_layer, head_attribute
 from ..extract.scopes import WHOLE_TEXT
 from .segment import Segment
 
-DATE_BINS = ("century", "decade", "year", "quarter", "month", "day")
-_NUMBER = re.compile(r"[-+]?\d{1,18}(?:[.,]\d{1,18})?")
-_DATES = (
-    re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)(?!\d)(?:[-/.](?P<day>\d\d?))?"),
-    re.compile(r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})"),
-    re.compile(r"(?<!\d)(?P<year>\d{4})(?P<month>[01]\d)(?P<day>[0-3]\d)(?!\d)"),
-    re.compile(r"(?<!\d)(?P<year>\d{4})(?!\d)"),
-)
+_YEARS_IN_BIN = {"century": 100, "decade": 10, "year": 1}
+DATE_BINS = (*_YEARS_IN_BIN, "quarter", "month", "day")
 
 
 class TokenRanges(NamedTuple):
@@ -67,20 +61,6 @@ def span_attribute(field: str) -> str:
     return field if "." in field else f"{WHOLE_TEXT}.{field}"
 
 
-def as_number(value: str) -> Decimal | None:
-    """Returns a number that is written with a decimal point or comma, or else None."""
-    return Decimal(value.replace(",", ".")) if _NUMBER.fullmatch(value) else None
-
-
-def _date_parts(value: str) -> list[int]:
-    """Returns the year in a date, then its month and day as far as they are unambiguous."""
-    for pattern in _DATES:
-        if match := pattern.search(value):
-            parts = [int(match.groupdict().get(name) or 0) for name in ("year", "month", "day")]
-            return parts[:1] if not 1 <= parts[1] <= 12 else parts if parts[2] else parts[:2]
-    return []
-
-
 class GroupField:
     """A field to group by, such as `author`, with any bins: `year/10` or `date/month`."""
 
@@ -105,12 +85,11 @@ class GroupField:
 
     def _bin(self, value: str) -> str:
         """Returns the start of a value's bin, or nothing. A width bins a date by its year."""
-        date = _date_parts(value)
-        if width := self._width or {"century": 100, "decade": 10, "year": 1}.get(self._bins):
-            number = as_number(value) if self._width or not date else None
-            if number is None and not date:
-                return ""
-            return str(math.floor((Decimal(date[0]) if number is None else number) / width) * width)
+        date = date_parts(value)
+        if width := self._width or _YEARS_IN_BIN.get(self._bins):
+            # In a bin of dates, `20210304` is a date and no number.
+            number = Decimal(date[0]) if date and not self._width else number_or_year(value)
+            return "" if number is None else str(math.floor(number / width) * width)
         if len(date) < (3 if self._bins == "day" else 2):
             return ""
         if self._bins == "quarter":

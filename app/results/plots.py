@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ...annotators.corpus.frequencies import GroupTotal
-from ...annotators.corpus.subcorpus import as_number
+from ...annotators.extract.cql.quantities import as_number
 
 MAX_BARS, MAX_SERIES = 20, 6
 _MAX_X_TICKS = 8

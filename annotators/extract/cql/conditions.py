@@ -1,5 +1,6 @@
 """Evaluating CQL conditions on tokens and annotations, once for each distinct value."""
 
+import logging
 import operator
 import re
 from collections.abc import Callable
@@ -15,7 +16,9 @@ from ....pipeline import CaslineError, Layer
 from ....pipeline.arrays.kernels import Array
 from ....pipeline.data.column import Column
 from ...learning.words import normalize_word, without_accents
+from ..scopes import WHOLE_TEXT, is_whole_text
 from .lexicon import Lexicon
+from .quantities import number_or_year
 from .sources import (
     ALL,
     ColumnSource,
@@ -80,24 +83,35 @@ def evaluate_tokens(source: ColumnSource, condition: Condition, tokens: Tokens =
 
 def matching_spans(source: ColumnSource, pattern: SpanPattern) -> Spans:
     """Returns the annotations that have a token and meet the pattern's condition."""
-    return filter_spans(source.spans(pattern.layer), pattern.condition)
+    return filter_spans(source.spans(pattern.layer), pattern)
 
 
-def filter_spans(spans: Spans, condition: Condition) -> Spans:
-    """Returns those of the annotations that have a token and meet the condition."""
-    holds = combine(
-        condition, len(spans.rows), lambda test: evaluator(test)(spans.column(test.feature))
-    )
+def filter_spans(spans: Spans, pattern: SpanPattern) -> Spans:
+    """Returns those of the annotations that have a token and meet the pattern's condition."""
+
+    def compare(test: Comparison) -> Array:
+        return _span_evaluator(pattern.layer, test)(spans.column(test.feature))
+
+    holds = combine(pattern.condition, len(spans.rows), compare)
     return spans.take(holds & (spans.first < spans.stop))
+
+
+def _span_evaluator(layer: str, test: Comparison) -> "ComparisonEvaluator":
+    """Returns the evaluator of a test in a tag: for `<text year>1990/>`, that of `text.year`."""
+    if is_whole_text(layer):
+        test = replace(test, feature=f"{WHOLE_TEXT}.{test.feature}")
+    return evaluator(test)
 
 
 def evaluate_condition(layer: Layer, condition: Condition, name: str = "token") -> Array:
     """Marks the annotations that meet a condition. `name` is what the pattern calls the layer."""
     if name == "token":
         return evaluate_tokens(DocumentSource(layer.document), condition)
-    return combine(
-        condition, len(layer), lambda test: evaluator(test)(column_of(layer, test.feature, name))
-    )
+
+    def compare(test: Comparison) -> Array:
+        return _span_evaluator(name, test)(column_of(layer, test.feature, name))
+
+    return combine(condition, len(layer), compare)
 
 
 def needs_of(name: str) -> list[tuple[str, str]]:
@@ -133,6 +147,9 @@ class ComparisonEvaluator:
         self._literals = _literals(comparison.value) if comparison.operator == "=" else None
         self._accepted = WeakKeyDictionary[Lexicon, tuple[int, Array]]()
         """For each lexicon, its size when it was evaluated, and the accepted codes."""
+        layer = comparison.feature.rpartition(".")[0].rpartition(".")[2]
+        self._is_of_metadata = is_whole_text(LAYER_ALIASES.get(layer, layer))
+        self._has_warned = False
 
     def __call__(self, column: Column) -> Array:
         """Marks the rows of a column whose value meets the comparison."""
@@ -189,21 +206,32 @@ class ComparisonEvaluator:
         timeout = SECONDS_PER_VALUE if self._is_slow else None
         if value.isascii():
             return self._expression.fullmatch(value, timeout=timeout)
-        spellings = (
-            self._strip(value),
-            self._strip(normalize_word(value)),
-        )  # whichever way its quote curls
+        spellings = map(self._strip, (value, normalize_word(value)))  # however its quote curls
         return any(self._expression.fullmatch(spelling, timeout=timeout) for spelling in spellings)
 
     def _is_true(self, value: str) -> bool:
         """Evaluates a numeric comparison; with no operator, whether the value is not `false`."""
         if not self._comparison.operator:
             return value != "false"
-        is_in_order = _ORDERS[self._comparison.operator]
+        is_in_order, number = _ORDERS[self._comparison.operator], self._number(value)
+        return number is not None and bool(is_in_order(number, float(self._comparison.value)))
+
+    def _number(self, value: str) -> float | None:
+        """Returns a value as a number, or None. Metadata is read as `--by year/10` reads it."""
         try:
-            return bool(is_in_order(float(value), float(self._comparison.value)))
+            return float(value)
         except ValueError:
-            return False
+            if not self._is_of_metadata:
+                return None
+        if (number := number_or_year(value.strip())) is not None:
+            return float(number)
+        if value.strip() and not self._has_warned:
+            self._has_warned = True
+            logging.getLogger("casline").warning(
+                f"{self._comparison.feature}: a value such as '{value}' is no clear number or "
+                "date, so it meets no comparison"
+            )
+        return None
 
 
 evaluator = lru_cache(4096)(ComparisonEvaluator)

@@ -37,7 +37,7 @@ def evaluate_constraint(
         left, right = (_values(source, side, labels) for side in sides)
         for flag, convert in (("c", str.casefold), ("d", without_accents)):
             if flag in comparison.flags:
-                left, right = (np.frompyfunc(convert, 1, 1)(side) for side in (left, right))
+                left, right = (np.array([*map(convert, side)], object) for side in (left, right))
         return np.asarray((left == right) & (left != ""), np.bool_)
 
     return combine(constraint, len(next(iter(labels.values()))), compare)

@@ -299,7 +299,7 @@ def annotations_at(
         layer = spans_named(document, span.layer)
         is_text = span.layer == WHOLE_TEXT  # whose features are the metadata
         candidates = source.spans(WHOLE_TEXT) if is_text else source.spans_of(layer)
-        matching = filter_spans(candidates, span.condition)
+        matching = filter_spans(candidates, span)
         keys = zip(matching.first.tolist(), matching.stop.tolist())
         for annotation, key in zip(layer.take(matching.rows), keys):
             by_range.setdefault(key, annotation)

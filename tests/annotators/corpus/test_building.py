@@ -42,7 +42,8 @@ def test_raw_text_is_annotated_on_the_way_and_an_index_is_no_input(here):
     assert "1 written;" in casline("index", ".", "-o", "index").err
     assert "1 unchanged;" in casline("index", ".", "-o", "index").err
     assert [hit.text for hit in package.search('[lemma="ferry"]', "index")] == ["ferries"]
-    assert "1 written;" in casline("index", ".", "-o", "index", "-p", "segments").err
+    messages = casline("index", ".", "-o", "index", "-p", "segments").err
+    assert "1 written;" in messages and "no longer has lemma, " in messages
 
 
 def test_an_update_does_only_what_changed(built):

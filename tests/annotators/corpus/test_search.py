@@ -135,14 +135,6 @@ def test_a_rate_is_of_the_part_that_was_searched(here, query, per_million):
     assert row.per_million == per_million
 
 
-@pytest.mark.parametrize("size", [128, 200, 256, 257])
-def test_codes_that_fill_a_byte_are_counted_like_any_others(here, size):
-    turns = (f'<speaker id="p{n}">\n<s>\nw{n}\n</s>\n</speaker>\n' for n in range(size))
-    write({"g.vrt": f"<text>\n{''.join(turns)}</text>\n"})
-    rows = package.search("[]", "g.vrt", count="word", by="speaker.id").frequencies()
-    assert {(row.group, row.value) for row in rows} == {(f"p{n}", f"w{n}") for n in range(size)}
-
-
 def test_a_layer_and_regions_of_one_name_are_searched_together():
     documents = [package.Document("w " * 200, language="en") for _ in range(2)]
     for document, layer in zip(documents, ("turn", "region")):
@@ -151,3 +143,48 @@ def test_a_layer_and_regions_of_one_name_are_searched_together():
             document.add(layer, [(2 * n, 2 * n + 1)], name="turn", who=f"{layer}{n}")
     rows = package.search("<turn/>", documents, count="turn.who").frequencies()
     assert len(rows) == 400 and {row.hits for row in rows} == {1}
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "[text.date>1890]",
+        "[doc.date>=1891 & text.price>2.4]",
+        "[] within <text date>1890/>",
+        "[] :: match.text.date>1890",
+    ],
+)
+def test_metadata_is_compared_as_it_is_binned(here, query):
+    dates = ["1890-12-31", "4.3.1891", "c. 1900", "March 1895", "1,895", "unknown"]
+    texts = (f'<text id="{n}" date="{d}" price="2,5">\ndog\n</text>\n' for n, d in enumerate(dates))
+    write({"g.vrt": "".join(texts)})
+    done = casline("search", query, "g.vrt", "--fields", "date", "--to", "csv")
+    assert [row["date"] for row in csv.DictReader(io.StringIO(done.out))] == dates[1:4]
+
+
+def test_metadata_that_is_no_number_is_named(here):
+    write({"g.vrt": '<text id="a" words="12,345">\ndog\n</text>\n'})
+    done = casline("search", "[text.words>12]", "g.vrt")
+    assert not done.out and "'12,345' is no clear number" in done.err
+
+
+TEI = """<TEI xmlns="http://www.tei-c.org/ns/1.0"><text xml:lang="en"><body><head>One</head>
+<sp who="ann"><p>The <hi>ferry</hi> left.</p></sp></body></text></TEI>"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (['[head.lemma="leave"]'], "there is no 'head'. Index again"),
+        (['[sp="ann"]'], "write <sp/>"),
+        (["[]", "--count", "hi"], "write <hi/>"),
+        (["[]", "--by", "sp"], "sp.ATTRIBUTE"),
+        (['[] :: match.text_language="en"'], "write text.language"),
+        (['<hi/> within <sp who="ann"/>'], "1 hit in"),
+        (["ferry", "--language", "de"], "searched as it was indexed"),
+    ],
+)
+def test_markup_and_options_for_files_give_no_silent_result(here, arguments, message):
+    write({"a.xml": TEI})
+    casline("index", "a.xml", "-o", "index")
+    assert message in casline("search", arguments[0], "index", *arguments[1:]).err

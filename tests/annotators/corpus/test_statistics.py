@@ -98,6 +98,7 @@ def test_a_rate_in_an_index_is_of_the_part_that_was_searched(treebank, query):
         ("month", "4.3.2021", "2021-03"),
         ("month", "03/04/2021", ""),
         ("10", "unknown", ""),
+        ("1000", "12,345", ""),
     ],
 )
 def test_numbers_and_dates_fall_into_bins(bins, value, label):
@@ -232,3 +233,8 @@ def test_a_corpus_gives_data_frames_of_what_the_commands_print(treebank):
     ]:
         assert frame.astype(str).to_dict("records") == rows(*command.split(), treebank.index) != []
     assert list(corpus.search(query).columns[-2:]) == ["author", "year"]
+
+
+def test_a_relation_that_no_hit_is_in_is_named(treebank):
+    done = casline("collocations", '[upos="NOUN"]', treebank.index, "--deprel", "dobj")
+    assert "no hit is in the relation 'dobj'" in done.err
