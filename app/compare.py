@@ -88,11 +88,14 @@ def compare(
     if json:
         print_json(summary)
     else:
-        _print(summary)
+        _print(summary, "tagger" if names or models else "pipeline")
 
 
-def _print(summary: dict[str, Any]) -> None:
-    """Prints each model's scores, speed and size, and the verdict on each pair."""
+def _print(summary: dict[str, Any], kind: str) -> None:
+    """Prints each model's scores, speed and size, and the verdict on each pair.
+
+    `kind` heads the column of their names.
+    """
     averages = [key for key in ("macro", "overlap") if key in summary["taggers"][0]]
     rows = [
         [
@@ -109,7 +112,7 @@ def _print(summary: dict[str, Any]) -> None:
     print_table(
         [
             [
-                "tagger",
+                kind,
                 f"{summary['measure']} %",
                 *(f"{key} F1 %" for key in averages),
                 "unknown words %",
@@ -125,7 +128,7 @@ def _print(summary: dict[str, Any]) -> None:
         for d in summary["differences"]
     ]
     if pairs:
-        print_table([["taggers", "p", "verdict"], *pairs])
+        print_table([[f"{kind}s", "p", "verdict"], *pairs])
 
 
 def _by_shortest_name(paths: list[str], taggers: tuple[str, ...]) -> dict[str, Model]:

@@ -222,7 +222,7 @@ def comparison(models: Sequence[ComparedModel]) -> dict[str, Any]:
             {
                 "tagger": compared.name,
                 "score": results.score(),
-                "unknown": results.unknown_score(),
+                "unknown": results.unknown_score() if results.is_learned else None,
                 "tokens_per_second": compared.tokens_per_second,
                 "training_seconds": compared.training_seconds,
                 "model_bytes": compared.model_bytes,

@@ -162,7 +162,8 @@ def score_annotations(
         tables = {table.name for layer in gold_layers for table in layer.tables}
         if name != gold_name or provides.isdisjoint(tables):
             _check_predicted(name, predicted, provides)
-        check_present(gold, gold_name, "the gold")
+        advice = "" if gold_layer else "Give the gold's own term with --gold-layer."
+        check_present(gold, gold_name, "the gold", advice)
     sides = [Side(gold, gold_choice), Side(predicted, choice)]
     selection = select_items(sides, label_feature or "value")
     name = Target.parse(layer).layer

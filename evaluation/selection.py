@@ -75,11 +75,12 @@ def annotations_named(document: Document, name: str) -> Layer:
         return find_layer(document, DOCUMENT_ANNOTATION if is_whole_text(name) else name)
 
 
-def check_present(documents: Sequence[Document], name: str, owner: str) -> None:
+def check_present(documents: Sequence[Document], name: str, owner: str, advice: str = "") -> None:
     """Raises an error that lists the alternatives if no document has such annotations."""
     if not any(len(annotations_named(document, name)) for document in documents):
         names = sorted({name for document in documents for name in layer_names(document)})
-        raise CaslineError(f"{owner} has no '{name}' annotations. {suggest(name, names)}")
+        problem = f"{owner} has no '{name}' annotations."
+        raise CaslineError(f"{problem} {suggest(name, names)} {advice}".strip())
 
 
 def select_items(sides: Sequence[Side], default_feature: str = "value") -> Selection:

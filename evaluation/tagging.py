@@ -11,7 +11,7 @@ import numpy as np
 from ..annotators.trainable import Target, TrainableAnnotator
 from ..pipeline import CaslineError, Document, Pipeline
 from ..pipeline.arrays.kernels import Array, run_of_each_item, starts_of
-from ..pipeline.data.lookup import names_like
+from ..pipeline.data.lookup import layer_names, names_like
 from ..pipeline.data.roles import SEGMENTS, ZONES, is_feature_of, is_shown
 from ..pipeline.inputs.annotated import count_labels
 from .extraction import Run, score_annotations
@@ -120,7 +120,7 @@ def default_layer(pipeline: Pipeline, gold: Sequence[Document]) -> str:
     """Returns what to score without `--layer`, of the layers that the gold has.
 
     That is the layers of the pipeline's rules, all together; else its last learned layer other
-    than POS tags; else the POS tags.
+    than POS tags; else the POS tags. Raises an error if only other names could pair the two.
     """
 
     def is_in_gold(layer: str) -> bool:
@@ -141,7 +141,16 @@ def default_layer(pipeline: Pipeline, gold: Sequence[Document]) -> str:
             )
         return ",".join(scored)
     learned = (layer for layer in reversed(_trained_annotators(pipeline)) if layer != "pos")
-    return next(filter(is_in_gold, learned), "pos")
+    if layer := next(filter(is_in_gold, learned), None):
+        return layer
+    gold_names = sorted({name for document in gold for name in layer_names(document)})
+    if rule_layers and gold_names and not any(map(is_in_gold, ("pos", "upos", "lemma"))):
+        raise CaslineError(
+            f"the pipeline writes {', '.join(rule_layers)}, and the gold has "
+            f"{', '.join(gold_names)}. Say which to compare, as in "
+            f"--layer {next(iter(rule_layers))} --gold-layer {gold_names[0]}."
+        )
+    return "pos"
 
 
 def _annotator_of(

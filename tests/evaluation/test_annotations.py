@@ -104,6 +104,12 @@ def test_a_label_that_the_pipeline_never_predicts_has_no_recall(clinic):
 def test_the_layers_that_the_gold_calls_otherwise_are_named(clinic):
     write({"gold/a.ann": ANNOTATIONS.replace("Finding", "Symptom")})
     assert "the gold has no finding, so" in casline("evaluate", "gold", "-p", "rules.yaml").err
+    assert (
+        "with --gold-layer" in casline(*"evaluate gold -p rules.yaml --layer finding".split()).err
+    )
+    write({"gold/a.ann": "\n".join(ANNOTATIONS.replace("Finding", "Symptom").splitlines()[:1])})
+    advice = "as in --layer finding --gold-layer Symptom"
+    assert advice in casline("evaluate", "gold", "-p", "rules.yaml").err
 
 
 def test_a_pipeline_never_sees_the_gold_of_a_type_that_it_writes(here):
@@ -123,6 +129,7 @@ def test_rule_sets_are_compared(clinic):
     write({"more.txt": "fever\nchest pain\n"})
     rows = scores("compare gold -p rules.yaml -p better.yaml --layer finding")["taggers"]
     assert [(row["score"], row["overlap"]) for row in rows] == [(100, 100), (50, 100)]
+    assert [row["unknown"] for row in rows] == [None, None]  # rules have no training words
 
 
 def test_a_relation_model_is_cross_validated_on_the_gold_spans():
