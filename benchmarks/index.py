@@ -25,7 +25,8 @@ from casline.annotators.corpus.index import CorpusIndex
 
 COPIES = max(23 // int(os.environ.get("SLICE", 1)), 2)
 KEPT = Path(os.environ.get("INDEX") or WORK)
-RARE, COMMON, FOCUS = "ferry", "time", "author3"
+RARE = "walrus", "sonnet", "ferry"
+COMMON, FOCUS = "time", "author3"
 
 
 @cache
@@ -122,19 +123,28 @@ def building():
     table(["Text to XMI, CPU s", "Text to index, CPU s", "× XMI's time"], [xmi, index, index / xmi])
 
 
-def rare():
-    query, sentence = f'[lemma="{RARE}"]', WORK / "sentence.txt"
-    sentence.write_text("The old ferry leaves the harbour at noon.")
-    tagging = command_seconds(CASLINE, "run", sentence)
-    searching = command_seconds(CASLINE, "search", query, large_index())
+def first_query_seconds(query):
+    """A query's time in a running Python, when its blocks are not yet mapped and checked."""
     corpus = Corpus.open(large_index())
     corpus.search('[lemma="zebra"]')  # which imports pandas, and loads the kernels
-    first, lines = call_seconds(lambda: corpus.search(query), rounds=1)
-    again, _ = call_seconds(lambda: corpus.search(query))
-    table(
-        ["Hits", "Tagging, CPU s", "Searching", "× tagging", "In Python, ms", "Repeated"],
-        [len(lines), tagging, searching, searching / tagging, first * 1e3, again * 1e3],
+    return call_seconds(lambda: corpus.search(query), rounds=1)[0]
+
+
+def rare():
+    sentence = WORK / "sentence.txt"
+    sentence.write_text("The old ferry leaves the harbour at noon.")
+    tagging, corpus, rows = (
+        command_seconds(CASLINE, "run", sentence),
+        Corpus.open(large_index()),
+        [],
     )
+    for lemma in RARE:
+        query = f'[lemma="{lemma}"]'
+        command = command_seconds(CASLINE, "search", query, large_index())
+        first = min(first_query_seconds(query) for _ in range(ROUNDS))
+        again, lines = call_seconds(lambda query=query: corpus.search(query), ROUNDS + 1)
+        rows.append([lemma, len(lines), command, command / tagging, first * 1e3, again * 1e3])
+    table(["Lemma", "Hits", "Command, CPU s", "× tagging", "In Python, ms", "Repeated"], *rows)
 
 
 PAIRS = """

@@ -23,6 +23,8 @@ from ...pipeline.files.journal import checksum
 BLOCK_BYTES = 1 << 14
 FILE_NAME = re.compile(r"[a-z]+-[0-9a-f]{32}\.columns")
 _ALIGNMENT = 64
+_BYTES_WORTH_A_ROW = 256
+"""Checking about this many bytes takes as long as finding the block of one row."""
 
 
 class DamagedIndexError(CaslineError):
@@ -137,7 +139,7 @@ class ColumnFile:
         blocks = offsets // BLOCK_BYTES
         is_checked = np.frombuffer(self._is_checked, np.bool_)[blocks]
         if not is_checked.all():
-            for block in set(blocks[~is_checked].tolist()):
+            for block in np.flatnonzero(np.bincount(blocks[~is_checked])).tolist():
                 self._check_block(block)
 
     def _check_block(self, block: int) -> None:
@@ -179,7 +181,7 @@ class CheckedArray:
         array, offset = self._array, self._offset
         if isinstance(rows, slice):
             start, stop, _ = rows.indices(len(array))
-        elif len(rows) * BLOCK_BYTES < array.nbytes:
+        elif len(rows) * _BYTES_WORTH_A_ROW < array.nbytes and array.nbytes > BLOCK_BYTES:
             self._file.check_offsets(rows.astype(np.int64) * array.itemsize + offset)
             return
         else:

@@ -158,16 +158,10 @@ class Concordance:
         context = min(self.context, segment.text.length)
         start = np.minimum(np.maximum(begin - context, low), begin)
         texts = segment.text.slices(start, np.maximum(np.minimum(end + context, high), end))
-        cuts = list(zip(texts, (begin - start).tolist(), (end - start).tolist()))
-        parts = [
-            [_WHITE_SPACE.sub(" ", part) for part in (text[:left], text[left:right], text[right:])]
-            for text, left, right in cuts
-        ]
+        parts = map(_cut_line, texts, (begin - start).tolist(), (end - start).tolist())
         shift = segment.documents.read("offset", documents) - low
         metadata = _metadata(segment, documents)
-        fields = [
-            texts_of(attribute_column(segment, span_attribute(name), first)) for name in self.fields
-        ]
+        fields = [_field_values(segment, name, first, metadata) for name in self.fields]
         return map(
             Hit,
             [record["document"] for record in metadata],
@@ -204,6 +198,24 @@ class Concordance:
         ):
             sizes[label] += size
         return sizes
+
+
+def _cut_line(line: str, begin: int, end: int) -> tuple[str, ...]:
+    """Returns the left context, the match and the right context, with single spaces."""
+    parts = line[:begin], line[begin:end], line[end:]
+    if line.isprintable() and "  " not in line:  # no other white space is printable
+        return parts
+    return tuple(_WHITE_SPACE.sub(" ", part) for part in parts)
+
+
+def _field_values(
+    segment: Segment, field: str, tokens: Array, metadata: list[dict[str, str]]
+) -> list[str]:
+    """Returns a field's value at each token, given the metadata of each token's document."""
+    if "." in field:
+        return list(texts_of(attribute_column(segment, field, tokens)))
+    key = segment.metadata_field(field)
+    return [record.get(key, "") for record in metadata]
 
 
 def _take(hits: Hits, rows: Array | slice) -> Hits:

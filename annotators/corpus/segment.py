@@ -124,6 +124,10 @@ class Segment:
         features = self.documents.features | self.table_features
         return {name: feature for name, feature in features.items() if name != NAMES}
 
+    def metadata_field(self, name: str) -> str:
+        """Returns the field that a name means, which may be typed as its table's heading is."""
+        return next(iter(names_like(name, self.metadata)), name)
+
     def has_feature(self, name: str) -> bool:
         return name in self.tokens.features
 
@@ -163,8 +167,7 @@ class Segment:
         stop = first + (1 if name == "token" else layer.read("size"))
 
         def read(feature: str, rows: Array) -> Column:
-            if name == WHOLE_TEXT:  # a table's heading may be typed as it stands there
-                feature = next(iter(names_like(feature, features)), feature)
+            feature = self.metadata_field(feature) if name == WHOLE_TEXT else feature
             if stored := features.get(feature):
                 return Column(stored.codes[rows].astype(np.int64), stored.lexicon)
             if feature in COVERED_TEXT:
