@@ -38,9 +38,13 @@ SAMPLES = {
     "tokenizing and tagging": [
         "run texts -o xmi",
         "run texts/first.txt -o single",
-        "run texts/first.txt page.html -o names -p english-names --confidence",
+        "run texts/first.txt page.html -o confident --confidence",
         "run texts -o features -p english-morph --to conllu",
         "run texts -o uima -p uima-hmm-tagger",
+    ],
+    "parsing": [
+        "run texts -o parsed -p full",
+        "run texts/first.txt -o trees -p full --confidence --to conllu",
     ],
     "reading XMI and JSON CAS": [
         "run xmi -o retagged -p english-morph --replace pos",

@@ -11,6 +11,7 @@ from typing import Any
 
 _LOG_SECONDS = 5
 _QUIET_SECONDS = 1
+_WIDEST_COLUMN = 60
 
 
 def say(message: str) -> None:
@@ -34,7 +35,7 @@ def print_table(rows: Sequence[Sequence[Any]]) -> None:
         [figure(cell) if cell is None or isinstance(cell, float) else str(cell) for cell in row]
         for row in rows
     ]
-    print(*aligned(cells), "", sep="\n")
+    print(*aligned(cells, _WIDEST_COLUMN), "", sep="\n")
 
 
 def print_json(content: Any) -> None:

@@ -1,5 +1,6 @@
 """What the scores of token labels and of annotations share: words, sentences and genres."""
 
+import posixpath
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..annotators.learning.words import tagger_form
-from ..pipeline import Document
+from ..pipeline import Document, formats
 from ..pipeline.arrays.kernels import Array
 from .statistics import percent
 
@@ -115,7 +116,9 @@ def _genres(document: Document) -> list[str]:
             (f"{comment}\n# sent_id = {id or ''}" for comment, id in lines),
         )
     )
-    genre, genres = document.name.rpartition("/")[0], []
+    genre, genres = posixpath.dirname(document.name), []
+    if formats.suffix_of(genre) and formats.format_of_name(genre):
+        genre = posixpath.dirname(genre)  # an INCEpTION export has a folder for each document
     for begin in document.tokens.begin[document.sentence_starts()[:-1]].tolist():
         if matches := _GENRE.findall(comments.get(begin) or ""):
             genre = "".join(max(matches))

@@ -13,12 +13,15 @@ _SHOWN_FIRST = ("pos", "upos", "lemma", "stem")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Returns the rows as lines with aligned columns. Control characters become spaces."""
+def aligned(rows: Sequence[Sequence[str]], widest: int = 32) -> list[str]:
+    """Returns the rows as lines with aligned columns. Control characters become spaces.
+
+    A cell that is longer than `widest` juts out, rather than widening its column.
+    """
     from rich.cells import cell_len
 
     rows = [[_CONTROLS.sub(" ", cell) for cell in row] for row in rows]
-    widths = [min(max(map(cell_len, column)), 32) for column in zip(*rows)]
+    widths = [min(max(map(cell_len, column)), widest) for column in zip(*rows)]
     return [
         "  ".join(
             cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths)

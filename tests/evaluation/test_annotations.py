@@ -112,6 +112,12 @@ def test_the_layers_that_the_gold_calls_otherwise_are_named(clinic):
     assert advice in casline("evaluate", "gold", "-p", "rules.yaml").err
 
 
+def test_a_folder_is_a_genre_unless_it_holds_one_documents_versions(clinic):
+    for name in ("ward/a.txt/ann", "ward/b.txt/ann", "clinic/a"):
+        write({f"genres/{name}.txt": NOTE, f"genres/{name}.ann": ANNOTATIONS})
+    assert list(scores("evaluate genres -p rules.yaml")["genres"]) == ["clinic", "ward"]
+
+
 def test_a_pipeline_never_sees_the_gold_of_a_type_that_it_writes(here):
     document = Document.from_words(["aspirin", "or", "codeine"])
     drugs = document.add("my.Drug", [(0, 7), (11, 18)])
