@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -119,7 +120,9 @@ def _feature(columns: Sequence[Column], rows: Array | slice = slice(None)) -> Fe
     column = concatenate(columns or [Column.unset(0)])
     assert isinstance(column, Column)
     used, codes = distinct_codes(column.codes[rows])
-    return Feature(narrowed(codes), Lexicon.of(strings_at(column.strings, used), column.kind))
+    # A file may spell an accent as a character of its own, and that makes no other word.
+    values = [normalize("NFC", value) for value in strings_at(column.strings, used)]
+    return Feature(narrowed(codes), Lexicon.of(values, column.kind))
 
 
 def _features(

@@ -1,6 +1,7 @@
 """Keywords: the words that one part of a corpus has more often than the rest, or than another."""
 
 from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
 
@@ -37,6 +38,7 @@ class KeywordCounter:
 
     def __init__(self, focus: str | None, count: str = "lemma") -> None:
         """`focus` is a condition such as `author="Fontane"`; None is the whole corpus."""
+        focus = focus and normalize("NFC", focus)  # as a segment's values are
         with located("--focus"):
             self._focus = _with_span_attributes(parse_condition(focus)) if focus else None
         self._focus_text, self._count = focus, count

@@ -256,7 +256,10 @@ def _fields_and_rows(cells: list[Row]) -> tuple[list[str], dict[str, Row]]:
         if padded[key] and row != header:
             row_values = [unicodedata.normalize("NFC", padded[n]) for n in columns]
             if values.setdefault(padded[key], row_values) != row_values:
-                raise CaslineError(f"'{padded[key]}' has two rows that differ. Delete one.")
+                raise CaslineError(
+                    f"'{padded[key]}' in the column '{header[key]}' has two rows that differ. "
+                    f"Delete one, or head the documents' names '{KEY_HEADING}'."
+                )
     if not values:
         raise CaslineError("has a header but no rows. Add one for each document.")
     return fields, values

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import regex
@@ -51,7 +52,7 @@ class CorpusQuery:
     def __init__(self, text: str) -> None:
         if not text.strip():
             raise CaslineError("the query is empty. Give a word, or a pattern.")
-        self.text = text
+        self.text = text = normalize("NFC", text)  # as a segment's values are
         with located("the query"):
             self._matcher = Matcher(parse(text)) if is_pattern(text) else None
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 _NUMBER = re.compile(r"[-+]?\d{1,18}(?:[.,]\d{1,18})?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _DATES = (
-    re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)(?!\d)(?:[-/.](?P<day>\d\d?))?"),
+    re.compile(r"(?<!\d)(?P<year>\d{4})[-/.](?P<month>\d\d?)(?!\d)(?:[-/.](?P<day>\d\d?))?"),
     re.compile(r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})"),
     re.compile(r"(?<!\d)(?P<year>\d{4})(?P<month>[01]\d)(?P<day>[0-3]\d)(?!\d)"),
     re.compile(r"(?<!\d)(?P<year>\d{4})(?!\d)"),

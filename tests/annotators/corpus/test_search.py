@@ -188,3 +188,10 @@ def test_markup_and_options_for_files_give_no_silent_result(here, arguments, mes
     write({"a.xml": TEI})
     casline("index", "a.xml", "-o", "index")
     assert message in casline("search", arguments[0], "index", *arguments[1:]).err
+
+
+@pytest.mark.parametrize("query", ['"caf\u00e9"', '"cafe\u0301"', "cafe\u0301"])
+def test_a_word_is_the_same_however_its_accent_is_stored(here, query):
+    write({"in/a.txt": "We sat in the caf\u00e9.", "in/b.txt": "We left the cafe\u0301."})
+    rows = package.search(query, "in", count="word").frequencies()
+    assert [(row.value, row.hits) for row in rows] == [("caf\u00e9", 2)]

@@ -99,6 +99,7 @@ def test_a_rate_in_an_index_is_of_the_part_that_was_searched(treebank, query):
         ("month", "03/04/2021", ""),
         ("10", "unknown", ""),
         ("1000", "12,345", ""),
+        ("1000", "12345.6 kg", ""),
     ],
 )
 def test_numbers_and_dates_fall_into_bins(bins, value, label):
