@@ -20,11 +20,17 @@ if TYPE_CHECKING:
     from pandas import DataFrame  # type: ignore[import-untyped, unused-ignore]
 
 
+def _check_limit(limit: int | None) -> None:
+    if limit is not None and limit < 0:
+        raise CaslineError(f"limit={limit} is negative. For all rows, give None.")
+
+
 class Corpus:
     """A corpus index. Its methods do what the commands of the same names do."""
 
-    def __init__(self, index: CorpusIndex) -> None:
-        self._index = index
+    def __init__(self, path: PathLike) -> None:
+        self._index = index = CorpusIndex(path)
+        self._folder = str(index.folder.resolve())
         self.documents: int = index.documents
         self.tokens: int = index.tokens
         self.failures: list[dict[str, str]] = index.failures
@@ -33,7 +39,7 @@ class Corpus:
     @staticmethod
     def open(path: PathLike) -> "Corpus":
         """Opens an index that `casline index` or `Corpus.build` made."""
-        return Corpus(CorpusIndex(path))
+        return Corpus(path)
 
     @staticmethod
     def build(
@@ -54,6 +60,10 @@ class Corpus:
             raise CaslineError("no document could be indexed. Check the inputs and their format.")
         return Corpus.open(path)
 
+    def __fspath__(self) -> str:
+        """Returns the index's folder, so that `casline.search` takes a corpus."""
+        return self._folder
+
     def __repr__(self) -> str:
         return (
             f"<Corpus {self._index.title!r}: {self.documents:,} documents, {self.tokens:,} tokens>"
@@ -73,6 +83,7 @@ class Corpus:
         limit: int | None = None,
     ) -> "DataFrame":
         """Returns a KWIC concordance or, with `count` or `by`, a frequency list."""
+        _check_limit(limit)
         parsed = CorpusQuery(query)
         if count or by:
             check_frequency_options(sort, sample, as_names(fields))
@@ -99,6 +110,7 @@ class Corpus:
         limit: int | None = None,
     ) -> "DataFrame":
         """Returns the collocates in a window (of 5), in one relation, or `by="deprel"` in each."""
+        _check_limit(limit)
         counter = CollocationCounter(CorpusQuery(query), count, window, deprel, by)
         return counter.count(self._index, min_frequency, limit).to_dataframe()
 
@@ -106,20 +118,16 @@ class Corpus:
         self,
         focus: str | None = None,
         *,
-        reference: "Corpus | PathLike | None" = None,
+        reference: PathLike | None = None,
         count: str = "lemma",
         min_frequency: int = 1,
         limit: int | None = None,
     ) -> "DataFrame":
         """Returns the keywords of a part such as `author="Fontane"`, or else of the whole corpus.
 
-        It is compared with the `reference`, or else with the rest of this corpus.
+        It is compared with the `reference`, a `Corpus` or a path, or else with this one's rest.
         """
-        counter, other = KeywordCounter(focus, count), None
-        if reference is not None:
-            other = (
-                reference._index
-                if isinstance(reference, Corpus)
-                else open_corpus(reference, counter.reference_needs)
-            )
+        _check_limit(limit)
+        counter = KeywordCounter(focus, count)
+        other = None if reference is None else open_corpus(reference, counter.reference_needs)
         return counter.count(self._index, other, min_frequency, limit).to_dataframe()

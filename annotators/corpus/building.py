@@ -22,9 +22,9 @@ from ...pipeline.inputs.roots import is_hidden
 from ...pipeline.runs.incremental import CheckedValue
 from ...pipeline.runs.record import RunRecord
 from ...pipeline.runs.run import map_corpus
-from ...pipeline.stage import has_role
 from ..extract.scopes import WHOLE_TEXT
 from .column_files import FILE_NAME, ColumnFile, DamagedIndexError, FileRecord
+from .corpora import INDEX_NEEDS, needs_annotation
 from .extraction import extract_segment
 from .index import (
     CHECKPOINT,
@@ -44,7 +44,6 @@ SEGMENT_TOKENS = 1 << 21
 """The tokens that fill a segment: few enough to buffer, and for two bytes to number its blocks."""
 SEGMENT_DOCUMENTS = 200_000
 CHECKPOINT_SECONDS = 5
-_BASIC_ROLES = ("token", "upos", "lemma")
 log = logging.getLogger("casline")
 
 
@@ -73,16 +72,7 @@ class _Indexer:
         return list(_find_sorted(self.known_checksums, np.array(checksums, np.int64)) >= 0)
 
     def needs_annotation(self, document: Document) -> bool:
-        """Returns whether a document must go through the pipeline: if it lacks tags or lemmas."""
-        if self.annotates_all or not has_role(document, "token"):
-            return True
-        if all(has_role(document, role) for role in _BASIC_ROLES):
-            return False
-        try:
-            self.pipeline.for_document(document)
-        except CaslineError:  # its language has no model, but its own annotations can be searched
-            return False
-        return True
+        return self.annotates_all or needs_annotation(document, self.pipeline, INDEX_NEEDS)
 
     def consume(self, documents: Sequence[Document]) -> list[_Rows]:
         if not documents:

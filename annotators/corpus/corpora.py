@@ -90,6 +90,10 @@ class Needs:
         return +Counter({need: corpus.documents - names[need] for need in needs})
 
 
+INDEX_NEEDS = Needs([("token", "upos"), ("token", "lemma")])
+"""What an index gives each document whose language has a model."""
+
+
 def _remedy(missing: str, corpus: "SegmentedCorpus") -> str:
     """Returns what to do about a layer or a token feature that a corpus does not have."""
     names = corpus.names
@@ -164,14 +168,30 @@ class StreamedCorpus:
             yield segment
 
 
+def needs_annotation(document: Document, pipeline: "Pipeline", needs: Needs) -> bool:
+    """Returns whether a file's document is annotated before it is searched or indexed.
+
+    Both follow this one rule, since annotating can add sentences and a language, which change hits.
+    """
+    if needs.are_met_by(document) and INDEX_NEEDS.are_met_by(document):
+        return False
+    if len(document.tokens):
+        try:
+            pipeline.for_document(document)
+        except CaslineError:  # its language has no model, but its own annotations can be searched
+            return False
+    return True
+
+
 @dataclass
 class _Extractor:
     """The CAS consumer that makes a segment of each batch of documents, in the workers."""
 
     needs: Needs
+    pipeline: "Pipeline"
 
     def needs_annotation(self, document: Document) -> bool:
-        return not self.needs.are_met_by(document)
+        return needs_annotation(document, self.pipeline, self.needs)
 
     def consume(self, documents: Sequence[Document]) -> list[Segment | None]:
         """Returns the batch's segment for its first document, and None for the others."""
@@ -206,9 +226,7 @@ def open_corpus(
     head = list(itertools.islice(items, 1))
     items = itertools.chain(head, items)
     if not head or isinstance(head[0], Document):
-        return StreamedCorpus(
-            "documents", _document_segments(items, _Extractor(needs), load_pipeline)
-        )
+        return StreamedCorpus("documents", _document_segments(items, needs, load_pipeline))
     paths = list(items)
     for path in paths:
         if not isinstance(path, str | os.PathLike):
@@ -221,17 +239,19 @@ def open_corpus(
             return CorpusIndex(path)
     from ...pipeline.runs.run import map_corpus
 
-    values, record = map_corpus(load_pipeline(), paths, _Extractor(needs), **options)
+    pipeline = load_pipeline()
+    values, record = map_corpus(pipeline, paths, _Extractor(needs, pipeline), **options)
     names = [os.fspath(path).partition("?")[0].rstrip("/").rpartition("/")[2] for path in paths]
     title = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
     return StreamedCorpus("standard input" if title == "-" else title, filter(None, values), record)
 
 
 def _document_segments(
-    documents: Iterable[Document], extractor: _Extractor, load_pipeline: "Callable[[], Pipeline]"
+    documents: Iterable[Document], needs: Needs, load_pipeline: "Callable[[], Pipeline]"
 ) -> Iterator[Segment]:
     """Yields the documents as segments. Those that lack a need are first annotated in place."""
     from ...pipeline.batch import batches
+    from .extraction import extract_segment
 
     def with_length(document: Document) -> tuple[Document, int]:
         if not isinstance(document, Document):
@@ -240,7 +260,7 @@ def _document_segments(
 
     pipeline = None
     for batch in batches(map(with_length, documents)):
-        if unready := list(filter(extractor.needs_annotation, batch)):
+        if unready := [document for document in batch if not needs.are_met_by(document)]:
             pipeline = pipeline or load_pipeline()
             pipeline.process(unready)
-        yield from filter(None, extractor.consume(batch))
+        yield extract_segment(batch, needs.types)[0]

@@ -94,7 +94,7 @@ def is_index(path: PathLike) -> bool:
     try:
         if (folder / MANIFEST).is_file() or (folder / CHECKPOINT).is_file():
             return True
-        return (folder / STATE_FOLDER).is_dir() and any(folder.glob("segment-*.columns"))
+        return any(FILE_NAME.fullmatch(file.name) for file in folder.glob("*.columns"))
     except OSError:  # such as a name that is too long, which reading it as an input will report
         return False
 

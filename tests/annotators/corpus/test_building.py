@@ -106,6 +106,7 @@ def test_a_damaged_index_is_refused_and_then_repaired(built, kind, damage):
     intact, path = words("index"), min(Path("index").glob(f"{kind}*"))
     data = path.read_bytes()
     path.unlink()
+    shutil.rmtree("index/.casline")  # as in a copy that left out hidden files
     if damage != "gone":
         flipped = data[:40] + bytes([data[40] ^ 1]) + data[41:]
         path.write_bytes({"cut": data[:-9], "empty": b"", "flipped": flipped}[damage])

@@ -195,3 +195,31 @@ def test_a_word_is_the_same_however_its_accent_is_stored(here, query):
     write({"in/a.txt": "We sat in the caf\u00e9.", "in/b.txt": "We left the cafe\u0301."})
     rows = package.search(query, "in", count="word").frequencies()
     assert [(row.value, row.hits) for row in rows] == [("caf\u00e9", 2)]
+
+
+@pytest.mark.parametrize("query", ['[text.language="de"]', '"\\." []', "[] [] | <sp/>"])
+def test_files_are_annotated_as_their_index_is(here, query):
+    german = [
+        "Die",
+        "Fähre",
+        "liegt",
+        "schon",
+        "im",
+        "Hafen",
+        ".",
+        "Sie",
+        "fährt",
+        "heute",
+        "nicht",
+        "mehr",
+        "auf",
+        "die",
+        "Insel",
+        ".",
+    ]
+    croatian = '<text lang="hr">\nBrod\nplovi\n</text>\n'
+    write({"in/a.vrt": "<text>\n{}\n</text>\n".format("\n".join(german))})
+    write({"in/b.vrt": croatian, "in/c.xml": TEI})
+    assert casline("index", "in", "-o", "index").status == 0
+    files, index = (casline("search", query, source, "--to", "csv") for source in ("in", "index"))
+    assert (files.status, files.out) == (0, index.out)

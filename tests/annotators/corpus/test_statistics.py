@@ -234,6 +234,10 @@ def test_a_corpus_gives_data_frames_of_what_the_commands_print(treebank):
     ]:
         assert frame.astype(str).to_dict("records") == rows(*command.split(), treebank.index) != []
     assert list(corpus.search(query).columns[-2:]) == ["author", "year"]
+    assert len(list(package.search(query, corpus))) == len(corpus.search(query))
+    assert not corpus.keywords(reference=corpus)["log_ratio"].any()
+    with pytest.raises(package.CaslineError, match="negative"):
+        corpus.search(query, limit=-1)
 
 
 def test_a_relation_that_no_hit_is_in_is_named(treebank):
