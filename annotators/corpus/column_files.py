@@ -70,10 +70,8 @@ def write_column_file(
         for name, array in arrays.items():
             stored = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
             places[name] = stored.dtype.str, staged.tell(), len(stored)
-            for data in (
-                stored.view(np.uint8).data,
-                memoryview(bytes(-stored.nbytes % _ALIGNMENT)),
-            ):
+            padding = memoryview(bytes(-stored.nbytes % _ALIGNMENT))
+            for data in (stored.view(np.uint8).data, padding):
                 staged.write(data)
                 add_checksums(data)
         checksums += [xxh3_64_intdigest(bytes(pending))] if pending else []

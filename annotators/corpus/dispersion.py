@@ -37,10 +37,8 @@ class Dispersion:
     def add(self, segment: Segment, hits: Hits) -> None:
         """Takes the hits of the corpus's next segment."""
         tokens, first = hits.whole[:, 0], segment.documents.read("first")
-        sizes, edges = (
-            segment.documents.read("size"),
-            np.append(tokens.searchsorted(first), len(tokens)),
-        )
+        sizes = segment.documents.read("size")
+        edges = np.append(tokens.searchsorted(first), len(tokens))
         counts = np.diff(edges)
         self.documents_with_hits += int(np.count_nonzero(counts))
         rows = np.argsort(-counts, kind="stable")[:PLOTTED_DOCUMENTS]

@@ -133,9 +133,8 @@ class FrequencyCounter:
             for pieces, reader in zip(self._values, self._readers)
         ]
         keys = (phrases.sort_keys() for phrases in values)
-        order = order_by(self.grouping.ranks()[groups], counts.max(initial=0) - counts, *keys)[
-            :limit
-        ]
+        commonest_first = counts.max(initial=0) - counts
+        order = order_by(self.grouping.ranks()[groups], commonest_first, *keys)[:limit]
         groups, hits = groups[order], counts[order]
         labels = [Lexicon.of([key[n] for key in self.grouping.numbers]) for n in range(len(fields))]
         measures = {

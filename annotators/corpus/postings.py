@@ -51,7 +51,7 @@ class Postings(NamedTuple):
     def of(codes: Array) -> "Postings":
         """Returns the postings of a column of codes."""
         size = int(codes.max(initial=0)) + 1
-        frequencies, block_counts, blocks = _invert(codes.astype(np.int32), max(size, 1))
+        frequencies, block_counts, blocks = _invert(codes.astype(np.int32), size)
         used = np.flatnonzero(frequencies)
         return Postings(used, frequencies[used], starts_of(block_counts[used]), blocks)
 

@@ -1,10 +1,9 @@
 """A table of results, whose columns stay arrays until they are printed."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
-
-import numpy as np
 
 from ...pipeline.arrays.kernels import Array
 from ...pipeline.errors import require
@@ -49,4 +48,4 @@ def _as_list(column: ResultColumn) -> list[Any]:
     """Returns a column as Python values."""
     if isinstance(column, Phrases):
         return column.texts()
-    return list(np.where(np.isnan(column), None, column.astype(object)).tolist())  # type: ignore[call-overload]
+    return [None if math.isnan(value) else value for value in column.tolist()]

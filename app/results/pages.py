@@ -13,7 +13,7 @@ from ...annotators.corpus.frequencies import GroupTotal
 from ...annotators.corpus.phrases import Phrases
 from ...annotators.corpus.tables import ResultTable
 from ...pipeline.formats.page.templates import inline_script, stream_template
-from .plots import MAX_BARS, bars, line_plot
+from .plots import MAX_BARS, LinePlot, bars, line_plot
 from .summary import Summary
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -41,6 +41,16 @@ def _columns(table: ResultTable) -> list[tuple[str, bool]]:
         (name, True) if isinstance(column, Phrases) else (_HEADINGS.get(name, name), False)
         for name, column in zip(table.names, table.columns)
     ]
+
+
+def _print_table_page(
+    title: str, table: ResultTable, summary: Summary, plot: LinePlot | None = None, **values: Any
+) -> None:
+    """Prints a page with one table, under a line plot or else under the `bars` among the values."""
+    rows = table.rows() if len(table) else None
+    _print_page(
+        "table.html", title, summary, columns=_columns(table), rows=rows, plot=plot, **values
+    )
 
 
 def _direction(hit: Hit) -> str:
@@ -82,12 +92,10 @@ def print_frequencies(
         top_rows = table.take(slice(MAX_BARS)).rows()
         plotted = [(" ".join(row[:width]), row[width]) for row in top_rows]
         caption = "Hits of the commonest values"
-    _print_page(
-        "table.html",
+    _print_table_page(
         f"Frequencies: {query}",
+        table,
         summary,
-        columns=_columns(table),
-        rows=table.rows() if len(table) else None,
         plot=plot,
         bars=bars(plotted),
         caption=caption,
@@ -110,13 +118,10 @@ def print_collocations(
         )
         return
     scope = f"within {window} tokens in the sentence" if window else f"in the relation {deprel}"
-    _print_page(
-        "table.html",
+    _print_table_page(
         f"Collocations: {query}",
+        table,
         summary,
-        columns=_columns(table),
-        rows=table.rows() if len(table) else None,
-        plot=None,
         bars=bars((row[0], row[2]) for row in table.take(slice(MAX_BARS)).rows()),
         caption=f"logDice of the strongest collocates {scope}",
         explanation="The frequency is that of the pair. MI is the binary logarithm of the observed "
@@ -127,13 +132,10 @@ def print_collocations(
 def print_keywords(focus: str, table: ResultTable, summary: Summary) -> None:
     """Prints keywords under bars of the log-likelihood of the most overused."""
     top_rows = table.take(slice(MAX_BARS)).rows()
-    _print_page(
-        "table.html",
+    _print_table_page(
         f"Keywords: {focus}",
+        table,
         summary,
-        columns=_columns(table),
-        rows=table.rows() if len(table) else None,
-        plot=None,
         bars=bars((word, score) for word, _, _, score, ratio in top_rows if ratio > 0),
         caption="Log-likelihood of the strongest keywords",
         explanation="Each point of log ratio doubles the word’s rate in the focus over that in the "

@@ -60,10 +60,8 @@ def _csv_pieces(column: ResultColumn, end: str) -> list[Phrases]:
         if not word.isalnum():
             needs_quotes[code] = bool(_NEEDS_QUOTES.search(word))
             may_start_formula[code] = bool(_MAY_START_FORMULA.match(word))
-    is_quoted, is_guarded = (
-        column.sums(needs_quotes) > 0,
-        np.zeros(len(column.starts) - 1, np.int32),
-    )
+    is_quoted = column.sums(needs_quotes) > 0
+    is_guarded = np.zeros(len(is_quoted), np.int32)
     filled = np.flatnonzero(np.diff(column.starts))
     doubtful = filled[may_start_formula[column.codes[column.starts[filled]]]]
     is_guarded[doubtful] = [as_cell(text) != text for text in column.take(doubtful).texts()]
