@@ -1,5 +1,6 @@
 """What the PyTorch models share: batching, the training loop, and weights as plain arrays."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -9,6 +10,9 @@ from ...pipeline.arrays.kernels import Array
 from ...pipeline.errors import require
 from ...pipeline.model import Part
 
+# By default OpenMP's threads spin while they wait for each other, which on a busy machine makes
+# PyTorch a hundred times as slow. It reads this setting when it is imported.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 torch: Any = require("torch", "neural")
 DEVICE = (
     "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"

@@ -98,3 +98,11 @@ def test_help_loads_no_numpy(arguments):
     done = with_imports_listed(arguments)
     assert "Annotate documents" in done.stdout
     assert "typer" in done.stderr and "numpy" not in done.stderr
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="the extra 'neural' is missing")
+def test_pytorchs_threads_sleep_while_they_wait(monkeypatch):
+    monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
+    monkeypatch.setenv("OMP_DISPLAY_ENV", "VERBOSE")  # OpenMP then prints the settings in effect
+    command = [sys.executable, "-c", "import casline.annotators.neural.fitting"]
+    assert "GOMP_SPINCOUNT = '0'" in subprocess.run(command, capture_output=True, text=True).stderr
