@@ -20,8 +20,8 @@ from .data.document import Document, PathLike
 from .data.roles import ROLES, SEGMENTS, ZONES, is_feature_of
 from .data.table import InputSnapshot
 from .errors import CaslineError, suggest
-from .loading.choosing import ModelChoice, load_model, steps_of_models
-from .loading.descriptor import Descriptor, Step
+from .loading.choosing import ModelChoice, load_model
+from .loading.descriptor import Descriptor, Step, steps_of_models
 from .loading.discovery import plugin_source_digest
 from .loading.language_detection import (
     NO_MODEL_ADVICE,

@@ -17,8 +17,8 @@ from .config.languages import described, language_of
 from .config.resources import BUILT_IN, Resources
 from .data.document import Document, PathLike
 from .errors import CaslineError
-from .loading.choosing import NO_PARSER_ADVICE, load_model, steps_of_models
-from .loading.descriptor import Descriptor, Step
+from .loading.choosing import NO_PARSER_ADVICE, load_model
+from .loading.descriptor import Descriptor, Step, steps_of_models
 from .loading.discovery import plugin_source_digest
 from .loading.language_detection import NO_MODEL_ADVICE, detect_document_language
 from .model import Model

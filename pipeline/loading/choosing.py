@@ -10,8 +10,7 @@ from ..config.resources import Resources, built_in
 from ..data.document import PathLike
 from ..errors import CaslineError
 from ..model import Model
-from ..plugins import installed
-from .descriptor import Descriptor, Step, parse_steps, read_descriptors
+from .descriptor import Descriptor, read_descriptors
 
 ModelChoice = PathLike | Model
 Choice = tuple[Descriptor, tuple[ModelChoice, ...]]
@@ -38,17 +37,6 @@ def load_model(choice: ModelChoice, resources: Resources) -> Model:
         return choice
     path = resources.find(choice, kind="models")
     return Model.from_bytes(resources.read(path), path)
-
-
-def steps_of_models(models: list[Model]) -> list[Step]:
-    """Returns the steps that the models list, each once, with a POS model's steps first."""
-    steps: dict[tuple[str, object], Step] = {}
-    for model in sorted(models, key=lambda model: "pos" not in model.parts):
-        for step in parse_steps(model.annotators, model.name):
-            if step.name not in installed("annotators"):  # a model file must never name code
-                raise CaslineError(f"{model.name}: unknown annotator '{step.name}'. Install it.")
-            steps.setdefault((step.name, step.parameters.get("layer")), step)
-    return list(steps.values())
 
 
 def bundled_pipelines() -> dict[str, str]:
@@ -138,6 +126,8 @@ def _choose_among_pipelines(
             option = "--language" if code == forced_code else "a --model"
             has_parser = any(descriptor.has_parser for descriptor in descriptors.values())
             advice = NO_PARSER_ADVICE if has_parser else "Add a pipeline for it with -p."
+            if code in model_languages:
+                advice = "Drop -p, or add a second -p with a YAML file that says 'extends: MODEL'."
             raise CaslineError(
                 f"the pipelines are for {', '.join(map(described, descriptors))}, but {option} is "
                 f"for {described(code)}. {advice}"

@@ -12,6 +12,8 @@ from ..config.resources import BUILT_IN, Resources
 from ..config.settings import LocatedMapping, StrictSettings, parse_yaml, place_of, validate
 from ..data.document import PathLike
 from ..errors import CaslineError, located
+from ..model import Model
+from ..plugins import installed
 from ..typesystem.descriptors import load_type_system
 from ..typesystem.maps import TypeMap, with_type_map, with_type_system
 
@@ -126,13 +128,17 @@ def read_descriptors(
 def _read_bases(
     file: _DescriptorFile, resources: Resources, extended_by: tuple[Path, ...]
 ) -> list[Descriptor]:
-    """Reads the pipelines that a file extends. Of several, its `language` keeps just one."""
+    """Reads the pipelines or models that a file extends. Of several, its `language` keeps one."""
     bases = []
     for name in [file.extends] if isinstance(file.extends, str) else file.extends or ():
         path = resources.find(name, extended_by[-1].parent, "pipelines")
         if path in extended_by:
             raise CaslineError(f"{path} extends itself. Remove the 'extends'.")
-        bases += read_descriptors(path, resources, extended_by)
+        if path.suffix.lower() == ".model":
+            model = Model.from_bytes(resources.read(path), path)
+            bases.append(Descriptor(steps_of_models([model]), model.language, model=path))
+        else:
+            bases += read_descriptors(path, resources, extended_by)
     if len(bases) == 1:
         return bases
     by_language = {code: base for base in bases if (code := language_of(base.language))}
@@ -145,7 +151,7 @@ def _read_bases(
         if code not in by_language:
             raise CaslineError(
                 f"it has no pipeline for {described(code)}, only for {', '.join(by_language)}. "
-                "Train a model for it with casline train, and list that model's steps instead."
+                "Train a model for it with casline train, and extend that model instead."
             )
         return [by_language[code]]
     if file.model:
@@ -176,3 +182,14 @@ def parse_steps(entries: list[Any], place: str, folder: Path | None = None) -> l
             raise CaslineError(f"{entry_place}: write '- {name}: {{parameter: {parameters}}}'.")
         steps.append(Step(name, parameters or LocatedMapping(entry_place), entry_place, folder))
     return steps
+
+
+def steps_of_models(models: list[Model]) -> list[Step]:
+    """Returns the steps that the models list, each once, with a POS model's steps first."""
+    steps: dict[tuple[str, object], Step] = {}
+    for model in sorted(models, key=lambda model: "pos" not in model.parts):
+        for step in parse_steps(model.annotators, model.name):
+            if step.name not in installed("annotators"):  # a model file must never name code
+                raise CaslineError(f"{model.name}: unknown annotator '{step.name}'. Install it.")
+            steps.setdefault((step.name, step.parameters.get("layer")), step)
+    return list(steps.values())

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from casline.annotators.training import train
 from casline.pipeline import CaslineError, Document, Pipeline
 from casline.pipeline.config import settings
 from casline.pipeline.config.tagmap import TagMap
@@ -291,6 +292,18 @@ def test_full_says_which_language_has_no_parser():
         Pipeline.load("full", language="fi")
     with pytest.raises(CaslineError, match=r"Finnish.*No parser is bundled"):
         Pipeline.load("full")(Document("Koira haukkuu.", language="fi"))
+
+
+def test_a_descriptor_extends_a_model_of_a_further_language(here):
+    sentence = [("Koira", "N"), ("haukkuu", "V")]
+    train([sentence], language="fi").save("finnish.model")
+    step = "dictionary: {file: dogs.txt, layer: dog}"
+    write({"dogs.txt": "koira", "fi.yaml": f"extends: finnish.model\nannotators: [{step}]"})
+    with pytest.raises(CaslineError, match="extends: MODEL"):
+        Pipeline.load("full", model="finnish.model")
+    document = Pipeline.load(["full", "fi.yaml"])(Document("Koira haukkuu", language="fi"))
+    assert [(token.text, token.pos) for token in document] == sentence
+    assert document.select("dog").texts() == ["Koira"]
 
 
 def test_a_language_code_names_its_pipeline():
