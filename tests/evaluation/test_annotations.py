@@ -104,9 +104,8 @@ def test_a_label_that_the_pipeline_never_predicts_has_no_recall(clinic):
 def test_the_layers_that_the_gold_calls_otherwise_are_named(clinic):
     write({"gold/a.ann": ANNOTATIONS.replace("Finding", "Symptom")})
     assert "the gold has no finding, so" in casline("evaluate", "gold", "-p", "rules.yaml").err
-    assert (
-        "with --gold-layer" in casline(*"evaluate gold -p rules.yaml --layer finding".split()).err
-    )
+    done = casline("evaluate", "gold", "-p", "rules.yaml", "--layer", "finding")
+    assert "with --gold-layer" in done.err
     write({"gold/a.ann": "\n".join(ANNOTATIONS.replace("Finding", "Symptom").splitlines()[:1])})
     advice = "as in --layer finding --gold-layer Symptom"
     assert advice in casline("evaluate", "gold", "-p", "rules.yaml").err
