@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from .aggregate import Aggregate
 from .batch import batches
-from .data.document import Document
+from .data.document import UNNAMED, Document
 from .errors import CaslineError
 from .loading.choosing import NO_PARSER_ADVICE
 from .loading.language_detection import NO_MODEL_ADVICE
@@ -157,5 +157,5 @@ def annotate_stream(
 
 def _numbered(error: CaslineError, number: int, document: Document) -> CaslineError:
     """Returns the error with the document's number in the stream, and its name or first words."""
-    name = repr(document.text[:30]) if document.name == "document" else document.name
+    name = repr(document.text[:30]) if document.name == UNNAMED else document.name
     return CaslineError(f"document {number} ({name}): {describe_failure(error)}")

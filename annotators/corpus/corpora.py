@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ...pipeline import CaslineError, Document
-from ...pipeline.data.document import PathLike
+from ...pipeline.data.document import UNNAMED, PathLike
 from ...pipeline.data.lookup import names_like
 from ...pipeline.data.roles import LAYERS, ROLES, ZONES
 from ...pipeline.errors import suggest
@@ -249,7 +249,10 @@ def open_corpus(
 def _document_segments(
     documents: Iterable[Document], needs: Needs, load_pipeline: "Callable[[], Pipeline]"
 ) -> Iterator[Segment]:
-    """Yields the documents as segments. Those that lack a need are first annotated in place."""
+    """Yields the documents as segments. Those that lack a need are first annotated in place.
+
+    One without a name goes by its position, so that its hits lead back to it.
+    """
     from ...pipeline.batch import batches
     from .extraction import extract_segment
 
@@ -258,9 +261,13 @@ def _document_segments(
             raise CaslineError(f"{document!r:.60} is no Document. Give either paths or Documents.")
         return document, len(document.text)
 
-    pipeline = None
+    pipeline, positions = None, itertools.count()
     for batch in batches(map(with_length, documents)):
         if unready := [document for document in batch if not needs.are_met_by(document)]:
             pipeline = pipeline or load_pipeline()
             pipeline.process(unready)
-        yield extract_segment(batch, needs.types)[0]
+        titles = [
+            str(position) if document.name == UNNAMED else document.name
+            for document, position in zip(batch, positions)
+        ]
+        yield extract_segment(batch, needs.types, titles)[0]

@@ -45,12 +45,13 @@ class _DocumentPart(NamedTuple):
 
 
 def extract_segment(
-    documents: Sequence[Document], types: Collection[str] = ()
+    documents: Sequence[Document], types: Collection[str] = (), titles: Sequence[str] = ()
 ) -> tuple[Segment, Array]:
     """Returns the documents as a segment with a vocabulary of its own, and their rows in it.
 
     Document `n` has the rows from `rows[n]` to `rows[n + 1]`. `types` are UIMA types to extract as
-    layers, beside those that the documents have under their own names.
+    layers, beside those that the documents have under their own names. `titles`, if given, stand in
+    for the documents' names.
     """
     offsets = starts_of([len(document.text) + 1 for document in documents])
     by_name: dict[str, LayerParts] = defaultdict(dict, token={})
@@ -65,7 +66,8 @@ def extract_segment(
     words = [documents[number].words for number in token_parts]
     tokens = LayerColumns({}, {"word": _feature(words)} | _features(token_parts, ("word", "head")))
     layers = {name: _span_columns(parts, offsets, begin, end) for name, parts in by_name.items()}
-    layers[WHOLE_TEXT], rows = _document_columns(documents, names, offsets, begin)
+    titles = titles or [document.name for document in documents]
+    layers[WHOLE_TEXT], rows = _document_columns(documents, titles, names, offsets, begin)
     starts = _sentence_starts(by_name["sentence"], offsets, begin, layers[WHOLE_TEXT].read("first"))
     layers[BREAKS] = LayerColumns({"first": narrowed(starts[:-1])})
     if any("head" in layer.features for layer in token_parts.values()):
@@ -152,16 +154,16 @@ def _span_columns(
     )
 
 
-def _parts_of(document: Document) -> list[_DocumentPart]:
+def _parts_of(document: Document, title: str) -> list[_DocumentPart]:
     """Returns the documents that `# newdoc` marks in a treebank, or else the whole document."""
-    whole, sentences = [_DocumentPart(document.name, 0, len(document.text))], document.sentences
+    whole, sentences = [_DocumentPart(title, 0, len(document.text))], document.sentences
     if "comments" not in sentences.features:
         return whole
     marks = [_NEW_DOCUMENT.search(text or "") for text in sentences.column("comments").texts()]
     rows = [row for row, mark in enumerate(marks) if mark or not row]
     if len(rows) < 2:
         return whole
-    folder, parts = posixpath.splitext(document.name)[0], []
+    folder, parts = posixpath.splitext(title)[0], []
     for number, (row, stop) in enumerate(zip(rows, [*rows[1:], len(sentences)]), 1):
         mark, begin = marks[row], int(sentences.begin[row]) if row else 0
         end = int(sentences.end[stop - 1]) if stop < len(sentences) else len(document.text)
@@ -170,10 +172,14 @@ def _parts_of(document: Document) -> list[_DocumentPart]:
 
 
 def _document_columns(
-    documents: Sequence[Document], names: list[str], offsets: Array, token_begin: Array
+    documents: Sequence[Document],
+    titles: Sequence[str],
+    names: list[str],
+    offsets: Array,
+    token_begin: Array,
 ) -> tuple[LayerColumns, Array]:
     """Returns the layer of the documents, and each one's first row followed by the total."""
-    parts = list(map(_parts_of, documents))
+    parts = list(map(_parts_of, documents, titles))
     counts = list(map(len, parts))
     rows = starts_of(counts)
     begin, end = np.array([part[1:] for group in parts for part in group]).T

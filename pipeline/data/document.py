@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 INITIAL_VIEW = "_InitialView"
+UNNAMED = "document"
+"""The name of a document that was given none."""
 _NOUN_CHUNK_LABELS = {"NP", "NC"}
 
 
@@ -83,7 +85,7 @@ class Document:
     def __init__(
         self,
         text: str,
-        name: str = "document",
+        name: str = UNNAMED,
         language: str | None = None,
         metadata: dict[str, str] | None = None,
     ) -> None:
@@ -160,7 +162,7 @@ class Document:
 
     @staticmethod
     def from_words(
-        words: Iterable[str] | Iterable[Iterable[str]], name: str = "document", **features: Any
+        words: Iterable[str] | Iterable[Iterable[str]], name: str = UNNAMED, **features: Any
     ) -> "Document":
         """Returns a pre-tokenized document from one sentence's words, or from a list for each
         sentence.

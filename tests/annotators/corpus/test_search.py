@@ -43,6 +43,8 @@ def test_documents_are_searched_and_annotated_where_needed(english):
     documents = [english("Two ferries left."), package.Document("A ferry came.", "raw")]
     hits = package.search('[lemma="ferry"]', iter(documents), english)
     assert [(hit.text, hit.right) for hit in hits] == [("ferries", " left."), ("ferry", " came.")]
+    hits = package.search("ferry", [*documents, english("The ferry.")], english)
+    assert [hit.document for hit in hits] == ["raw", "2"]
 
 
 def test_a_page_says_what_it_lacks(texts):
