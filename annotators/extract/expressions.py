@@ -19,6 +19,7 @@ from ...pipeline.cas.headers import header_of
 from ...pipeline.config.settings import StrictSettings, validate
 from ...pipeline.data.column import as_text
 from ...pipeline.errors import located
+from ...pipeline.files.decoding import with_line_feeds
 from .rule_based import Rule, RuleBasedAnnotator, RuleHits
 from .rule_files import LoadedRule, read_rules, validate_rules
 from .rules import (
@@ -109,7 +110,7 @@ def _check_block(expression: str) -> None:
 def _with_line_feeds(text: str) -> tuple[str, list[int]]:
     """Returns the text with LF for every line end, and the new offsets of those that were CRLF."""
     pairs = [pair.start() - count for count, pair in enumerate(re.finditer("\r\n", text))]
-    return text.replace("\r\n", "\n").replace("\r", "\n"), pairs
+    return with_line_feeds(text), pairs
 
 
 class Regex(RuleBasedAnnotator):

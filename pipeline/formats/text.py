@@ -9,6 +9,7 @@ from ..errors import CaslineError
 from .base import Format, Input, as_output, each
 
 MAX_CHARACTERS = 250_000_000
+_WORD = re.compile(r"[^\W_]\S*")
 
 
 def text_document(text: str, name: str, metadata: dict[str, str] | None = None) -> Document:
@@ -18,14 +19,19 @@ def text_document(text: str, name: str, metadata: dict[str, str] | None = None) 
     return Document(text, name, metadata=metadata)
 
 
-def count_words(rows: Iterable[Iterable[str]]) -> int:
+def count_words(text: str) -> int:
+    """Returns the number of space-separated strings that hold a letter or a digit."""
+    return len(_WORD.findall(text))
+
+
+def count_cell_words(rows: Iterable[Iterable[str]]) -> int:
     """Returns the number of words in all the cells of these rows."""
-    return sum(len(re.findall(r"\w+", cell)) for row in rows for cell in row)
+    return sum(count_words(cell) for row in rows for cell in row)
 
 
 def omitted_title(rows: Iterable[Iterable[str]]) -> Counter[str]:
     """Counts the words in the rows above a table's header, as an entry for `Document.omitted`."""
-    return +Counter({"titles above tables": count_words(rows)})
+    return +Counter({"titles above tables": count_cell_words(rows)})
 
 
 def _read(source: Input) -> Document:

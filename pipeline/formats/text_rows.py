@@ -15,7 +15,7 @@ from ..files.decoding import detect_encoding, encoding_warnings
 from ..files.workbooks import Sheet, read_sheets
 from .base import ReadOptions, TextRow
 from .records import find_field, text_row
-from .text import MAX_CHARACTERS, count_words, omitted_title
+from .text import MAX_CHARACTERS, count_cell_words, omitted_title
 
 _SAMPLE_BYTES = 1 << 14
 _LONGEST_LINE = 2 * MAX_CHARACTERS
@@ -247,7 +247,7 @@ def workbook_rows(stream: IO[bytes], options: ReadOptions) -> Iterator[TextRow]:
         header_index = None if sheet.is_hidden else _sheet_header(sheet, text_field)
         if header_index is None:
             kind = "hidden sheets" if sheet.is_hidden else f"sheets with no column '{text_field}'"
-            omitted[kind] += count_words(sheet.rows)
+            omitted[kind] += count_cell_words(sheet.rows)
         else:
             omitted += omitted_title(sheet.rows[:header_index])
             tables.append((sheet, header_index))

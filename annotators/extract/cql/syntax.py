@@ -160,7 +160,7 @@ def features_in(condition: Condition) -> list[str]:
 def metadata_conditions(query: Query) -> list[Condition]:
     """Returns the conditions such as `text.year>1990` that every match must meet."""
     conditions = _required_conditions(query.pattern)
-    for condition in _conjuncts(query.constraint or ANYTHING):
+    for condition in conjuncts(query.constraint or ANYTHING):
         if isinstance(condition, Comparison) and condition.operator != SAME_AS:
             conditions.append(replace(condition, feature=condition.feature.partition(".")[2]))
     return [condition for condition in conditions if _layers_in(condition) == {WHOLE_TEXT}]
@@ -172,10 +172,10 @@ def _layers_in(condition: Condition) -> set[str]:
     return {LAYER_ALIASES.get(layer, layer) for layer in layers}
 
 
-def _conjuncts(condition: Condition) -> list[Condition]:
+def conjuncts(condition: Condition) -> list[Condition]:
     """Returns the parts of a condition that `&` joins."""
     if isinstance(condition, BooleanCondition) and condition.operator == "&":
-        return [part for operand in condition.operands for part in _conjuncts(operand)]
+        return [part for operand in condition.operands for part in conjuncts(operand)]
     return [condition]
 
 
@@ -187,4 +187,4 @@ def _required_conditions(pattern: Pattern) -> list[Condition]:
         isinstance(pattern, Repeat) and pattern.least
     ):
         return _required_conditions(pattern.pattern)
-    return _conjuncts(pattern.condition) if isinstance(pattern, TokenPattern) else []
+    return conjuncts(pattern.condition) if isinstance(pattern, TokenPattern) else []

@@ -15,13 +15,14 @@ from ..cql.syntax import (
     RegionPattern,
     SpanPattern,
     TokenPattern,
+    conjuncts,
     features_in,
 )
 from ..patterns import PatternRule
 from ..rule_based import RuleHits
 from .excerpts import COMPLETE, NearMiss, excerpt
 from .walking import ANY_TOKEN, DocumentTests, Failure, Walk
-from .wording import condition_text, conjuncts, pattern_text
+from .wording import condition_text, pattern_text
 
 _REACH = 200
 """The most tokens that one attempt follows, so that time is linear in a text without sentences."""

@@ -3,7 +3,6 @@
 from ..cql.syntax import (
     ANYTHING,
     Alternation,
-    BooleanCondition,
     Comparison,
     Concatenation,
     Condition,
@@ -16,13 +15,6 @@ from ..cql.syntax import (
 )
 
 _QUANTIFIERS = {(0, 1): "?", (0, None): "*", (1, None): "+"}
-
-
-def conjuncts(condition: Condition) -> list[Condition]:
-    """Returns the conditions that must all hold for this one to hold."""
-    if isinstance(condition, BooleanCondition) and condition.operator == "&":
-        return [part for operand in condition.operands for part in conjuncts(operand)]
-    return [condition]
 
 
 def condition_text(condition: Condition) -> str:

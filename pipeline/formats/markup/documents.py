@@ -8,8 +8,8 @@ from ...data.document import Document
 from ...errors import CaslineError, NotADocumentError
 from ...files.xml import escape
 from ..base import DocumentPart, Input, Likeness
+from ..text import count_words
 from .annotating import extract_metadata, extract_text, tree_to_document
-from .omission import count_words
 from .profile import Profile, built_in_profile
 from .reading import outermost
 from .tei_writer import Original

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ...errors import CaslineError, located
 from ...files.xml import parse_tree
-from .omission import count_words
+from ..text import count_words
 from .package import ZipPackage
 from .tree import Node, TextNode, nesting_error
 

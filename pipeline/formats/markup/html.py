@@ -9,8 +9,8 @@ from lxml import etree
 
 from ...data.document import Document
 from ..base import Input
+from ..text import count_words
 from .annotating import tree_to_document
-from .omission import count_words
 from .profile import Profile, built_in_profile
 from .tree import (
     MAX_DEPTH,

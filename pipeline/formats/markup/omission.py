@@ -1,9 +1,9 @@
 """Decides which elements are left out of the text, and counts their words by kind."""
 
-import re
 from collections import Counter
 from typing import NamedTuple
 
+from ..text import count_words
 from .profile import Profile
 from .tree import Node, TextNode
 
@@ -11,14 +11,8 @@ ALTERNATIVES = "alternative readings"
 _NAVIGATION = "navigation"
 _SKIPPED = "text that the profile skips"
 _OUTSIDE = "text outside the body"
-_WORD = re.compile(r"[^\W_]\S*")
 _OMITTING_RULES = frozenset(("ignore", "hidden", "skip", "omit", "boilerplate", "link_lists"))
 _MIN_ARTICLE_WORDS = 40
-
-
-def count_words(text: str) -> int:
-    """Returns the number of space-separated strings that hold a letter or a digit."""
-    return len(_WORD.findall(text))
 
 
 class _VisibleWords(NamedTuple):
