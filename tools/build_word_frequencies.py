@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from casline.pipeline.loading.language_detection import TABLE_PATH, UNITS_PER_NAT, WORD, word_hashes
+from casline.pipeline.loading.word_frequencies import TABLE_PATH, UNITS_PER_NAT, WORD, word_hashes
 
 TREEBANKS = {
     "en": ["english-ewt"],
@@ -50,10 +50,10 @@ def word_weights(counts: Counter[str]) -> dict[str, int]:
 
 def build(corpora: Path) -> None:
     columns = [word_weights(count_words(corpora, language)) for language in TREEBANKS]
-    hashes = np.unique(word_hashes(word for column in columns for word in column))
+    hashes = np.unique(word_hashes([word for column in columns for word in column]))
     weights = np.zeros((len(hashes), len(columns)), np.uint8)
     for number, column in enumerate(columns):
-        weights[hashes.searchsorted(word_hashes(column)), number] = list(column.values())
+        weights[hashes.searchsorted(word_hashes(list(column))), number] = list(column.values())
     np.savez_compressed(TABLE_PATH, languages=list(TREEBANKS), hashes=hashes, weights=weights)
 
 
