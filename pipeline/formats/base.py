@@ -83,7 +83,7 @@ class Input:
         self.notes += encoding_warnings(self.encoding, self.options.encoding) + notes
         return text
 
-    @property
+    @cached_property
     def starts_with_tag(self) -> bool:
         """Whether the first character after white space and any byte order mark is `<`."""
         start = self.data[:400].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")

@@ -28,7 +28,7 @@ from .sidecars import CompanionFinder, TypeSystemFinder, is_type_system
 _SUFFIXES_WITH_TYPE_SYSTEM = (".xmi", ".xml", ".xcas", ".json", ".tsv")
 _MAX_LOGGED_SKIPS = 5
 _ROWS_PER_PROGRESS_STEP = 64
-_DOCUMENT_MARKER = re.compile(rb"-DOCSTART-|#begin document")
+_DOCUMENT_MARKERS = (b"-DOCSTART-", b"#begin document")
 _MARKER_BYTES = 2_020
 """How far into a file the first marker of a document may end."""
 _GZIP_SUFFIX = re.compile(r"\.gz$", re.I)
@@ -301,7 +301,8 @@ def _format_with_parts(item: InputItem, options: ReadOptions) -> Format | None:
         return None
     try:
         preview = item.preview()
-        if preview.lstrip()[:1] != b"<" and not _DOCUMENT_MARKER.search(preview, 0, _MARKER_BYTES):
+        has_marker = any(map(preview[:_MARKER_BYTES].__contains__, _DOCUMENT_MARKERS))
+        if not has_marker and not preview.lstrip().startswith(b"<"):
             return None
         start = Input(preview, item.name, replace(options, encoding="ascii"))
         format = formats.format_of(start)

@@ -13,11 +13,17 @@ _MOST_COLUMNS = 30
 _write = deferred(__name__, "writer:write_columns")
 
 
+def _count_fields(line: str) -> int:
+    """Returns how many parts white space cuts a stripped line into."""
+    is_evenly_spaced = "\t" not in line and "  " not in line
+    return line.count(" ") + 1 if is_evenly_spaced else len(line.split())  # counting is faster
+
+
 def _is_prose(first_lines: list[str]) -> bool:
     """Returns whether the lines are too long or too uneven to be columns. It must be cheap."""
     if 2 * sum(len(line) > 300 for line in first_lines) > len(first_lines):
         return True
-    widths = Counter(len(line.split()) for line in first_lines if line.strip())
+    widths = Counter(map(_count_fields, filter(None, map(str.strip, first_lines))))
     return 2 * max(widths.values(), default=0) < widths.total() and separator_of(first_lines) == " "
 
 

@@ -69,8 +69,10 @@ def separator_of(lines: list[str]) -> str:
     if 2 * sum("\t" in line for line in sample) > len(sample):
         return "\t"
     for separator in ";,|":
-        # In a space-separated file, it would come after the first space, inside a tag.
         containing = [line for line in sample if separator in line]
+        if 10 * len(containing) < 7 * len(sample):
+            continue
+        # In a space-separated file, it would come after the first space, inside a tag.
         before_space = [line for line in sample if separator in line.partition(" ")[0]]
         is_commoner = len(containing) > sum(" " in line for line in sample)
         if sample and 10 * len(containing if is_commoner else before_space) >= 7 * len(sample):
