@@ -19,6 +19,7 @@ from ..arrays.kernels import (
     starts_of_strings,
     windows,
 )
+from ..arrays.simd import prefetch
 from ..data.column import Column
 from ..files.xml import escape
 from .blocks import NumberLists
@@ -37,9 +38,26 @@ _NUMBER, _STRING = range(2)
 _UNSET, _NOT_POOLED = -1, (1 << 63) - 1
 _NO_SIZES = np.zeros(0, np.int64)
 _U = np.uint64  # an unsigned index spares the test for a negative one
-_DIGITS = (
-    (48 + np.arange(10_000 + _BLOCK)[:, None] // [1000, 100, 10, 1] % 10).astype(np.uint8).ravel()
+_PREFETCH_ROWS, _PREFETCH_BYTES = 8, 1024
+"""How far ahead strings and the output buffer are fetched. Writing a file has evicted both."""
+_LAYOUT = np.dtype(
+    [(name, "i8") for name in ("first_field", "stop_field", "longest_row", "ending")]
 )
+_FIELD = np.dtype([(name, "i8") for name in ("kind", "prefix", "first_cell", "if_unset")])
+"""`prefix` stands before a value, and `if_unset` in place of both. They and `ending` are spans."""
+
+
+def _digit_table() -> Array:
+    """Returns a row for each number below 10,000: four digits, then how many are leading zeros."""
+    numbers = np.arange(10_000)[:, None]
+    table = np.zeros((10_000 + _BLOCK, _DIGIT_ROW), np.uint8)
+    table[:10_000, :4] = ord("0") + numbers // [1000, 100, 10, 1] % 10
+    table[:10_000, 4] = (numbers < [10, 100, 1000]).sum(axis=1)
+    return table.ravel()
+
+
+_DIGIT_ROW = 5
+_DIGITS = _digit_table()
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -77,8 +95,9 @@ def _put(out: Array, at: Any, pool: Array, span: Any) -> Any:
 @inline
 def _put_digits(out: Array, at: Any, value: Any, digits: Array) -> Any:
     """Writes a number below 10,000 in decimal to `out` at `at`, and returns the offset after it."""
-    zeros = (value < _U(10)) + (value < _U(100)) + (value < _U(1000))
-    _copy_block(out, at, digits, 4 * np.int64(value) + zeros)
+    start = _DIGIT_ROW * np.int64(value)
+    zeros = np.int64(digits[_U(start + 4)])
+    _copy_block(out, at, digits, start + zeros)
     return at + 4 - zeros
 
 
@@ -89,11 +108,11 @@ def _put_number(out: Array, at: Any, value: Any, digits: Array) -> Any:
         high, rest = value // _U(10**4), value % _U(10**4)
         if high >= _U(10**4):
             at = _put_digits(out, at, high // _U(10**4), digits)
-            _copy_block(out, at, digits, 4 * np.int64(high % _U(10**4)))
+            _copy_block(out, at, digits, _DIGIT_ROW * np.int64(high % _U(10**4)))
             at += 4
         else:
             at = _put_digits(out, at, high, digits)
-        _copy_block(out, at, digits, 4 * np.int64(rest))
+        _copy_block(out, at, digits, _DIGIT_ROW * np.int64(rest))
         return at + 4
     return _put_digits(out, at, value, digits)
 
@@ -107,26 +126,31 @@ def _render(program: Any, next_rows: Array, stops: Array, out: Array, row_sizes:
     """
     layouts, fields, cells, pool, digits = program
     at = 0
-    for layout in range(len(layouts)):
-        first_field, stop_field = layouts[layout, 0], layouts[layout, 1]
-        last_start, ending = len(out) - layouts[layout, 2] - _BLOCK, layouts[layout, 3]
-        for row in range(next_rows[layout], stops[layout]):
+    for number, layout in enumerate(layouts):
+        own_fields = fields[layout.first_field : layout.stop_field]
+        last_start, ending = len(out) - layout.longest_row - _BLOCK, layout.ending
+        for row in range(next_rows[number], stops[number]):
             if at > last_start:
-                next_rows[layout] = row
+                next_rows[number] = row
                 return -at
             row_start = at
-            for field in range(_U(first_field), _U(stop_field)):
-                value = cells[_U(fields[field, 2] + row)]
+            for place in range(len(own_fields)):
+                field = own_fields[place]
+                cell = field.first_cell + row
+                value = cells[_U(cell)]
                 if value < 0:
-                    at = _put(out, at, pool, fields[field, 3])
-                elif fields[field, 0] == _STRING:
-                    at = _put(out, _put(out, at, pool, fields[field, 1]), pool, value)
+                    at = _put(out, at, pool, field.if_unset)
+                elif field.kind == _STRING:
+                    prefetch(pool, cells[_U(cell + _PREFETCH_ROWS)] & 0xFFFFFFFF)
+                    at = _put(out, _put(out, at, pool, field.prefix), pool, value)
                 else:
-                    at = _put_number(out, _put(out, at, pool, fields[field, 1]), _U(value), digits)
+                    at = _put_number(out, _put(out, at, pool, field.prefix), _U(value), digits)
             at = _put(out, at, pool, ending)
+            prefetch(out, at + _PREFETCH_BYTES)
+            prefetch(out, at + _PREFETCH_BYTES + 64)  # a row may be longer than a cache line
             if len(row_sizes):
                 row_sizes[row] = at - row_start
-        next_rows[layout] = stops[layout]
+        next_rows[number] = stops[number]
     return at
 
 
@@ -274,12 +298,10 @@ class Renderer:
 
     def __init__(self, layouts: Sequence[RowLayout], escape: Escape = escape) -> None:
         pool = _pool()
-        # A layout's first field, the one after its last, its longest possible row, and its ending.
         layout_table = []
-        # A field's kind, the text before a value, its first cell, and the text if there is none.
         field_table: list[tuple[int, int, int, int]] = []
         distinct = {id(values): values for fields, _ in layouts for _, values in fields}
-        cells, cell_count = np.empty(sum(map(len, distinct.values())), np.int64), 0
+        cells, cell_count = np.empty(sum(map(len, distinct.values())) + _PREFETCH_ROWS, np.int64), 0
         copied: dict[int, tuple[int, int, int]] = {}  # layouts may share their values
         for fields, ending in layouts:
             first_field, longest_row, constants = len(field_table), 0, ""
@@ -299,9 +321,9 @@ class Renderer:
                 longest_row, constants = longest_row + (before_value >> 32) + longest, ""
             last = pool.literal(constants + ending)
             layout_table.append((first_field, len(field_table), longest_row + (last >> 32), last))
-        tables = [np.array(rows, np.int64).reshape(-1, 4) for rows in (layout_table, field_table)]
+        tables = np.array(layout_table, _LAYOUT), np.array(field_table, _FIELD)
         self._program = (*tables, cells, pool.bytes.array, _DIGITS)
-        self._longest_rows = tables[0][:, 2]
+        self._longest_rows = tables[0]["longest_row"]
 
     def parts(self, edges: Array) -> Iterator[Iterator[memoryview]]:
         """Returns an iterator of bytes for each part, such as a document, that renders on demand.
