@@ -107,6 +107,19 @@ class WordAnalyser:
         columns = [column.take(rows, axis=0) for column in stored_columns]
         return Analyses(first, last, columns), unknown
 
+    def stored_rows(self, words: list[str], variants: Array) -> Array:
+        """Returns where each word's rows start in the `stored_columns`, or -1 if it is unknown."""
+        if self._stored is None:
+            return np.full(len(words), -1)
+        keys = _word_keys(*pack_strings(words), variants)
+        numbers = Index.of_slots(self._stored["slots"]).find(keys)
+        return np.where(numbers < 0, -1, self._stored["first"][numbers])
+
+    @property
+    def stored_columns(self) -> list[Array]:
+        """The columns of all known words, as they are mapped; none if there is no cache."""
+        return [array for name, array in (self._stored or {}).items() if name.startswith("column")]
+
     def __call__(self, words: list[str], variants: Array) -> Analyses:
         """Returns what `analyse` would, though perhaps with the rows in another order."""
         stored, unknown = self.stored(words, variants)

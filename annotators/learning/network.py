@@ -7,13 +7,14 @@ the first. `network_layers.py` computes them.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ...pipeline.arrays.index import Index, hash_strings
-from ...pipeline.arrays.kernels import Array, kernel, windows
+from ...pipeline.arrays.kernels import Array, GrowingArray, kernel, windows
 from ...pipeline.model import Part
-from .known_words import Analyses, SeenAnalyses, WordAnalyser
+from .known_words import Analyses, WordAnalyser
 from .loglinear import combine_hashes
 from .network_layers import (
     LAYER_WINDOW,
@@ -90,6 +91,16 @@ def _tokens_read(tokens: Array, size: int) -> Array:
     return read[:count]
 
 
+class _SeenWords(NamedTuple):
+    """What the network keeps for the words of one vocabulary."""
+
+    rows: GrowingArray
+    """The value in `Inputs.word_of` for each of `Sequences.word_keys`, or -1 until it is met."""
+    other_vectors: GrowingArray
+    """The vectors of the words that the user's cache lacks. Those that it has are not copied."""
+    workspace: Workspace
+
+
 @dataclass(eq=False)
 class Network:
     """A trained window network, with embeddings quantized to eight bits."""
@@ -101,8 +112,8 @@ class Network:
     scales: Array
     weights: Weights
     hints: LexiconFeatures
-    kept_projections: int = 1 << 14
-    """The size of the first layer's cache: enough for scoring a small share of the tokens."""
+    kept_projections: int = 1 << 13
+    """The size of the first layer's cache. A larger one takes as long to read as to compute."""
 
     @cached_property
     def _index(self) -> Index:
@@ -119,6 +130,12 @@ class Network:
     @cached_property
     def _word_vectors(self) -> WordAnalyser:
         return self._analyser([], None)
+
+    @cached_property
+    def _known_vectors(self) -> Array:
+        """The vectors of the model's words in the user's cache; no rows if there is no cache."""
+        stored = self._word_vectors.stored_columns
+        return stored[0] if stored else np.zeros((0, self.table.shape[1]), np.float32)
 
     @cached_property
     def _no_context(self) -> tuple[Array, Array]:
@@ -139,20 +156,36 @@ class Network:
 
         `tokens` is ascending. Token t's candidates are `labels[starts[t] : starts[t + 1]]`.
         """
-        seen, work = sequences.words.strings.memo(self, self._empty_caches)
+        seen = sequences.words.strings.memo(self, self._no_seen_words)
         read, word_of = _tokens_read(tokens, len(sequences)), np.zeros(len(sequences), np.int64)
-        word_of[read], _, [vectors] = seen.of(
-            sequences.word_keys.take(read),
-            lambda keys: self._word_vectors(*sequences.words_of_keys(keys)),
-        )
-        inputs = Inputs(sequences.starts, word_of, vectors, *self._contexts(sequences))
+        word_of[read] = self._word_rows(sequences, sequences.word_keys.take(read), seen)
+        vectors = self._known_vectors, seen.other_vectors.array
+        inputs = Inputs(sequences.starts, word_of, *vectors, *self._contexts(sequences))
         scores = np.zeros(len(labels), np.float32)
-        score_tokens(tokens, (starts, labels, scores), inputs, self._padded, work)
+        score_tokens(tokens, (starts, labels, scores), inputs, self._padded, seen.workspace)
         return scores
 
-    def _empty_caches(self) -> tuple[SeenAnalyses, Workspace]:
-        """Returns the places for one vocabulary's word vectors and projections."""
-        return SeenAnalyses(self._no_context[0]), Workspace.of(self._padded, self.kept_projections)
+    def _no_seen_words(self) -> _SeenWords:
+        rows, vectors = GrowingArray(np.zeros(0, np.int32)), GrowingArray(self._known_vectors[:0])
+        return _SeenWords(rows, vectors, Workspace.of(self._padded, self.kept_projections))
+
+    def _word_rows(self, sequences: Sequences, keys: Array, seen: _SeenWords) -> Array:
+        """Returns `Inputs.word_of` for these `Sequences.word_keys`, and embeds the new words."""
+        if missing := 2 * len(sequences.words.strings.values) - len(seen.rows.array):
+            seen.rows.extend(np.full(missing, -1))
+        rows = seen.rows.array.take(keys)
+        if not len(new_keys := keys[rows < 0]):
+            return rows
+        new_keys = new_keys[Index().add(new_keys)[1]]
+        words, initial = sequences.words_of_keys(new_keys)
+        new_rows = self._word_vectors.stored_rows(words, initial)
+        if len(unknown := (new_rows < 0).nonzero()[0]):
+            first = len(self._known_vectors) + len(seen.other_vectors.array)
+            new_rows[unknown] = np.arange(first, first + len(unknown))
+            embedded = self._embed_words([words[n] for n in unknown.tolist()], initial[unknown])
+            seen.other_vectors.extend(*embedded.columns)
+        seen.rows.array[new_keys] = new_rows
+        return seen.rows.array.take(keys)
 
     def _contexts(self, sequences: Sequences) -> tuple[Array, Array, Array]:
         """Returns the number of each token's context label, and the labels' vectors and hashes."""

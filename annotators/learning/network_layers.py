@@ -58,7 +58,9 @@ class Inputs(NamedTuple):
 
     sentence_starts: Array
     word_of: Array
-    word_vectors: Array
+    """Each token's row among the `known_vectors` and then the `other_vectors`."""
+    known_vectors: Array
+    other_vectors: Array
     context_of: Array
     context_vectors: Array
     context_hashes: Array
@@ -156,7 +158,8 @@ def _projection(token: Any, place: Any, inputs: Inputs, weights: Weights, work: 
     slot = _U(key & (len(work.projections) - 1))
     if work.projection_keys[slot] != key:
         work.projection_keys[slot] = key
-        word_vector = inputs.word_vectors[inputs.word_of[token]]
+        word, known = inputs.word_of[token], inputs.known_vectors
+        word_vector = known[word] if word < len(known) else inputs.other_vectors[word - len(known)]
         context_vector = inputs.context_vectors[inputs.context_of[token]]
         matrix = weights.first[place * len(word_vector) : (place + 1) * len(word_vector)]
         _project(word_vector, context_vector, matrix, work.projections[slot])

@@ -118,6 +118,13 @@ class Index:
         if keys is not None:
             self.add(keys)
 
+    @staticmethod
+    def of_slots(slots: Array) -> "Index":
+        """Returns an index, for `find` alone, on the `slots` that another one had."""
+        index = Index()
+        index.slots = slots
+        return index
+
     def add(self, keys: Array) -> tuple[Array, Array]:
         """Adds the keys. Returns each key's number, and the positions in `keys` of new ones."""
         self.slots, numbers, new_positions = _find_or_add(

@@ -17,9 +17,6 @@ from ...learning.spelling import LexiconFeatures
 from ...learning.words import Sequences
 from ..tagger import Allowed, Candidates, Tagger, Training, candidate_labels
 
-_KEPT_PROJECTIONS = 1 << 15
-"""More than the default, since this tagger scores nearly every token."""
-
 
 @dataclass(eq=False)
 class Window(Tagger):
@@ -31,9 +28,6 @@ class Window(Tagger):
     words: list[str]
     network: Network
     uses_context: bool
-
-    def __post_init__(self) -> None:
-        self.network.kept_projections = _KEPT_PROJECTIONS
 
     @classmethod
     def train(cls, corpus: Examples, training: Training) -> Self:
