@@ -40,7 +40,7 @@ def apply_edit(edit: Edit, word: str) -> str | None:
     word = _RECASE[case](word)
     if not front and not ending:
         return word + added if word else None
-    if not word.startswith(front) or not word.endswith(ending):
+    if not word.endswith(ending) or (front and not word.startswith(front)):
         return None
     stem = word[len(front) : len(word) - len(ending)]
     # Dropping "ped" undoes the doubling in "stopped", so it does not fit "doped".
@@ -52,6 +52,44 @@ def apply_edit(edit: Edit, word: str) -> str | None:
 def casing(word: str, lowered: str) -> str:
     """Returns "a" for a word in lower case, "A" for one in upper case, and "T" for any other."""
     return "a" if word == lowered else "A" if word.isupper() else "T"
+
+
+class SuffixEdits:
+    """Sets of suffix rules in their order of precedence, which list the edits to try on a word."""
+
+    def __init__(self, rule_sets: list[SuffixRules], edits: list[Edit]) -> None:
+        self._rule_sets, self._edits = rule_sets, edits
+        self._by_longest_suffix: dict[str, list[Edit | None]] = {}
+        self.is_empty = not rule_sets
+        case, _, ending, _ = edits[rule_sets[0][""][0]] if rule_sets else (KEEP, "", "", "")
+        self.is_lowered, self.is_inflected = case == LOWER, bool(ending)
+        """What the usual edit does: change to lower case, and drop an ending."""
+
+    def edits_for(self, lowered: str) -> list[Edit | None]:
+        """Returns the distinct edits for a word's suffixes, the longest suffix first.
+
+        None stands after those of each suffix.
+        """
+        endings, longest = endings_of(lowered), ""
+        for rules in self._rule_sets:
+            suffix = next(filter(rules.__contains__, endings), "")
+            longest = suffix if len(suffix) > len(longest) else longest
+        if (edits := self._by_longest_suffix.get(longest)) is None:
+            edits = self._by_longest_suffix[longest] = self._list_edits(longest)
+        return edits
+
+    def _list_edits(self, suffix: str) -> list[Edit | None]:
+        edits: list[Edit | None] = []
+        listed = set()
+        for start in range(len(suffix) + 1):
+            for rules in self._rule_sets:
+                for number in rules.get(suffix[start:], ()):
+                    if number not in listed:
+                        listed.add(number)
+                        edits.append(self._edits[number])
+            if edits and edits[-1]:
+                edits.append(None)
+        return edits
 
 
 class EditCounts:

@@ -18,7 +18,7 @@ from .choice import (
     evident_lemma,
 )
 from .compounds import CompoundMarker
-from .edits import LOWER, Edit, SuffixRules, apply_edit, casing, endings_of
+from .edits import Edit, SuffixEdits, apply_edit, casing
 
 Tag = tuple[str, str]
 """A fine tag and a universal one."""
@@ -48,7 +48,7 @@ class _TagTables(NamedTuple):
     tag: int
     words_with_features: dict[str, str]
     words: dict[str, str]
-    rules: dict[str, list[SuffixRules]]
+    rules: dict[str, SuffixEdits]
     """For each casing, the rules for the features and then those for the tag alone."""
     known: set[str]
     """The known lemmas of the tag's word class."""
@@ -125,11 +125,11 @@ class Lemmas:
 
     def _tag_tables(self, tag: int, features: str) -> _TagTables:
         """Collects the dictionaries and rules for a tag number and its features from the model."""
-        part, rules = self._part, dict[str, list[SuffixRules]]()
+        part, rules = self._part, dict[str, SuffixEdits]()
         names = dict.fromkeys([group_name(tag, features), group_name(tag, "")])
         for case in "aAT":
             rule_sets = (part["rules"].get(n + case) or part["rules"].get(f"{n}*") for n in names)
-            rules[case] = [rule_set for rule_set in rule_sets if rule_set]
+            rules[case] = SuffixEdits(list(filter(None, rule_sets)), self._edits)
         words_with_features = part.get("by_features", {}).get(group_name(tag, features), {})
         irregular = part["irregular"].get(part["tags"][tag][1], {})
         return _TagTables(
@@ -146,13 +146,13 @@ class Lemmas:
     def lemma(self, written: str, group: TagGroup) -> str:
         """Returns the lemma of a word as it is written, given the tables for its tags."""
         word = normalize_word(written)
-        listed = self._look_up(word, group)
-        if not word.isalpha() and not _ALPHANUMERIC.search(word):
+        listed, is_alphabetic = self._look_up(word, group), word.isalpha()
+        if not is_alphabetic and not _ALPHANUMERIC.search(word):
             # A corpus may correct a symbol, such as "=" to "-", which is no rule for other texts.
             lemma = listed if listed and word not in _OPERATORS else word
         elif listed and (self._is_checked or self._lexicon is None):
             lemma = listed
-        elif listed or word.isalpha() or group.word_class in _UNINFLECTED or not self._lexicon:
+        elif listed or is_alphabetic or group.word_class in _UNINFLECTED or not self._lexicon:
             lemma = self.check(word, listed, group)
         else:
             ordinary = without_gender_marks(word)
@@ -171,15 +171,17 @@ class Lemmas:
         known, listed = group.open_classes[0].known, self._look_up(word, group)
         if group.word_class not in OPEN_CLASSES:
             return self.lemma(word, group) if listed or word in known or form in known else ""
+        # The word may be a lemma too, as "fils" is, and then its number decides.
+        is_known, is_verb = word in known or form in known, group.word_class in VERB_CLASSES
+        is_lemma_too = is_known or self._lexicon.is_lemma(word)
+        if is_lemma_too and not (is_known or is_verb or listed):
+            return ""  # as below, whatever its lemma is
         lemma = self.lemma(word, group)
         if lemma in (word, form):
             return (
                 lemma if self._lexicon.lemma_of(lemma) in (None, lemma) and lemma in known else ""
             )
-        # The word may be a lemma too, as "fils" is, and then its number decides.
-        is_lemma_too = word in known or form in known or self._lexicon.is_lemma(word)
         is_word = lemma in known or self._lexicon.is_lemma(lemma)
-        is_verb = group.word_class in VERB_CLASSES
         return lemma if lemma == listed or (is_word and (is_verb or not is_lemma_too)) else ""
 
     def check(self, word: str, listed: str | None, group: TagGroup) -> str:
@@ -290,12 +292,9 @@ class Lemmas:
     def _guesses(self, word: str, tables: _TagTables) -> Iterator[str]:
         """Yields a word's lemma by each suffix rule that fits it, the longest suffix first."""
         lowered = word.lower()
-        all_rules = tables.rules[casing(word, lowered)]
-        for ending in endings_of(lowered):
-            for rules in all_rules:
-                for number in rules.get(ending, ()):
-                    if guess := apply_edit(self._edits[number], word):
-                        yield guess
+        for edit in tables.rules[casing(word, lowered)].edits_for(lowered):
+            if edit and (guess := apply_edit(edit, word)):
+                yield guess
 
     def _guess_for_tag(self, word: str, tables: _TagTables) -> str:
         """Returns the lemma of a word that the tag's dictionary lacks.
@@ -304,43 +303,38 @@ class Lemmas:
         """
         tag, _, dictionary, by_casing, known, irregular = tables
         lowered = word.lower()
-        all_rules = by_casing[casing(word, lowered)]
-        if not all_rules:
+        rules = by_casing[casing(word, lowered)]
+        if rules.is_empty:
             return word
-        usual = self._edits[all_rules[0][""][0]]
-        is_lowered, is_inflected = usual[0] == LOWER, bool(usual[2])
+        is_lowered = rules.is_lowered
         if is_lowered and lowered in dictionary:
             return dictionary[lowered]
         # As a present tense, "found" is itself.
-        if is_lowered and lowered in irregular and (is_inflected or lowered not in known):
+        if is_lowered and lowered in irregular and (rules.is_inflected or lowered not in known):
             return irregular[lowered]
-        lemma, is_known = self._by_rules(word, all_rules, known, is_inflected)
+        lemma, is_known = _by_rules(word, rules, known)
         if not is_known and is_lowered and len(lemma) < _SHORTEST_STEM and lowered in known:
             return lowered
         if not is_known and word.isupper() and len(word) <= _LONGEST_ACRONYM and lemma.istitle():
             return word
         return self.mark_compound(lemma, word, tag)
 
-    def _by_rules(
-        self, word: str, all_rules: list[SuffixRules], known: set[str], is_inflected: bool
-    ) -> tuple[str, bool]:
-        """Returns the lemma by the suffix rules, and whether it is a known lemma.
 
-        The longest suffix decides, unless only a shorter one gives a known lemma.
-        """
-        first, lowered = None, word.lower()
-        for ending in endings_of(lowered):
-            for rules in all_rules:
-                if ending not in rules:
-                    continue
-                for number in rules[ending]:
-                    candidate = apply_edit(self._edits[number], word)
-                    if candidate in known and (first is None or candidate not in (word, lowered)):
-                        return candidate or word, True
-                    first = first or candidate
-            if first and not is_inflected:
-                break
-        return first or word, False
+def _by_rules(word: str, rules: SuffixEdits, known: set[str]) -> tuple[str, bool]:
+    """Returns the lemma by the suffix rules, and whether it is a known lemma.
+
+    The longest suffix decides, unless only a shorter one gives a known lemma.
+    """
+    first, lowered = None, word.lower()
+    for edit in rules.edits_for(lowered):
+        if edit:
+            candidate = apply_edit(edit, word)
+            if candidate in known and (first is None or candidate not in (word, lowered)):
+                return candidate or word, True
+            first = first or candidate
+        elif first and not rules.is_inflected:
+            break
+    return first or word, False
 
 
 def _separable_particle(lexicon: Lexicon, infinitive: str, word: str) -> str:

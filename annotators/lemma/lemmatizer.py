@@ -1,6 +1,6 @@
 """The lemmatizer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -167,12 +167,11 @@ class Lemmatizer(TrainableAnnotator):
         codes, new_rows = seen.index.add(hashes + words.codes)
         if len(new_rows):
             new_words = words.take(new_rows).texts()
-            analyses = list(zip(*(column.take(new_rows).texts() for column in tags)))
             lemmas, unknown = self._known.look_up(new_words, hashes[new_rows])
-            for row in unknown:
-                lemmas[row] = self._compute_lemma(new_words[row], analyses[row])
+            for row, analysis in zip(unknown, _analyses(tags, new_rows[unknown])):
+                lemmas[row] = self._compute_lemma(new_words[row], analysis)
             if user_lexicon := self._user_lexicon:
-                for row, (word, analysis) in enumerate(zip(new_words, analyses)):
+                for row, (word, analysis) in enumerate(zip(new_words, _analyses(tags, new_rows))):
                     lemmas[row] = user_lexicon.lemma(word, *analysis[:2]) or lemmas[row]
             seen.extend(lemmas)
         return codes
@@ -193,6 +192,11 @@ class Lemmatizer(TrainableAnnotator):
             lemmas = list(changes.values())
             codes[list(changes)], firsts = seen.index.add(hash_strings(lemmas))
             seen.extend([lemmas[first] for first in firsts.tolist()])
+
+
+def _analyses(tags: Sequence[Column], rows: Array) -> Iterator[Analysis]:
+    """Returns the `Analysis` of each of these rows, given its columns."""
+    return zip(*(column.take(rows).texts() for column in tags))
 
 
 def _hash_tags(tags: list[str]) -> tuple[Array]:
