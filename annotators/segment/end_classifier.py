@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...pipeline import Document
-from ...pipeline.arrays.index import SEED, Index, hash_spans, lookup, mix
+from ...pipeline.arrays.index import SEED, Index, hash_spans, lookup, mix, prefetch_key
 from ...pipeline.arrays.kernels import Array, bare_kernel, inline, kernel, pack_strings
 from ...pipeline.model import Part
 from ..learning.loglinear import LogLinear
@@ -109,6 +109,8 @@ def _decide(
         while last_row < row or gaps[last_row] != PARAGRAPH:
             last_row += 1
         _write_features(spelling, gaps, verdicts, row, last_row, features)
+        for column in range(WIDTH):
+            prefetch_key(slots, features[column])
         total = np.float32(0)
         for column in range(WIDTH):
             total += odds[np.uint64(lookup(slots, features[column]) + 1)]

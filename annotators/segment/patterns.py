@@ -8,6 +8,7 @@ from typing import Any
 from ...pipeline import CaslineError
 from ...pipeline.arrays.characters import SPACES
 from ...pipeline.config.settings import StrictSettings
+from ..learning.words import memoized
 
 _CACHED_SYMBOL_SETS, _MOST_CACHED_SYMBOLS = 5_000, 16
 
@@ -62,19 +63,29 @@ class TokenPatterns:
             for cue in ([""] if isinstance(entry, str) else entry.cues)
         ]
         self._by_symbols: dict[frozenset[str], list[tuple[str, str, str]]] = {}
+        self._of_shape = memoized(self._candidates)
 
     def matchers(self, chunk: str) -> list[Callable[..., Any]]:
         """Returns the `match` method of each pattern that could match somewhere in the chunk."""
-        shape = chunk.translate(_SHAPES)
+        candidates = self._of_shape(chunk.translate(_SHAPES))
+        if not candidates:
+            return []
+        lowered = chunk.lower().replace("’", "'")
+        return [compiled(pattern).match for text, pattern in candidates if text in lowered]
+
+    def _candidates(self, shape: str) -> list[tuple[str, str]]:
+        """Returns the patterns that a chunk of this shape may need, each after any text that the
+        chunk must have too.
+        """
         symbols = frozenset(shape)
-        candidates = self._by_symbols.get(symbols)
-        if candidates is None:
-            candidates = [entry for entry in self._patterns_by_cue if symbols.issuperset(entry[1])]
+        entries = self._by_symbols.get(symbols)
+        if entries is None:
+            entries = [entry for entry in self._patterns_by_cue if symbols.issuperset(entry[1])]
             if len(self._by_symbols) < _CACHED_SYMBOL_SETS and len(symbols) < _MOST_CACHED_SYMBOLS:
-                self._by_symbols[symbols] = candidates
+                self._by_symbols[symbols] = entries
         # No cue can be in a chunk unless its shape is in the chunk's shape.
         return [
-            compiled(pattern).match
-            for cue, cue_shape, pattern in candidates
-            if cue_shape in shape and (cue in shape or cue in chunk.lower().replace("’", "'"))
+            ("" if cue in shape else cue, pattern)
+            for cue, cue_shape, pattern in entries
+            if cue_shape in shape
         ]
