@@ -9,7 +9,7 @@ from ..arrays.strings import Strings
 from ..data.column import AnyColumn, Column, Objects, from_text, overlaid, packed
 from ..data.roles import ROLES, is_feature_of
 from ..data.table import TYPE, Attachment, Table
-from ..typesystem.maps import LayerMap, TypeMapping
+from ..typesystem.maps import CASLINE_PACKAGE, LayerMap, TypeMapping
 from ..typesystem.types import (
     ARRAYS,
     BYTE_ARRAY,
@@ -30,6 +30,13 @@ PLACE = ("sofa", "begin", "end")
 _NEVER_EMPTY = ("pos", "upos", "lemma", "stem")
 _RELATION_ENDS = ("Governor", "Dependent")
 """INCEpTION and DKPro Core use these names for nothing but the ends of relations."""
+_OWN_REFERENCES = {
+    "Event": ("trigger", "arguments"),
+    "Equivalence": ("members",),
+    **dict.fromkeys(("Attribute", "Normalization", "Note"), ("target",)),
+    **dict.fromkeys(("Enhanced", "Empty_edge"), ("governor", "dependent")),
+}
+"""The reference features of the types that we write for brat's and CoNLL-U's layers."""
 _NEGLIGIBLE_CHANCE = 1e-9
 _TEXT = Feature(STRING)
 _GUESSED_REFERENCE = Feature(TOP, description=INFERRED)
@@ -154,7 +161,9 @@ class ColumnReader:
         A number such as `polarity="1"` may equal an id by chance. Many numbers do not, where ids
         are sparse. Nor is a structure that no view indexes in a file unless something refers to it.
         """
-        if name in _RELATION_ENDS:
+        package, _, short_name = type_name.rpartition(".")
+        is_ours = package == f"{CASLINE_PACKAGE}.layer"
+        if name in _RELATION_ENDS or (is_ours and name in _OWN_REFERENCES.get(short_name, ())):
             return True
         structures = self.structures
         targets = structures.targets(structures.of_types([type_name]), name)
