@@ -36,23 +36,25 @@ def check_frequency_options(sort: str | None, sample: int | None, fields: Sequen
 
 
 @kernel
-def _dispersion(rows: Array, parts: Array, shares: Array, counts: Array) -> tuple[Array, Array]:
-    """Returns each row's number of parts and its DP, given the row and the part of each hit.
+def _dispersion(
+    rows: Array, run_parts: Array, run_starts: Array, shares: Array, counts: Array
+) -> tuple[Array, Array]:
+    """Returns each row's number of parts and its DP, given the row of each hit.
 
-    The hits of one row must come part by part. `shares` are the parts' shares of their group's
-    tokens, and `counts` the rows' numbers of hits. DP is 1 minus the sum, over the parts with hits,
-    of the smaller of the observed and the expected share.
+    The hits come in runs of one part each, and those of one row must come part by part. `shares`
+    are the parts' shares of their group's tokens, and `counts` the rows' numbers of hits. DP is 1
+    minus the sum, over the parts with hits, of the smaller of the observed and the expected share.
     """
     last_part, pending = np.full(len(counts), -1, np.int32), np.zeros(len(counts), np.int64)
     part_counts, deviation = np.zeros(len(counts), np.int64), np.ones(len(counts))
-    for hit in range(len(rows)):
-        row = rows[hit]
-        if last_part[row] != parts[hit]:
-            if pending[row]:
-                deviation[row] -= min(pending[row] / counts[row], shares[last_part[row]])
-            last_part[row], pending[row] = parts[hit], 0
-            part_counts[row] += 1
-        pending[row] += 1
+    for run, part in enumerate(run_parts):
+        for row in rows[run_starts[run] : run_starts[run + 1]]:
+            if last_part[row] != part:
+                if pending[row]:
+                    deviation[row] -= min(pending[row] / counts[row], shares[last_part[row]])
+                last_part[row], pending[row] = part, 0
+                part_counts[row] += 1
+            pending[row] += 1
     for row in range(len(counts)):
         if pending[row]:
             deviation[row] -= min(pending[row] / counts[row], shares[last_part[row]])
@@ -70,7 +72,9 @@ class FrequencyCounter:
         self._values: list[list[Phrases]] = [[] for _ in count]
         """For each counted attribute, the value of each row, in pieces."""
         nothing: Array = np.zeros(0, np.int32)
-        self._row_groups, self._hit_rows, self._hit_parts = [nothing], [nothing], [nothing]
+        self._row_groups, self._hit_rows = [nothing], [nothing]
+        self._run_parts, self._run_hits = [nothing], [nothing]
+        """For each unbroken run of a part's tokens: that part, and the number of hits."""
         self._part_groups, self._part_sizes = [nothing], [nothing]
         self._parts = 0
 
@@ -101,7 +105,8 @@ class FrequencyCounter:
             pieces.append(phrases.take(first_hits))
         self._row_groups.append(hit_groups[first_hits])
         self._hit_rows.append(rows.astype(np.int32))
-        self._hit_parts.append((run_parts + self._parts).astype(np.int32).repeat(hits_per_run))
+        self._run_parts.append(run_parts + self._parts)
+        self._run_hits.append(hits_per_run)
         self._parts += len(first_runs)
 
     def _sum_by_group(self, values: Array) -> Array:
@@ -111,9 +116,8 @@ class FrequencyCounter:
 
     def group_totals(self) -> list[GroupTotal]:
         """Returns all groups in order, with their hits and tokens."""
-        hits = self._sum_by_group(
-            np.bincount(np.concatenate(self._hit_parts), minlength=self._parts)
-        )
+        run_parts, run_hits = np.concatenate(self._run_parts), np.concatenate(self._run_hits)
+        hits = self._sum_by_group(np.bincount(run_parts, run_hits, self._parts))
         sizes = self._sum_by_group(np.concatenate(self._part_sizes))
         totals = list(map(GroupTotal, self.grouping.numbers, hits.tolist(), sizes.tolist()))
         return [totals[number] for number in self.grouping.ranks().argsort().tolist()]
@@ -124,10 +128,12 @@ class FrequencyCounter:
         sizes, groups = self._sum_by_group(part_sizes), np.concatenate(self._row_groups)
         empty_groups = np.flatnonzero(np.bincount(groups, minlength=len(sizes)) == 0)
         groups = np.append(groups, empty_groups) if fields else groups
-        hit_rows, hit_parts = np.concatenate(self._hit_rows), np.concatenate(self._hit_parts)
-        counts = np.bincount(hit_rows, minlength=len(groups))
+        hit_rows, counts = np.concatenate(self._hit_rows), np.zeros(len(groups), np.int64)
+        np.add.at(counts, hit_rows, 1)  # `bincount` would copy the rows at twice their size
         shares = part_sizes / sizes[np.concatenate(self._part_groups)]
-        part_counts, deviation = _dispersion(hit_rows, hit_parts, shares, counts)
+        run_parts = np.concatenate(self._run_parts, dtype=np.int64)
+        run_starts = starts_of(np.concatenate(self._run_hits))
+        part_counts, deviation = _dispersion(hit_rows, run_parts, run_starts, shares, counts)
         values = [
             _joined(pieces, len(groups), reader.lexicon)
             for pieces, reader in zip(self._values, self._readers)
