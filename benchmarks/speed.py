@@ -8,11 +8,11 @@ import json
 import os
 import re
 import resource
-import statistics
-import time
-from collections import Counter
+import sys
 from functools import cache
+from pathlib import Path
 
+from budget import BUDGET, THE_RUN, WHOLE
 from common import (
     CORPORA,
     JAVA,
@@ -28,13 +28,7 @@ from common import (
     table,
 )
 
-from casline.pipeline import Document, Pipeline, formats
-from casline.pipeline.batch import JoinedDocuments, batches
-from casline.pipeline.files.decoding import decode
-from casline.pipeline.files.journal import checksum
-from casline.pipeline.formats.base import ReadOptions, WriteOptions
-from casline.pipeline.loading.language_detection import detect_language
-from casline.pipeline.runs.job import Job, Serializer
+from casline.pipeline import Pipeline
 
 SLICE = int(os.environ.get("SLICE", 1))
 JAVA_UIMA = "Java UIMA"
@@ -43,23 +37,6 @@ TARGETS = {"english": 8, "english-morph": "", "english-names": "", "uima-hmm-tag
 OTHER_LANGUAGES = {"de": "german", "fr": "french", "es": "spanish"}
 OTHER_LANGUAGES |= {"pt": "portuguese", "nl": "dutch"}
 FILE_CHARACTERS = 6_000
-
-START_UP, DETECTION, NEW_WORDS = "Start-up", "Encoding and language", "Analysis of new words"
-SEGMENTING, MAKING_XMI, WRITING = "Tokenizer and sentences", "Making XMI", "Checksum and write"
-TAGGING = "Forward-backward, neural rescoring, and NumPy between the kernels"
-THE_RUN, WHOLE = "The run itself: the remainder", "The whole process"
-BUDGET = {
-    START_UP: 0.55,
-    DETECTION: 0.5,
-    NEW_WORDS: 0.35,
-    SEGMENTING: 0.25,
-    TAGGING: 0.95,
-    MAKING_XMI: 0.25,
-    WRITING: 0.5,
-    THE_RUN: 0.25,
-    WHOLE: 3.6,
-}
-"""CPU seconds for `english` on the speed corpus, on a machine where Java takes 29."""
 
 
 @cache
@@ -190,73 +167,23 @@ def memory():
     table(["Input", "Peak MB", "Target"], *rows)
 
 
-class Stopwatch(Counter):
-    """The CPU seconds of each line of the budget."""
-
-    def call(self, line, function, *arguments):
-        started = time.process_time()
-        result = function(*arguments)
-        self[line] += time.process_time() - started
-        return result
-
-
-def _annotate(pipeline, batch, seconds):
-    """Annotates a batch of documents as a worker does, and times each step."""
-    joined = JoinedDocuments(batch)
-    for annotator in pipeline.annotators:
-        is_segmenter = not {"token", "sentence"}.isdisjoint(annotator.provides)
-        seconds.call(SEGMENTING if is_segmenter else TAGGING, annotator.process, joined.whole)
-    joined.hand_back()
-
-
-def _write(path, pieces):
-    checksum(pieces)
-    with path.open("wb") as file:
-        file.writelines(pieces)
-
-
-def _stage_seconds(paths, folder):
-    """Returns the CPU seconds of the lines of the budget that can be timed in this process."""
-    pipeline, xmi = Pipeline.load("english"), formats.installed_formats()["xmi"]
-    Job(pipeline, ReadOptions(), Serializer("xmi", WriteOptions())).warm_up()
-    seconds, with_new_words = Stopwatch(), Stopwatch()
-    folder.mkdir()
-    for group in batches((path, path.stat().st_size) for path in paths):
-        decoded = [seconds.call(DETECTION, decode, path.read_bytes())[0] for path in group]
-        for text in decoded:
-            seconds.call(DETECTION, detect_language, text, ["en", *OTHER_LANGUAGES])
-        # The second time, the batch has no new words.
-        for stopwatch in (with_new_words, seconds):
-            batch = [Document(text, path.name) for text, path in zip(decoded, group)]
-            _annotate(pipeline, batch, stopwatch)
-        for document, output in zip(batch, seconds.call(MAKING_XMI, formats.write, batch, xmi)):
-            pieces = seconds.call(MAKING_XMI, list, output.pieces)
-            seconds.call(WRITING, _write, folder / document.name, pieces)
-    seconds[NEW_WORDS] = with_new_words.total() - seconds[SEGMENTING] - seconds[TAGGING]
-    return seconds
-
-
-def _process_seconds(source):
-    """Returns the user and system time of `casline run`, with that of its workers."""
-    fresh("out")
+def _budget_round():
+    """Returns the CPU seconds of each line of the budget, all from one `casline run`."""
+    script, times = Path(__file__).with_name("budget.py"), WORK / "times.json"
+    command = [sys.executable, script, times, "run", corpus(), "-o", fresh("out")]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    ours(source)()
+    measure(*command)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    whole = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    parts = json.loads(times.read_text())
+    return parts | {THE_RUN: whole - sum(parts.values()), WHOLE: whole}
 
 
 def budget():
-    rounds = []
-    for _ in range(ROUNDS):
-        seconds = _stage_seconds(sorted(corpus().iterdir()), fresh("out"))
-        seconds[START_UP] = _process_seconds(sentence())
-        whole = _process_seconds(corpus())
-        seconds[THE_RUN], seconds[WHOLE] = whole - seconds.total(), whole
-        rounds.append(seconds)
-    rows = [
-        [line, statistics.median(seconds[line] for seconds in rounds), allowed]
-        for line, allowed in BUDGET.items()
-    ]
+    """Prints the round of median length, so that the lines add up."""
+    rounds = sorted((_budget_round() for _ in range(ROUNDS)), key=lambda seconds: seconds[WHOLE])
+    seconds = rounds[len(rounds) // 2]
+    rows = [[line, seconds[line], allowed] for line, allowed in BUDGET.items()]
     table(["Part", "CPU seconds", "Budget"], *rows)
     print(f"{sum(path.stat().st_size for path in WORK.glob('out/*.xmi')) / 1e6:.0f} MB of XMI\n")
 
