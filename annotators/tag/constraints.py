@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ...pipeline import CaslineError, Context, Document
+from ...pipeline.arrays.index import Index
 from ...pipeline.arrays.kernels import Array
 from ...pipeline.arrays.strings import Strings
 from ...pipeline.data.column import Column, combinations
@@ -148,8 +149,9 @@ class WordLimits:
         touches_left = end[rows - 1] == begin[rows]
         touches_right = begin.take(rows + 1, mode="clip") == end[rows]
         if len(document.batch_boundaries):
-            touches_left &= ~np.isin(begin[rows], document.batch_boundaries)
-            touches_right &= ~np.isin(end[rows], document.batch_boundaries)
+            boundaries = Index(document.batch_boundaries)
+            touches_left &= boundaries.find(begin[rows]) < 0
+            touches_right &= boundaries.find(end[rows]) < 0
         codes[rows[touches_right & ~touches_left]] = self._opening
         codes[rows[touches_left & ~touches_right]] = self._closing
 
@@ -178,7 +180,7 @@ def allowed_labels(labels: Sequence[Label], limits: Mapping[str, Column]) -> All
     A name that is both fine and universal, as SYM is, means the fine tag, except in the limit named
     `upos`. A limit that would leave a token no label is skipped, so earlier ones win.
     """
-    limits = {name: limit for name, limit in limits.items() if limit.codes.max(initial=-1) >= 0}
+    limits = {name: limit for name, limit in limits.items() if np.count_nonzero(limit.is_set())}
     if not limits:
         return None
     is_limited = reduce(np.logical_or, [limit.is_set() for limit in limits.values()])

@@ -214,6 +214,8 @@ def _detect_in_passage(text: str, candidates: Sequence[str]) -> Detection:
     language = _language_by_words_alone(text)
     if language in candidates:
         return Detection(language, True)
+    if len(candidates) == 1 and text.isascii() and len(WORD.findall(text)) < _PHRASE:
+        return Detection(candidates[0], False)  # no evidence in so few words is strong
     return _weigh_evidence(text, candidates)
 
 
