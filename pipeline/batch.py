@@ -14,7 +14,7 @@ from .data.table import NO_ORIGINS, Table
 from .errors import CaslineError
 
 T = TypeVar("T")
-BATCH_CHARACTERS = 350_000
+BATCH_CHARACTERS = 300_000
 """Few enough that glibc keeps one batch's memory for the next, instead of faulting it in again."""
 BATCH_DOCUMENTS = 1_000
 

@@ -50,6 +50,7 @@ class Lexicon:
         self._buckets, self._text = tables["buckets"].data, tables["text"].data
         # The tagger and the lemmatizer ask about a new word, and its lemmas, several times.
         self._entry = memoized(self._find_entry)
+        self.verbs_by_paradigm = memoized(self._verbs_by_paradigm)
         self.modernize = memoized(self._modernize)
         """Returns a word in today's standard spelling, as `Tür` for `Thür`."""
 
@@ -110,7 +111,7 @@ class Lexicon:
         """Returns whether the lexicon has the lower-case form, and it may be a verb's."""
         return form in self.rules.verbs or (form in self and bool(self.verbs_of(form)))
 
-    def verbs_by_paradigm(self, form: str) -> list[str]:
+    def _verbs_by_paradigm(self, form: str) -> list[str]:
         """Returns the verbs that have the form's stem with another ending of the same paradigm."""
         verbs = [
             self.listed_verb(form[:cut] + ending)

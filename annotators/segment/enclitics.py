@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from operator import itemgetter
 
 from ..learning.lexicon import lexicon_key, load_lexicon
+from ..learning.words import memoized
 from .rules import Rules
 
 _ACUTE = "\u0301"
 _ACCENTED = re.compile("[áéíóú]")
-_SHORTEST_HOST = 2
+_SHORTEST_HOST, _LAST_LETTERS = 2, 3
 _VOWEL_BEFORE_LOST_R = str.maketrans("áêíô", "aeio")
 
 
@@ -26,15 +26,19 @@ class Suffixes:
 
     def __init__(self, suffixes: Iterable[str]) -> None:
         self._suffixes = frozenset(suffixes)
-        lengths = {1, *map(len, self._suffixes)} - {0}
-        self._endings = itemgetter(slice(0), *(slice(-length, None) for length in lengths))
+        self._possible = memoized(self._agreeing_with)
 
     def __len__(self) -> int:
         return len(self._suffixes)
 
     def of(self, word: str) -> list[str]:
         """Returns the suffixes that the word ends in, the longest first."""
-        return sorted(self._suffixes.intersection(self._endings(word)), key=len, reverse=True)
+        return list(filter(word.endswith, self._possible(word[-_LAST_LETTERS:])))
+
+    def _agreeing_with(self, ending: str) -> list[str]:
+        """Returns the suffixes that a word with this ending may have, the longest first."""
+        possible = [s for s in self._suffixes if s.endswith(ending) or ending.endswith(s)]
+        return sorted(possible, key=len, reverse=True)
 
 
 class EncliticRules:

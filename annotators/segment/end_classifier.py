@@ -7,6 +7,7 @@ import numpy as np
 from ...pipeline import Document
 from ...pipeline.arrays.index import SEED, Index, hash_spans, lookup, mix, prefetch_key
 from ...pipeline.arrays.kernels import Array, bare_kernel, inline, kernel, pack_strings
+from ...pipeline.cache import Tables, cached_tables
 from ...pipeline.model import Part
 from ..learning.loglinear import LogLinear
 from ..learning.spelling import shapes
@@ -139,15 +140,21 @@ def boundary_features(
     return rows, _features(_spelling(document, boundaries), gaps, verdicts, rows)
 
 
+def _odds_by_feature(part: Part) -> Tables:
+    """Returns the index of a classifier's features, and their log odds after an unknown one's."""
+    classifier = LogLinear.load(part, "ends")
+    scores = classifier.scores(classifier.keys[:, None].copy())
+    # In a sparser table, fewer look-ups collide, and a collision is a mispredicted branch.
+    slots = Index(classifier.keys, expected=len(classifier.keys)).slots
+    return {"slots": slots, "odds": np.append(np.float32(0), scores[:, 1] - scores[:, 0])}
+
+
 class EndClassifier:
     """A model's sentence boundary classifier, as one log odds for each feature."""
 
-    def __init__(self, part: Part) -> None:
-        classifier = LogLinear.load(part, "ends")
-        scores = classifier.scores(classifier.keys[:, None].copy())
-        odds = np.append(np.float32(0), scores[:, 1] - scores[:, 0])  # first, an unknown feature's
-        # In a sparser table, fewer look-ups collide, and a collision is a mispredicted branch.
-        self._weights = Index(classifier.keys, expected=len(classifier.keys)).slots, odds
+    def __init__(self, part: Part, cache_key: str | None = None) -> None:
+        tables = cached_tables("sentence-ends", cache_key, lambda: _odds_by_feature(part))
+        self._weights = tables["slots"], tables["odds"]
 
     def ends(
         self, document: Document, gaps: Array, verdicts: Array, boundaries: BoundaryRules

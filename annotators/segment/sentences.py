@@ -1,5 +1,6 @@
 """The sentence splitter."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -36,7 +37,9 @@ class SentenceSplitter(Annotator):
             )
         model = context.find_model("sentences") if self.mode == "auto" else None
         if model and "sentences" in model.parts:
-            self._classifier = model.build("sentences", EndClassifier)
+            self._classifier = model.build(
+                "sentences", partial(EndClassifier, cache_key=model.cache_key())
+            )
 
     def process(self, document: Document) -> None:
         tokens = document.tokens
