@@ -20,6 +20,7 @@ from .network_layers import (
     LAYER_WINDOW,
     REACH,
     WORD_WINDOW,
+    Choices,
     Inputs,
     Weights,
     Workspace,
@@ -156,14 +157,26 @@ class Network:
 
         `tokens` is ascending. Token t's candidates are `labels[starts[t] : starts[t + 1]]`.
         """
+        logits, best = np.zeros(len(labels), np.float32), np.empty(len(sequences), np.int32)
+        first, last = starts[:-1], starts[1:]
+        self._score(sequences, tokens, Choices(first, last, labels, first, logits, best))
+        return logits
+
+    def best_labels(self, sequences: Sequences, first: Array, last: Array, labels: Array) -> Array:
+        """Returns each token's label with the highest logit, of `labels[first[t] : last[t]]`."""
+        logits, best = np.empty(len(self.weights.output), np.float32), labels.take(first)
+        choices = Choices(first, last, labels, np.zeros_like(first), logits, best)
+        self._score(sequences, np.flatnonzero(last - first > 1), choices)
+        return best
+
+    def _score(self, sequences: Sequences, tokens: Array, choices: Choices) -> None:
+        """Fills in the results of the ascending `tokens` in `choices`."""
         seen = sequences.words.strings.memo(self, self._no_seen_words)
         read, word_of = _tokens_read(tokens, len(sequences)), np.zeros(len(sequences), np.int64)
         word_of[read] = self._word_rows(sequences, sequences.word_keys.take(read), seen)
         vectors = self._known_vectors, seen.other_vectors.array
         inputs = Inputs(sequences.starts, word_of, *vectors, *self._contexts(sequences))
-        scores = np.zeros(len(labels), np.float32)
-        score_tokens(tokens, (starts, labels, scores), inputs, self._padded, seen.workspace)
-        return scores
+        score_tokens(tokens, choices, inputs, self._padded, seen.workspace)
 
     def _no_seen_words(self) -> _SeenWords:
         rows, vectors = GrowingArray(np.zeros(0, np.int32)), GrowingArray(self._known_vectors[:0])

@@ -67,6 +67,19 @@ class Inputs(NamedTuple):
     """They identify the context labels from one batch to the next."""
 
 
+class Choices(NamedTuple):
+    """The labels to score, and room for the results. Token t's are `first[t]` up to `last[t]`."""
+
+    first: Array
+    last: Array
+    labels: Array
+    logit_starts: Array
+    """Where each token's logits go. Tokens may share a place, if only `best` is wanted."""
+    logits: Array
+    best: Array
+    """Each token's label with the highest logit, and the first one in a tie."""
+
+
 class Workspace(NamedTuple):
     """The projections that are kept for one vocabulary, and the buffers for a block of tokens."""
 
@@ -218,29 +231,35 @@ def _second_layer(count: int, weights: Weights, work: Workspace) -> None:
 
 
 @bare_kernel
-def score_tokens(
-    tokens: Array,
-    candidates: tuple[Array, Array, Array],
-    inputs: Inputs,
-    weights: Weights,
-    work: Workspace,
-) -> None:
-    """Runs the network, with padded weights, on the ascending `tokens`.
+def _output_layer(block: Array, choices: Choices, weights: Weights, work: Workspace) -> None:
+    """Writes the logits and the best label of each token of the block."""
+    labels, logits, parts = choices.labels, choices.logits, len(weights.first_bias) // LANES
+    for number, token in enumerate(block):
+        first, last = _U(choices.first[token]), _U(choices.last[token])
+        shift = _U(choices.logit_starts[token]) - first
+        best = first
+        for part in range(parts):
+            hidden = simd.load(work.second, number * parts + part)
+            top = np.float32(-np.inf)  # only the last part gives whole sums
+            for at in range(first, last):
+                label = labels[at]
+                earlier = logits[at + shift] if part else weights.output_bias[_U(label)]
+                factors = simd.load(weights.output, label * parts + part)
+                logit = logits[at + shift] = earlier + simd.dot(hidden, factors)
+                best = _U(at) if logit > top else best
+                top = logit if logit > top else top
+        choices.best[token] = labels[best]
 
-    `candidates` has where each token's labels start, the labels, and zeros for their logits.
-    """
-    starts, labels, logits = candidates
-    sentence, parts = 0, len(weights.first_bias) // LANES
+
+@bare_kernel
+def score_tokens(
+    tokens: Array, choices: Choices, inputs: Inputs, weights: Weights, work: Workspace
+) -> None:
+    """Runs the network, with padded weights, on the ascending `tokens`."""
+    sentence = 0
     for done in range(0, len(tokens), _TOKENS_AT_ONCE):
         block = tokens[done : done + _TOKENS_AT_ONCE]
         sentence, rows = _list_positions(block, sentence, inputs.sentence_starts, work)
         _first_layer(rows, inputs, weights, work)
         _second_layer(len(block), weights, work)
-        for number, token in enumerate(block):
-            for part in range(parts):
-                hidden = simd.load(work.second, number * parts + part)
-                for at in range(_U(starts[token]), _U(starts[token + 1])):
-                    label = labels[at]
-                    earlier = logits[at] if part else weights.output_bias[_U(label)]
-                    factors = simd.load(weights.output, label * parts + part)
-                    logits[at] = earlier + simd.dot(hidden, factors)
+        _output_layer(block, choices, weights, work)

@@ -15,7 +15,7 @@ from ...learning.network import Network
 from ...learning.network_training import NetworkSettings, train_network
 from ...learning.spelling import LexiconFeatures
 from ...learning.words import Sequences
-from ..tagger import Allowed, Candidates, Tagger, Training, candidate_labels
+from ..tagger import Allowed, Tagger, Training, candidate_labels
 
 
 @dataclass(eq=False)
@@ -67,21 +67,16 @@ class Window(Tagger):
         """Returns each token's best label, which depends on its neighbours' only in spans."""
         if self._has_spans:
             return super().tag(sequences, allowed)
-        return Candidates(*self._scored_labels(sequences, allowed)).best()
-
-    def _scored_labels(
-        self, sequences: Sequences, allowed: Allowed | None
-    ) -> tuple[Array, Array, Array]:
-        """Returns the offset of each token's allowed labels, those labels, and their logits."""
-        starts, labels = self._allowed_labels(len(sequences), allowed)
-        has_choice = np.flatnonzero(starts[1:] - starts[:-1] > 1)
-        return starts, labels, self.network.scores(sequences, has_choice, starts, labels)
+        return self.network.best_labels(sequences, *self._allowed_labels(len(sequences), allowed))
 
     def lattice(self, sequences: Sequences, allowed: Allowed | None) -> Lattice:
         """Scores each token's allowed labels with the network, and returns those within
         the beam.
         """
-        starts, labels, scores = self._scored_labels(sequences, allowed)
+        first, last, shared_labels = self._allowed_labels(len(sequences), allowed)
+        starts, has_choice = starts_of(last - first), np.flatnonzero(last - first > 1)
+        labels = candidate_labels(starts, first, shared_labels + 1, self.label_of)
+        scores = self.network.scores(sequences, has_choice, starts, labels)
         scores -= np.repeat(np.maximum.reduceat(scores, starts[:-1]), np.diff(starts))
         in_beam = np.flatnonzero(scores > -np.log(self.beam))
         edges = np.searchsorted(in_beam, starts) + 1
@@ -89,11 +84,10 @@ class Window(Tagger):
         emissions = np.append(1, np.exp(scores[in_beam])).astype(np.float32)
         return Lattice(edges[:-1], edges[1:], states, emissions, np.zeros_like(states))
 
-    def _allowed_labels(self, size: int, allowed: Allowed | None) -> tuple[Array, Array]:
-        """Returns the offset of each token's allowed labels, and all those labels in one array."""
+    def _allowed_labels(self, size: int, allowed: Allowed | None) -> tuple[Array, Array, Array]:
+        """Returns where each token's allowed labels start and end, and the labels of all masks."""
         free = np.ones((1, len(self.labels)), np.bool_)
         which, masks = allowed or (np.full(size, -1), free[:0])
         mask, label = np.nonzero(np.vstack([masks, free]))
         edges = starts_of(np.bincount(mask))
-        starts, states = starts_of(np.diff(edges)[which]), (label + 1).astype(np.int32)
-        return starts, candidate_labels(starts, edges[:-1][which], states, self.label_of)
+        return edges[:-1][which], edges[1:][which], label.astype(np.int32)
