@@ -58,6 +58,7 @@ _MIN_NON_LATIN_LETTERS = 12
 
 # Shares of a text's words that the table lists for one language.
 _MOST_WORDS, _SOME_WORDS, _FEW_WORDS = 0.75, 0.3, 0.15
+_VOTING_WORDS = 0.8  # with fewer, a passage of Afrikaans could vote for Dutch
 
 
 class Detection(NamedTuple):
@@ -195,18 +196,23 @@ def _probabilities(text: str, threshold: float) -> dict[str, float]:
 
 def _vote(passage: str, candidates: Sequence[str]) -> str:
     """Returns the candidate that a passage's words show, or else fastText's guess at its start."""
-    if (language := _language_by_words_alone(passage)) in candidates:
+    if (language := _language_by_words_alone(passage, _VOTING_WORDS)) in candidates:
         return language
     return next(iter(_probabilities(passage[:_PROBE_LENGTH], _LIKELY)), UNDETERMINED)
 
 
-def _language_by_words_alone(text: str) -> str:
-    """Returns the language of a passage of common words, several times faster than fastText."""
+def _language_by_words_alone(text: str, least_listed: float = 0) -> str:
+    """Returns the language of a passage of common words, several times faster than fastText.
+
+    The language must list at least the share `least_listed` of the words.
+    """
     table = word_frequencies()
-    words, _, _, scores = table.evidence(text)
+    words, _, listed, scores = table.evidence(text)
     *_, second, best = sorted(scores)
+    winner = scores.index(best)
     is_plain = best - second >= _STRONG_LEAD and best >= _PLAIN_WORD_SCORE * words
-    return table.languages[scores.index(best)] if is_plain else UNDETERMINED
+    is_listed = listed[winner] >= least_listed * words
+    return table.languages[winner] if is_plain and is_listed else UNDETERMINED
 
 
 def _detect_in_passage(text: str, candidates: Sequence[str]) -> Detection:

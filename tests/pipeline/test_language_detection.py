@@ -1,9 +1,12 @@
 import re
 
+import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from casline.pipeline import Annotator, CaslineError, Document, Pipeline
+from casline.pipeline.loading.language_detection import detect_language
+from casline.pipeline.loading.word_frequencies import WordFrequencies, word_hashes
 from tests.support.running import casline, write
 
 GERMAN = (
@@ -213,3 +216,24 @@ def test_annotating_uses_one_blas_thread_and_restores_the_callers_setting(monkey
     with threadpool_limits(2, "blas"):
         [document] = Pipeline.of(RecordsBlasThreads()).pipe(["Rain."])
         assert document.metadata["threads"] == "1" and blas_threads() == {2}
+
+
+@pytest.mark.parametrize("text", ["Das Boot, the BOOT2 für_zzz", "(the) für boot\n😀boot das zzz."])
+def test_word_frequencies_add_up_a_texts_words_in_any_case(text):
+    weights = {"das": [0, 24], "boot": [8, 16], "the": [40, 0], "für": [0, 32]}
+    hashes = word_hashes(list(weights))
+    order = hashes.argsort()
+    table = np.array(list(weights.values()), np.uint8)[order]
+    evidence = WordFrequencies(["en", "de"], hashes[order], table).evidence(text)
+    assert evidence == (6, 1, [3, 4], [7, 11])
+
+
+def test_a_long_text_in_afrikaans_is_not_taken_for_dutch():
+    paragraph = (
+        "Die regering het gesê dat die nuwe wet nie voor die einde van die jaar in werking sal tree "
+        "nie. Dit is moeilik vir die mense van die gemeenskap om te verstaan hoekom hulle so lank "
+        "moet wag. Die lêer wat jy gekies het, kan nie op die rekenaar gestoor word nie, omdat die "
+        "skyf vol is. Dit is moontlik om die ou weergawe van die program te verwyder, en dit dan "
+        "weer te probeer. "
+    )
+    assert detect_language(paragraph * 8, ["en", "nl"]).language == "af"
