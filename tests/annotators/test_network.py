@@ -92,6 +92,10 @@ def test_the_scores_of_any_tokens_equal_a_plain_forward_pass(tokens, width):
     expected = np.vstack([reference_logits(vectors, weights) for vectors in embeddings])
     assert scores[tokens] == pytest.approx(expected[tokens], abs=1e-4)
 
+    first = np.arange(360) % 4  # of the labels 0 to 3, a token may have those from here on
+    best = network.best_labels(text, first, np.full(360, 4), labels[:4])
+    assert best.tolist() == [start + row[start:].argmax() for start, row in zip(first, expected)]
+
 
 def test_neural_rescoring_changes_the_uncertain_tokens_and_no_others():
     def confidences(threshold):
