@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -41,6 +42,23 @@ class Lists(NamedTuple):
 
     collection: str
     rows: list[list[str] | None] | NumberLists
+
+
+class ItemColumn(Column):
+    """One item of a column's values, such as the `Nom` of `Case=Nom|Number=Sing`.
+
+    XMI writes all the items of a value as one string, so a code for each row is made on demand.
+    """
+
+    def __init__(self, whole: Column, items: list[str | None]) -> None:
+        """`items` has the item of each of the strings of `whole`, or None."""
+        self.whole, self.items = whole, items
+        self._by_code = Column.of_text([*items, None])
+        self.strings, self.lookup, self._buffer = self._by_code.strings, None, None
+
+    @cached_property
+    def codes(self) -> Array:  # type: ignore[override]
+        return np.asarray(self._by_code.codes[self.whole.codes])
 
 
 Cells = Array | Column | Lists

@@ -14,7 +14,7 @@ from ..data.references import References
 from ..data.roles import SEGMENTS
 from ..data.table import HIDDEN, NO_ORIGINS, Table, any_set, ordered
 from ..typesystem.maps import TypeMapping
-from .blocks import Cells
+from .blocks import Cells, ItemColumn
 from .offsets import Offsets
 
 _IS_BLANK = plane_table(BLANKS)
@@ -247,8 +247,7 @@ def items_of(column: AnyColumn, declared: set[str]) -> dict[str, Cells]:
     parsed = list(map(_items, column.strings.values))
     columns: dict[str, Cells] = dict.fromkeys(sorted(declared), Column.unset(len(column)))
     for name in declared & set().union(*parsed):
-        texts = [items.get(name) for items in parsed]
-        columns[name] = Column.of_text([*texts, None]).take(column.codes)
+        columns[name] = ItemColumn(column, [items.get(name) for items in parsed])
     return columns
 
 

@@ -1,7 +1,8 @@
 """Writing XMI. What was read is copied byte for byte, and what is new follows it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, repeat
+from itertools import chain, groupby, repeat
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ..data.column import Column
 from ..data.document import INITIAL_VIEW, Document
 from ..files.xml import Namespaces, escape
 from ..typesystem.types import SOFA
-from .blocks import Cells, Lists, NumberLists, Patch, StructureBlock, has_value
+from .blocks import Cells, ItemColumn, Lists, NumberLists, Patch, StructureBlock, has_value
 from .changes import Changes
 from .elements import CLOSING, inline_value, opening
 from .grouping import write_planned
@@ -117,16 +118,39 @@ def _layout(block: StructureBlock, namespaces: Namespaces) -> RowLayout:
         )
         fields = [("<", tags), (' xmi:id="', block.ids)]
     children: list[str] = []
-    for name, cells in block.fields.items():
-        attributes, markup = _attributes_and_children(name, cells)
-        fields.append((f'" {name}="', attributes))  # each field closes the quotes of the one before
-        if markup:
-            children = [earlier + item for earlier, item in zip(children or repeat(""), markup)]
+    used = [(name, cells) for name, cells in block.fields.items() if not _is_unset(cells)]
+    for whole, group in groupby(used, lambda pair: _whole_of(pair[1])):
+        if whole is not None:
+            fields.append(("", _joined_items(whole, dict(group))))
+            continue
+        for name, cells in group:
+            attributes, markup = _attributes_and_children(name, cells)
+            fields.append((f'" {name}="', attributes))  # it closes the quotes of the one before
+            if markup:
+                children = [earlier + item for earlier, item in zip(children or repeat(""), markup)]
     if not any(children):
         return RowLayout(fields, '"/>\n')
     names = [tag] * len(children) if tags is None else tags.texts()
     endings = [f">{item}</{name}>" if item else "/>" for item, name in zip(children, names)]
     return RowLayout([*fields, ('"', markup_column(endings))], "\n")
+
+
+def _is_unset(cells: Cells) -> bool:
+    return isinstance(cells, Column) and not cells.strings.values
+
+
+def _whole_of(cells: Cells) -> Column | None:
+    """Returns the column whose values these cells are items of, if there is one."""
+    return cells.whole if isinstance(cells, ItemColumn) else None
+
+
+def _joined_items(whole: Column, columns: dict[str, Any]) -> Column:
+    """Returns the attributes of these `ItemColumn`s of `whole`, as one string for each row."""
+    attributes = [
+        ["" if item is None else f'" {name}="{escape(item)}' for item in column.items]
+        for name, column in columns.items()
+    ]
+    return Column(whole.codes, Strings(map("".join, zip(*attributes)), Markup))
 
 
 def _attributes_and_children(
