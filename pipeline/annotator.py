@@ -18,8 +18,7 @@ FULL_MODEL_PARTS = ("encoder", "deprel", "name")
 
 def full_model_path(language: str) -> Path | None:
     """Returns the bundled model file with a language's parser and entities, if there is one."""
-    models, name = built_in("models"), name_of(language).lower()
-    return models.get(f"{name}-full") or models.get(f"{name}-names")
+    return built_in("models").get(f"{name_of(language).lower()}-full")
 
 
 @dataclass

@@ -100,7 +100,7 @@ def student(name, labelled, credits):
     word_vectors = vectors.load(code)
     inventory = NameInventory(code, {key: a + b for key, (a, b) in labelled.items()}, word_vectors)
     swapped = inventory.swapped(gold + distilled, SWAPPED_WORDS)
-    # `english` has no morphological features, so `english-names` needs none either.
+    # English is tagged without morphological features, so that `english-names` needs none.
     sentences = gold * GOLD_REPEATS[code] + distilled + swapped
     documents = retagged(as_documents(sentences), Pipeline.load(name, language=code))
     settings = DependencyParser.TrainingSettings(**STUDENT)

@@ -1,4 +1,4 @@
 description: The english pipeline, then people, organizations and locations
 extends: english
 annotators:
-  - name_tagger: {one_kind: true}
+  - name_tagger

@@ -2,5 +2,5 @@ description: Each language's pipeline, then features, a dependency tree, named e
 extends: [english-morph, german, french, spanish, dutch, portuguese]
 annotators:
   - parser
-  - name_tagger: {one_kind: true}
+  - name_tagger
   - noun_chunker

@@ -69,8 +69,8 @@ def test_nothing_is_stored_without_a_key(folder):
 
 
 def test_only_an_unchanged_bundled_model_has_a_key(here):
-    Model(parts={"name": {"words": ["Secret"]}}).save("english-names.model")
-    assert Context().model("name", "english-names.model").cache_key() is None
-    assert Model.load("english-names").cache_key() is None
-    bundled = Context().model("name", "english-names")
+    Model(parts={"name": {"words": ["Secret"]}}).save("english-full.model")
+    assert Context().model("name", "english-full.model").cache_key() is None
+    assert Model.load("english-full").cache_key() is None
+    bundled = Context().model("name", "english-full")
     assert None is not bundled.cache_key(1) != bundled.cache_key(2)

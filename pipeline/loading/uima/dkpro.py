@@ -109,8 +109,7 @@ def _pipeline_yaml(annotators: Sequence[JavaAnnotator]) -> list[str]:
         while step:
             needed.add(step)
             step = _PREREQUISITES[step]
-    parameters = {"name_tagger": ": {one_kind: true}"}
-    parameters |= {"hmm_tagger": f": {{parameter_file: hmm-{name}}}"} if is_bundled else {}
+    parameters = {"hmm_tagger": f": {{parameter_file: hmm-{name}}}"} if is_bundled else {}
     lines.append("annotators:")
     for step in filter(needed.__contains__, _PREREQUISITES):
         replaced = [annotator.short_name for annotator in annotators if step in annotator.steps]
