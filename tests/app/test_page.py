@@ -230,6 +230,25 @@ def test_the_documents_after_a_broken_one_can_be_reached(page, here):
     wait_for(page, "#current", "c.txt")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Yesterday Maria Keller bought a house in Paris.",
+        "Gestern kaufte Maria Keller ein Haus in Paris.",
+        "Hier Maria Keller a acheté une maison à Paris.",
+        "Ayer Maria Keller compró una casa en Madrid.",
+        "Ontem Maria Keller comprou uma casa em Lisboa.",
+        "Gisteren kocht Maria Keller een huis in Amsterdam.",
+    ],
+    ids=["en", "de", "fr", "es", "pt", "nl"],
+)
+def test_the_pipeline_full_draws_trees_entities_and_chunks_in_each_language(page, text):
+    page.select_option("#pipeline", "full")
+    submit(page, text)
+    assert {"nsubj", "obj", "det", "case"} <= set(page.locator(".arc-label").all_text_contents())
+    assert {"PER", "LOC", "NP"} <= set(page.locator(".span.first").all_text_contents())
+
+
 def test_the_pipeline_full_is_offered_and_holds_for_every_document(page, here):
     page.route("**/annotate*", lambda route: route.abort())
     page.select_option("#pipeline", "full")
