@@ -17,8 +17,8 @@ from ...pipeline.arrays.kernels import Array
 from ...pipeline.data.column import Column
 from ...pipeline.data.document import PathLike
 from ...pipeline.errors import located
-from ...pipeline.files.decoding import decode, lines
-from ...pipeline.files.rows import Row, is_comment, text_rows, trimmed
+from ...pipeline.files.decoding import decode
+from ...pipeline.files.rows import Row, filled_lines, find_separator, is_comment, text_rows, trimmed
 from ...pipeline.files.workbooks import is_workbook, read_sheets
 from ...pipeline.formats.page.templates import counted
 from ..extract.cql.lexicon import Lexicon, fold, texts_of
@@ -208,14 +208,10 @@ def _sheet_cells(data: bytes) -> list[Row]:
 
 
 def _text_cells(text: str) -> list[Row]:
-    """Returns the rows of CSV or TSV text, by the separator that most lines have equally often."""
-    sample = [re.sub(r'"[^"]*"', "", line) for line in lines(text)[:_HEADER_ROWS]]
-
-    def regularity(separator: str) -> int:
-        counts = Counter(line.count(separator) for line in sample if separator in line)
-        return max(counts.values(), default=0)
-
-    return list(text_rows(text, max("\t;,|", key=regularity)))
+    """Returns the rows of CSV or TSV text."""
+    # A short table can have more lines of title than rows.
+    separator = find_separator(filled_lines(text)[:_HEADER_ROWS], least_share=0)
+    return list(text_rows(text, separator or "\t"))
 
 
 def _has_key_heading(row: Row) -> bool:

@@ -8,12 +8,19 @@ from lxml import etree
 
 from ...pipeline import CaslineError, Context
 from ...pipeline.errors import located
-from ...pipeline.files.decoding import lines
-from ...pipeline.files.rows import bare_count, is_comment, sheet_rows, text_rows, trimmed
+from ...pipeline.files.rows import (
+    Row,
+    bare_count,
+    filled_lines,
+    filled_rows,
+    find_separator,
+    sheet_rows,
+    text_rows,
+)
 from ...pipeline.files.workbooks import is_workbook
 from ...pipeline.files.xml import parse_tree
 from ...pipeline.formats.regions import feature_name
-from .term_columns import Row, find_layout, names_terms
+from .term_columns import find_layout, names_terms
 
 _SAMPLE_CHARACTERS = 20_000
 _SHOWN_TERMS = 3
@@ -51,7 +58,8 @@ def read_entries(
         if suffix == ".xml":
             return _from_xml(parse_tree(data), columns)
         if text is None:
-            return _from_rows(sheet_rows(data, sheet), columns, term_column)
+            rows = sheet_rows(data, sheet, "Name the one with the terms in 'sheet'.")
+            return _from_rows(rows, columns, term_column)
         separator = _separator(text, suffix, is_stated=bool(columns or term_column))
         return _from_rows(text_rows(text, separator), columns, term_column, separator)
 
@@ -60,9 +68,7 @@ def _from_rows(
     table: Iterable[Row], columns: Sequence[str], term_column: str | None, separator: str = "\t"
 ) -> DictionaryEntries:
     """Returns the entries of a table, after finding its header and its column of terms."""
-    rows = [row for row in map(trimmed, table) if row and not is_comment(row)]
-    while rows and not any(row[0] for row in rows):
-        rows = [row[1:] for row in rows]
+    rows = filled_rows(table)
     if not rows:
         raise CaslineError("holds no terms. Write one on each line.")
     first_entry, term_index, headings = find_layout(rows, term_column, has_names=bool(columns))
@@ -103,35 +109,26 @@ def _feature(heading: str) -> str:
 
 def _separator(text: str, suffix: str, is_stated: bool) -> str:
     """Returns what separates the cells. Terms can hold commas, so those need more evidence."""
-    sample = [
-        line for line in lines(text[:_SAMPLE_CHARACTERS]) if line.strip() and line[:2] != "# "
-    ]
-    counts = {mark: sum(mark in line for line in sample) for mark in "\t;,|"}
+    sample = filled_lines(text[:_SAMPLE_CHARACTERS])
     if suffix == ".csv":
-        commonest = max(counts, key=counts.__getitem__)
-        return (
-            commonest
-            if counts[commonest] > len(sample) / 2
-            else max("\t;,", key=counts.__getitem__)
-        )
-    if "\t" in text or not sample:
+        mark = find_separator(sample)
+        # A bar in a few rows lists values within a cell.
+        return mark or find_separator([line.replace("|", "") for line in sample], 0) or "\t"
+    mark = "\t" if "\t" in text else find_separator(sample) or "\t"
+    if mark == "\t":
+        return mark
+    first = next(line for line in sample if mark in line)
+    is_ctakes = mark == "|" and (suffix == ".bsv" or re.match(r"C\d{7}\|", first))
+    if is_ctakes or names_terms([cell.strip(' "') for cell in first.split(mark)]):
+        return mark
+    if not all(bare_count(line, mark) for line in sample):
         return "\t"
-    for mark in "|;,":
-        if counts[mark] <= len(sample) / 2:
-            continue
-        first = next(line for line in sample if mark in line)
-        is_ctakes = mark == "|" and (suffix == ".bsv" or re.match(r"C\d{7}\|", first))
-        if is_ctakes or names_terms([cell.strip(' "') for cell in first.split(mark)]):
-            return mark
-        if all(bare_count(line, mark) for line in sample):
-            if is_stated:
-                return mark
-            raise CaslineError(
-                f"every line holds '{mark}', as in '{first[:60]}'. If it separates columns, add "
-                f"a header such as 'term{mark}code'. If it is part of the terms, add the header "
-                "'term'."
-            )
-    return "\t"
+    if is_stated:
+        return mark
+    raise CaslineError(
+        f"every line holds '{mark}', as in '{first[:60]}'. If it separates columns, add a header "
+        f"such as 'term{mark}code'. If it is part of the terms, add the header 'term'."
+    )
 
 
 def _from_xml(root: Any, attributes: Sequence[str]) -> DictionaryEntries:

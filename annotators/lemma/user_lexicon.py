@@ -4,8 +4,14 @@ from collections.abc import Collection
 
 from ...pipeline import CaslineError, Context
 from ...pipeline.errors import located, suggest
-from ...pipeline.files.decoding import lines
-from ...pipeline.files.rows import Row, is_comment, sheet_rows, text_rows, trimmed
+from ...pipeline.files.rows import (
+    Row,
+    filled_lines,
+    filled_rows,
+    find_separator,
+    sheet_rows,
+    text_rows,
+)
 from ...pipeline.files.workbooks import is_workbook
 from ..learning.words import normalize_word
 
@@ -16,6 +22,7 @@ _HEADINGS = {
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
 _MAX_TITLE_ROWS = 10
+_ONE_SHEET = "Hide all but the one with the lemmas."
 _LAYOUT = "Write a word, its lemma and perhaps its tag in each row, or head them word, lemma, tag."
 
 
@@ -30,8 +37,8 @@ class UserLexicon:
         data = context.resources.read(path)
         text = None if is_workbook(data) else context.text(name)
         with located(path):
-            table = sheet_rows(data, None) if text is None else _split(text)
-            self._add_rows([row for row in map(trimmed, table) if row and not is_comment(row)])
+            table = sheet_rows(data, None, _ONE_SHEET) if text is None else _split(text)
+            self._add_rows(filled_rows(table))
         self._any_case = {
             (word.casefold(), tag): lemma
             for (word, tag), lemma in sorted(
@@ -49,8 +56,6 @@ class UserLexicon:
         return None
 
     def _add_rows(self, rows: list[Row]) -> None:
-        while rows and not any(row[0] for row in rows):
-            rows = [row[1:] for row in rows]
         first, columns = self._find_columns(rows)
         if not rows[first:]:
             raise CaslineError(f"holds no lemmas. {_LAYOUT}")
@@ -94,9 +99,7 @@ def _role(heading: str) -> str | None:
 
 def _split(text: str) -> list[Row]:
     """Returns the cells of each line, separated by what most lines have, or else by spaces."""
-    filled = [line for line in lines(text) if line.strip() and not is_comment([line])]
-    counts = {separator: sum(separator in line for line in filled) for separator in "\t;,|"}
-    separator = max(counts, key=counts.__getitem__)
-    if 2 * counts[separator] >= len(filled):
+    filled = filled_lines(text)
+    if separator := find_separator(filled):
         return list(text_rows(text, separator))
     return [line.split() for line in filled]

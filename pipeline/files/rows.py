@@ -2,19 +2,26 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..errors import CaslineError, suggest
 from .decoding import lines
 from .workbooks import read_sheets
 
 Row = list[str]
+SEPARATORS = "\t|;,"
+"""What may separate cells. A tie goes to the earlier one, which is the rarer as punctuation."""
+_IN_QUOTES = re.compile(r'"[^"]*"')
 _QUOTED_CELL = re.compile(r'(?m)(^|\t)"(?![\t\r\n])(?:[^"]|"")*+"(\t|\r|$)')
 _UNCLOSED_CELL = re.compile(r'(^|\t)"[^\t"]+(\t|$)')
 
 
-def sheet_rows(data: bytes, name: str | None) -> list[Row]:
-    """Returns the rows of a workbook's named sheet, or else of its only visible one."""
+def sheet_rows(data: bytes, name: str | None, remedy: str) -> list[Row]:
+    """Returns the rows of a workbook's named sheet, or else of its only visible one.
+
+    `remedy` tells the user what to do if there are several.
+    """
     sheets = {sheet.name: sheet for sheet in read_sheets(data)}
     if name:
         if name not in sheets:
@@ -23,8 +30,34 @@ def sheet_rows(data: bytes, name: str | None) -> list[Row]:
     visible = [sheet for sheet in sheets.values() if not sheet.is_hidden]
     if len(visible) > 1:
         names = ", ".join(f"'{sheet.name}'" for sheet in visible)
-        raise CaslineError(f"has the sheets {names}. Name the one with the terms in 'sheet'.")
+        raise CaslineError(f"has the sheets {names}. {remedy}")
     return visible[0].rows if visible else []
+
+
+def find_separator(sample: Sequence[str], least_share: float = 0.5) -> str | None:
+    """Returns what separates the cells in a table's lines, of which none should be blank.
+
+    Returns None unless one of the `SEPARATORS` is in more than `least_share` of the lines.
+    """
+    line_counts = {mark: sum(mark in line for line in sample) for mark in SEPARATORS}
+    if 2 * line_counts["\t"] > len(sample):  # a tab is never punctuation
+        return "\t"
+    candidates = [mark for mark in SEPARATORS if line_counts[mark] > least_share * len(sample)]
+    if len(candidates) < 2:
+        return candidates[0] if candidates else None
+    unquoted = [_IN_QUOTES.sub("", line) for line in sample]
+
+    def evidence(mark: str) -> int:
+        """Counts the lines that have the mark, and again those that have it equally often."""
+        widths = Counter(line.count(mark) for line in unquoted if mark in line)
+        return widths.total() + max(widths.values(), default=0)
+
+    return max(candidates, key=evidence)
+
+
+def filled_lines(text: str) -> list[str]:
+    """Returns the lines of a table's text that are neither blank nor comments."""
+    return [line for line in lines(text) if line.strip() and not is_comment([line])]
 
 
 def text_rows(text: str, separator: str) -> Iterator[Row]:
@@ -69,6 +102,14 @@ def trimmed(row: Row) -> Row:
     while cells and not cells[-1]:
         cells.pop()
     return cells
+
+
+def filled_rows(table: Iterable[Row]) -> list[Row]:
+    """Returns a table's trimmed rows, without empty rows, comments and empty first columns."""
+    rows = [row for row in map(trimmed, table) if row and not is_comment(row)]
+    while rows and not any(row[0] for row in rows):
+        rows = [row[1:] for row in rows]
+    return rows
 
 
 def is_comment(row: Row) -> bool:

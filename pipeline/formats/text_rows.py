@@ -12,6 +12,7 @@ from typing import IO, Any
 from ..errors import CaslineError, NotADocumentError
 from ..files.archives import read_limited
 from ..files.decoding import detect_encoding, encoding_warnings
+from ..files.rows import SEPARATORS
 from ..files.workbooks import Sheet, read_sheets
 from .base import ReadOptions, TextRow
 from .records import find_field, text_row
@@ -92,10 +93,11 @@ def _find_header(
     """Finds the header of a CSV file, and returns its line index, its separator and its cells.
 
     The header is the first row that names the text column. Raises an error if there is none.
+    It alone shows the separator, since the texts below it may hold any punctuation.
     """
     candidates = [
         header
-        for separator in "\t,;|"
+        for separator in SEPARATORS
         if (header := _header_with_separator(first_lines, separator, text_field))
     ]
     # A file's own separator gives the widest header.
@@ -133,7 +135,7 @@ def _header_with_separator(
 
 def _could_be_header(line: str, header: str, cells: list[str]) -> bool:
     """Whether a line above the supposed header could be the real one, rather than a title."""
-    for separator in "\t,;|":
+    for separator in SEPARATORS:
         line_cells = [
             cell for cell in next(csv.reader([line], delimiter=separator), []) if cell.strip()
         ]

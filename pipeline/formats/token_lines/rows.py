@@ -5,12 +5,16 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from ...files.rows import find_separator
+
 _MARKUP = re.compile(
     r"""<[?!].*>|</?[^\W\d][\w:.-]*(\s+[\w:.-]+\s*=\s*("[^"]*"|'[^']*'|[^\s>]+))*\s*/?>"""
 )
 _SENTENCE_ENDS = ("</s>", "</sentence>")
 _QUOTED = re.compile('"([^"]|"")*"')
 _SAMPLE_LINES = 500
+_LEAST_SHARE = 0.69
+"""Prose has a comma in many lines, so a separator must be in seven of ten."""
 _SPACES = re.compile("[ \t]+")
 
 
@@ -66,18 +70,13 @@ def separator_of(lines: list[str]) -> str:
     sample = [
         line.strip() for line in lines[:_SAMPLE_LINES] if line.strip() and line[0] not in "#<"
     ]
-    if 2 * sum("\t" in line for line in sample) > len(sample):
-        return "\t"
-    for separator in ";,|":
-        containing = [line for line in sample if separator in line]
-        if 10 * len(containing) < 7 * len(sample):
-            continue
-        # In a space-separated file, it would come after the first space, inside a tag.
-        before_space = [line for line in sample if separator in line.partition(" ")[0]]
-        is_commoner = len(containing) > sum(" " in line for line in sample)
-        if sample and 10 * len(containing if is_commoner else before_space) >= 7 * len(sample):
-            return separator
-    return " "
+    separator = find_separator(sample, _LEAST_SHARE) or " "
+    if separator in "\t ":
+        return separator
+    # In a space-separated file, the mark would come after the first space, inside a tag.
+    is_commoner = sum(separator in line for line in sample) > sum(" " in line for line in sample)
+    before_space = sum(separator in line.partition(" ")[0] for line in sample)
+    return separator if is_commoner or before_space > _LEAST_SHARE * len(sample) else " "
 
 
 def _fields(line: str, separator: str) -> list[str]:
