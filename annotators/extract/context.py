@@ -159,7 +159,7 @@ class ContextFinder(Annotator):
     def _triggers(
         self, document: Document, starts: Array, gaps: Array, covered: Array
     ) -> list[_Trigger]:
-        """Returns the document's triggers: the longest at each position, without overlap.
+        """Returns the document's triggers: the longest at each position, which hides the others.
 
         One inside a target annotation, such as `no known allergies`, is left out. `covered` gives
         for each token the farthest stop of the targets that start at or before it.
@@ -173,16 +173,17 @@ class ContextFinder(Annotator):
             if (begin, stop) not in signs
         ]
         triggers: list[_Trigger] = []
+        overlapped: list[_Trigger] = []
         for trigger in sorted(
             [*candidates, *signs.values()], key=lambda candidate: (candidate.first, -candidate.stop)
         ):
             begin, stop, _, action = trigger
             is_clause_end = gaps[stop - 1] >= LINE or words[stop] in (".", ",", ";", ")")
-            is_apart = (
-                not triggers or triggers[-1].stop <= begin or triggers[-1][:2] == (begin, stop)
-            )
-            if is_apart and covered[begin] < stop and (action != "answer" or is_clause_end):
+            overlapped = [earlier for earlier in overlapped if earlier.stop > begin]
+            is_hidden = any(_hides(earlier, trigger) for earlier in overlapped)
+            if not is_hidden and covered[begin] < stop and (action != "answer" or is_clause_end):
                 triggers.append(trigger)
+                overlapped.append(trigger)
         return triggers
 
     def _scopes(
@@ -214,6 +215,21 @@ class ContextFinder(Annotator):
         implies_feature = [self.sections.get(label) == feature for label in labels]
         spans = np.stack([targets.begin, targets.end], axis=1)
         return overlapping(sections.take(np.array(implies_feature, np.bool_)), spans)
+
+
+def _hides(earlier: _Trigger, trigger: _Trigger) -> bool:
+    """Returns whether a trigger is void because an earlier or longer one overlaps it.
+
+    Only its own feature's triggers hide a stop. So `presents` still ends a history inside
+    `presents with`, which ends a negation.
+    """
+    if (earlier.first, earlier.stop) == (trigger.first, trigger.stop):
+        return False
+    is_same_feature = earlier.feature == trigger.feature or ALL in (
+        earlier.feature,
+        trigger.feature,
+    )
+    return trigger.action != "stop" or is_same_feature
 
 
 def _in_any(scopes: list[_Scope], size: int) -> Array:

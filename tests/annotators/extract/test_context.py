@@ -52,6 +52,10 @@ def with_finding(text, begin, end):
         ("Return if fever occurs.", ["hypothetical"]),
         ("History of fever.", ["historical"]),
         ("Her mother had fever.", ["other_person"]),
+        ("A man with h/o asthma presents with fever.", []),
+        ("History of asthma, now fever.", []),
+        ("Her mother had asthma and the patient has fever.", []),
+        ("A fever is not present.", ["negated"]),
     ],
 )
 def test_triggers_set_features_within_their_scope(pipeline, text, expected):
