@@ -9,9 +9,10 @@ from ..pipeline import CaslineError, Document
 from ..pipeline.files.store import GuardedFile
 from ..pipeline.formats import format_named
 from ..pipeline.formats.base import Format
-from ..pipeline.formats.page.templates import counted, figure
+from ..pipeline.formats.page.templates import figure
 from ..pipeline.inputs.reading import read_options
 from ..pipeline.runs.saving import document_file
+from ..pipeline.wording import counted
 from . import corpora
 from . import options as o
 from .terminal import print_json, print_table, say

@@ -13,8 +13,8 @@ from ..pipeline.config.settings import parse_yaml
 from ..pipeline.data.column import as_text
 from ..pipeline.errors import suggest
 from ..pipeline.formats import installed_formats
-from ..pipeline.formats.page.templates import counted
 from ..pipeline.plugins import installed
+from ..pipeline.wording import counted
 from . import options as o
 from .terminal import print_table, say
 

@@ -7,7 +7,7 @@ from typer import Option
 
 from ..pipeline import CaslineError, Document, Pipeline
 from ..pipeline.files.store import GuardedFile
-from ..pipeline.formats.page.templates import counted
+from ..pipeline.wording import counted
 from . import corpora
 from . import options as o
 from .terminal import print_json, print_table, say

@@ -7,8 +7,8 @@ import typer
 
 from ..pipeline import CaslineError, Pipeline
 from ..pipeline.errors import located
-from ..pipeline.formats.page.templates import counted
 from ..pipeline.inputs.reading import read_documents, read_options
+from ..pipeline.wording import counted
 from . import options as o
 from .terminal import print_table, say
 

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from ..pipeline import CaslineError
+from ..pipeline.wording import counted
 from . import options as o
 from .annotate import print_summary, progress_callback, reporting_interruptions
 from .terminal import progress, say
@@ -33,7 +34,6 @@ def index(
     """Builds or updates an index of the inputs, and prints what it did."""
     from ..annotators.corpus.building import build_index
     from ..pipeline import Pipeline
-    from ..pipeline.formats.page.templates import counted
 
     if not inputs and sys.stdin.isatty():
         raise CaslineError("no input. Name files or folders, or pipe text in.")

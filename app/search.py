@@ -13,6 +13,7 @@ import typer
 from typer import Argument, Option
 
 from ..pipeline import CaslineError
+from ..pipeline.wording import counted, listed
 from . import options as o
 from .terminal import say
 
@@ -176,7 +177,7 @@ def _print_frequencies(
 ) -> None:
     """Counts the hits in the corpus, and prints the frequency list and a summary."""
     from .results import text
-    from .results.summary import Summary, counted, of_total
+    from .results.summary import Summary, of_total
 
     table, fields = counter.count(corpus, limit), counter.grouping.fields
     notes = [] if table.figures["hits"] else _hints_for_no_hits(query)
@@ -229,7 +230,7 @@ def collocations(
     from ..annotators.corpus.collocations import CollocationCounter
     from ..annotators.corpus.query import CorpusQuery
     from .results import text
-    from .results.summary import Summary, counted, of_total
+    from .results.summary import Summary, of_total
 
     _check_format(to)
     counter = CollocationCounter(CorpusQuery(query), count, window, deprel, by)
@@ -274,7 +275,7 @@ def keywords(
     """Prints the words that a part of a corpus has more often than the rest, or than another."""
     from ..annotators.corpus.keywords import KeywordCounter
     from .results import text
-    from .results.summary import Summary, counted, of_total
+    from .results.summary import Summary, of_total
 
     _check_format(to)
     counter = KeywordCounter(focus, count)
@@ -320,8 +321,7 @@ def _finish(summary: "Summary") -> None:
         say(f"casline: note: {note}")
     if summary.failures and summary.is_of_index:  # `casline index` gave the reasons
         names = [failure["input"] for failure in summary.failures]
-        more = f" and {len(names) - _FAILURES_NAMED:,} more" if names[_FAILURES_NAMED:] else ""
-        say(f"casline: note: not in the index: {', '.join(names[:_FAILURES_NAMED])}{more}")
+        say(f"casline: note: not in the index: {listed(names[:_FAILURES_NAMED], len(names))}")
     failures = [] if summary.is_of_index else summary.failure_lines()
     for failure in failures:
         say(f"casline: failed: {failure}")

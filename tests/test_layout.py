@@ -7,7 +7,7 @@ from tests.support.running import ROOT
 
 LOW_TO_HIGH = {
     "casline": "pipeline annotators evaluation app",
-    "casline.pipeline": "errors plugins arrays files config typesystem data cas cache model annotator loading "
+    "casline.pipeline": "errors wording plugins arrays files config typesystem data cas cache model annotator loading "
     "stage batch aggregate routing streams frames engine formats inputs runs",
     "casline.annotators": "learning neural trainable segment lemma tag parse relations extract corpus spacy_step recommend training",
 }

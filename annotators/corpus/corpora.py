@@ -12,6 +12,7 @@ from ...pipeline.data.document import UNNAMED, PathLike
 from ...pipeline.data.lookup import names_like
 from ...pipeline.data.roles import LAYERS, ROLES, ZONES
 from ...pipeline.errors import suggest
+from ...pipeline.wording import listed
 from ..extract.cql.sources import COVERED_TEXT, MARKUP, spans_named
 from ..extract.scopes import WHOLE_TEXT, is_whole_text
 from .index import CorpusIndex, is_index
@@ -242,7 +243,7 @@ def open_corpus(
     pipeline = load_pipeline()
     values, record = map_corpus(pipeline, paths, _Extractor(needs, pipeline), **options)
     names = [os.fspath(path).partition("?")[0].rstrip("/").rpartition("/")[2] for path in paths]
-    title = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
+    title = listed(names[:3], len(names))
     return StreamedCorpus("standard input" if title == "-" else title, filter(None, values), record)
 
 

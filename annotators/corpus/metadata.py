@@ -20,7 +20,7 @@ from ...pipeline.errors import located
 from ...pipeline.files.decoding import decode
 from ...pipeline.files.rows import Row, filled_lines, find_separator, is_comment, text_rows, trimmed
 from ...pipeline.files.workbooks import is_workbook, read_sheets
-from ...pipeline.formats.page.templates import counted
+from ...pipeline.wording import counted, listed
 from ..extract.cql.lexicon import Lexicon, fold, texts_of
 from .segment import Feature, Segment
 
@@ -155,9 +155,8 @@ class MetadataTable:
     def _report(self, noun: str, problem: str, names: list[str]) -> None:
         """Logs the rows or documents that have a problem, if there are any."""
         if names:
-            more = f" and {len(names) - _NAMES_SHOWN:,} more" if names[_NAMES_SHOWN:] else ""
-            shown = ", ".join(names[:_NAMES_SHOWN])
-            log.warning(f"{self.title}: {counted(len(names), noun)} {problem}: {shown}{more}")
+            shown = listed(names[:_NAMES_SHOWN], len(names))
+            log.warning(f"{self.title}: {counted(len(names), noun)} {problem}: {shown}")
 
 
 def _best_partners(keys: list[str], documents: Sequence[str]) -> tuple[list[str | None], set[str]]:

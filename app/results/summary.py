@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...annotators.corpus.corpora import Needs, SegmentedCorpus
 from ...annotators.corpus.index import CorpusIndex
 from ...pipeline import CaslineError
-from ...pipeline.formats.page.templates import counted as counted
+from ...pipeline.wording import counted, listed
 
 
 def of_total(shown: int, total: int | None, noun: str) -> str:
@@ -47,7 +47,4 @@ class Summary:
         """Returns each distinct error with the first input that had it."""
         counts = Counter(failure["error"] for failure in self.failures)
         places = {failure["error"]: failure["input"] for failure in reversed(self.failures)}
-        return [
-            f"{places[error]}{f' and {count - 1:,} more' if count > 1 else ''}: {error}"
-            for error, count in counts.items()
-        ]
+        return [f"{listed([places[error]], count)}: {error}" for error, count in counts.items()]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ..data.document import Document
-from ..formats.page.templates import counted
+from ..wording import counted, listed
 
 _MAX_LINES, _PLACES_NAMED = 30, 3
 _NUMBER = re.compile(r"U\+[0-9A-F]+|\b0x[0-9A-Fa-f]+|(?<![\w-])\d+(,\d{3})*\b")
@@ -27,9 +27,7 @@ class _NoteGroup:
         """Returns the group's line in the log: its first places, and the note."""
         if not self.is_uniform:
             return f"{self.places[0]}: {self.first_note} (and {self.count - 1:,} more like it)"
-        unnamed = self.count - len(self.places)
-        others = f" and {unnamed:,} more" if unnamed else ""
-        return f"{', '.join(self.places)}{others}: {self.first_note}"
+        return f"{listed(self.places, self.count)}: {self.first_note}"
 
 
 class NoteCollector:

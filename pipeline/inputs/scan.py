@@ -19,6 +19,7 @@ from ..files.storage import canonical_url, exists, is_local, open_storage
 from ..formats.base import Format, Input, ReadOptions
 from ..formats.uima import REFUSED_IN_NAMES
 from ..typesystem.types import TypeSystem
+from ..wording import listed
 from .earlier_outputs import EarlierOutputs
 from .exports import InceptionExport, VersionFilter, may_be_export
 from .items import GZIP_MAGIC, InputItem
@@ -137,17 +138,14 @@ class InputScanner:
         outputs, count, first = EarlierOutputs(root, self.options), 0, ""
         for path, size in root.files():
             if outputs.is_duplicate(path):
-                count, first = (
-                    count + 1,
-                    first or posixpath.join(root.display_name, root.name_of(path)),
-                )
+                count += 1
+                first = first or posixpath.join(root.display_name, root.name_of(path))
             else:
                 yield path, size
         if count:
-            others = f" and {count - 1:,} more" if count > 1 else ""
             logging.getLogger("casline").info(
-                f"skipped {first}{others}: casline's own output for inputs that are read too. "
-                "To read outputs, name them or their folder"
+                f"skipped {listed([first], count)}: casline's own output for inputs that are read "
+                "too. To read outputs, name them or their folder"
             )
 
     def _export_in(self, root: InputRoot) -> InceptionExport | None:

@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ...wording import counted
+
 TEMPLATES = Path(__file__).parents[2] / "templates"
 _VIEWER_SCRIPTS = ("elements", "labels", "layout", "drawing", "lattice", "details", "viewer")
 _LONGEST_UNBROKEN_WORD = 18
@@ -18,11 +20,6 @@ _JOINT = re.compile(r"(?<=[|/_.@:,])(?=[^\W\d])|(?<=[a-z])(?=[A-Z])")
 def figure(value: float | None, places: int = 2) -> str:
     """Formats a number with a fixed count of decimal places, or None as `-`."""
     return "-" if value is None else f"{value:.{places}f}"
-
-
-def counted(number: int, noun: str) -> str:
-    """Returns a number with its noun in the singular or plural, such as `1,200 files`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def wrappable(value: object) -> str:
