@@ -65,7 +65,4 @@ def index(
                 + (f"; before, it had {result.earlier_documents:,}" if fewer > 0 else "")
             )
             if result.lost_roles:
-                say(
-                    f"casline: note: it no longer has {', '.join(result.lost_roles)}. "
-                    "Give the same inputs and -p each time to keep them"
-                )
+                say(f"casline: note: it no longer has {', '.join(result.lost_roles)}")

@@ -98,7 +98,7 @@ def search(
         str | None,
         Option(
             metavar="FIELDS",
-            help="Groups the counts by metadata or LAYER.FEATURE, as in author,year/10,date/month.",
+            help="Counts the hits by metadata or LAYER.FEATURE, as in author,year/10,date/month.",
         ),
     ] = None,
     context: Annotated[
@@ -126,7 +126,7 @@ def search(
     parsed = CorpusQuery(query)
     if count or by:
         check_frequency_options(sort, sample, o.split_commas(fields))
-        counter = FrequencyCounter(parsed, o.split_commas(count) or ["word"], o.split_commas(by))
+        counter = FrequencyCounter(parsed, o.split_commas(count), o.split_commas(by))
         _print_frequencies(counter, files.open(inputs, counter.needs, reading), query, to, limit)
         return
     concordance = Concordance(parsed, context, sort, sample, seed, o.split_commas(fields))

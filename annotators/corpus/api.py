@@ -9,7 +9,7 @@ from ...pipeline.data.document import PathLike
 from ...pipeline.errors import require
 from .collocations import CollocationCounter
 from .concordance import Concordance, concordance_table
-from .corpora import open_corpus
+from .corpora import as_pipeline, open_corpus
 from .frequencies import FrequencyCounter, check_frequency_options
 from .index import CorpusIndex
 from .keywords import KeywordCounter
@@ -45,14 +45,17 @@ class Corpus:
     def build(
         inputs: PathLike | Iterable[PathLike],
         path: PathLike,
-        pipeline: Pipeline | None = None,
-        metadata: PathLike | None = None,
+        pipeline: Pipeline | PathLike | None = None,
+        metadata: "PathLike | DataFrame | None" = None,
         **options: Any,
     ) -> "Corpus":
-        """Makes or updates an index of files, and opens it. The options are `Pipeline.run`'s."""
+        """Makes or updates an index of files, and opens it. The options are `Pipeline.run`'s.
+
+        `pipeline` may be a name, as after `-p`, and `metadata` a pandas data frame.
+        """
         from .building import build_index
 
-        loaded = pipeline or Pipeline.load()
+        loaded = as_pipeline(pipeline)
         result = build_index(inputs, path, loaded, metadata, pipeline is not None, **options)
         for failure in result.record.failures:
             logging.getLogger("casline").warning("failed: {input}: {error}".format_map(failure))
@@ -87,7 +90,7 @@ class Corpus:
         parsed = CorpusQuery(query)
         if count or by:
             check_frequency_options(sort, sample, as_names(fields))
-            counter = FrequencyCounter(parsed, as_names(count) or ["word"], as_names(by))
+            counter = FrequencyCounter(parsed, as_names(count), as_names(by))
             return counter.count(self._index, limit).to_dataframe()
         names = self._index.table_fields if fields is None else as_names(fields)
         concordance = Concordance(parsed, context, sort, sample, seed, names)

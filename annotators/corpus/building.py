@@ -22,6 +22,7 @@ from ...pipeline.inputs.roots import is_hidden
 from ...pipeline.runs.incremental import CheckedValue
 from ...pipeline.runs.record import RunRecord
 from ...pipeline.runs.run import map_corpus
+from ...pipeline.streams import is_data_frame
 from ..extract.scopes import WHOLE_TEXT
 from .column_files import FILE_NAME, ColumnFile, DamagedIndexError, FileRecord
 from .corpora import INDEX_NEEDS, needs_annotation
@@ -260,22 +261,29 @@ def build_index(
     inputs: PathLike | Iterable[PathLike],
     output: PathLike,
     pipeline: Pipeline,
-    metadata: PathLike | None = None,
+    metadata: Any = None,
     annotates_all: bool = False,
     **options: Any,
 ) -> BuildResult:
     """Makes `output` an index of exactly these inputs, and redoes only those that have changed.
 
     Unless it `annotates_all`, documents that have tags and lemmas are indexed as they are. Without
-    `metadata`, an earlier table stays in use. The options are those of `Pipeline.run`.
+    `metadata`, a file or a data frame, an earlier table stays in use. The options are those of
+    `Pipeline.run`.
     """
-    table = MetadataTable.read(metadata) if metadata else None
+    table = _given_table(metadata)
     folder = _index_folder(os.fspath(output))
     path = Path(folder.path)
     indexer = _Indexer(folder.path, pipeline, annotates_all, np.zeros(0, np.int64))
     values, record = map_corpus(pipeline, inputs, indexer, **options)  # which checks the inputs
     with folder.locked():
         earlier = _EarlierWork(path)
+        if earlier.index.annotates_all and not annotates_all:
+            raise CaslineError(
+                f"{folder.display_name} was made with a pipeline of your choice, whose annotations "
+                "this command would drop. Give the same -p, --model or --replace again (in Python, "
+                "the pipeline). To start over without one, delete the folder."
+            )
         indexer.known_checksums = earlier.checksums
         table = table or _earlier_table(earlier, folder.display_name)
         writer = _IndexWriter(folder, earlier)
@@ -286,6 +294,7 @@ def build_index(
         writer.finish()
         manifest = writer.manifest
         if manifest.segments:  # with no document at all, an earlier index stays
+            manifest.annotates_all = annotates_all
             manifest.failures = json.loads(record.to_json())["failures"]
             if table:
                 _join_table(table, folder, manifest, earlier)
@@ -314,6 +323,20 @@ def _index_folder(output: str) -> OutputFolder:
         ):
             raise CaslineError(f"{output} holds other files, and is no index. Choose another -o.")
     return folder
+
+
+def _given_table(metadata: Any) -> MetadataTable | None:
+    """Returns the metadata table of a path or a pandas data frame, and None for None."""
+    if metadata is None:
+        return None
+    if isinstance(metadata, str | os.PathLike):
+        return MetadataTable.read(metadata)
+    if not is_data_frame(metadata) or not type(metadata).__module__.startswith("pandas"):
+        raise CaslineError(
+            f"metadata: a {type(metadata).__name__} is no table. "
+            "Give a file's path, or a pandas data frame."
+        )
+    return MetadataTable.of_frame(metadata)
 
 
 def _earlier_table(earlier: _EarlierWork, index_name: str) -> MetadataTable | None:

@@ -1,6 +1,5 @@
 """KWIC concordances: a query's hits with their context, in order, sorted or sampled."""
 
-import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -21,7 +20,7 @@ from .subcorpus import Grouping, span_attribute
 SORT_ORDERS = ("left", "match", "right")
 SORTED_WORDS = 8
 """How many words of context decide the order."""
-HIT_COLUMNS = ("document", "begin", "end", "left", "text", "right")
+_HIT_COLUMNS = ("document", "begin", "end", "left", "text", "right", "sentence")
 _LINES_AT_ONCE = 20_000
 _WHITE_SPACE = re.compile(r"\s+")
 Label = str | tuple[str, ...]
@@ -270,11 +269,9 @@ def _sentence_labels(segment: Segment, tokens: Array, documents: Array) -> list[
 def concordance_table(
     lines: Iterator[Hit], fields: Sequence[str]
 ) -> tuple[list[str], Iterator[tuple[object, ...]]]:
-    """Returns a concordance's header and rows. Sentence ids get a column if there are any."""
-    head = list(itertools.islice(lines, 1))
-    has_ids = bool(head) and isinstance(head[0].sentence, str)
+    """Returns a concordance's header and rows."""
     rows = (
-        (*hit[: len(HIT_COLUMNS)], *([hit.sentence] if has_ids else []), *hit.fields)
-        for hit in itertools.chain(head, lines)
+        (hit.document, hit.begin, hit.end, hit.left, hit.text, hit.right, hit.sentence, *hit.fields)
+        for hit in lines
     )
-    return [*HIT_COLUMNS, *(["sentence"] if has_ids else []), *fields], rows
+    return [*_HIT_COLUMNS, *fields], rows

@@ -203,16 +203,21 @@ class _Extractor:
         return [extract_segment(documents, self.needs.types)[0], *[None] * (len(documents) - 1)]
 
 
-def _default_pipeline() -> "Pipeline":
+def as_pipeline(pipeline: "Pipeline | PathLike | None" = None) -> "Pipeline":
+    """Returns a pipeline as it is, and loads a named one or the default."""
     from ...pipeline import Pipeline
 
-    return Pipeline.load()
+    if isinstance(pipeline, Pipeline):
+        return pipeline
+    if pipeline is not None and not isinstance(pipeline, str | os.PathLike):
+        raise CaslineError(f"{pipeline!r:.60} is no pipeline. Give a name, or Pipeline.load(...).")
+    return Pipeline.load(pipeline)
 
 
 def open_corpus(
     inputs: Inputs,
     needs: Needs,
-    load_pipeline: "Callable[[], Pipeline] | None" = None,
+    load_pipeline: "Callable[[], Pipeline]" = as_pipeline,
     **options: Any,
 ) -> SegmentedCorpus:
     """Returns an index, files or documents as a corpus.
@@ -220,7 +225,6 @@ def open_corpus(
     Files and documents that lack any of the needs are annotated, and only then is the pipeline
     loaded for documents. The options are those of `Pipeline.run`.
     """
-    load_pipeline = load_pipeline or _default_pipeline
     items: Iterator[Any] = iter(
         [inputs] if isinstance(inputs, str | os.PathLike | Document) else inputs
     )

@@ -65,8 +65,10 @@ class FrequencyCounter:
     """Counts the values of a query's hits. A part is what one document has of one group."""
 
     def __init__(self, query: CorpusQuery, count: Sequence[str], by: Sequence[str] = ()) -> None:
+        """Without `count`, each group gets one row; without `by` either, words are counted."""
+        count = count or ([] if by else ["word"])
         self._query, self.grouping = query, Grouping(by)
-        self._readers = list(map(AttributeReader, count))
+        self.readers = list(map(AttributeReader, count))
         self.needs = query.needs(*count, *self.grouping.attributes)
         self._row_numbers = Index()
         self._values: list[list[Phrases]] = [[] for _ in count]
@@ -96,7 +98,7 @@ class FrequencyCounter:
         whole, targets = self._query.hits(segment)
         hits_per_run = np.diff(whole[:, 0].searchsorted(runs.first), append=len(whole))
         hit_groups = run_groups.repeat(hits_per_run)
-        values = [reader.phrases(segment, *targets.T) for reader in self._readers]
+        values = [reader.phrases(segment, *targets.T) for reader in self.readers]
         keys = hit_groups
         for codes, starts, _ in values:
             keys = keys * _HASH_FACTOR + hash_spans(codes.astype(np.int32), starts[:-1], starts[1:])
@@ -136,7 +138,7 @@ class FrequencyCounter:
         part_counts, deviation = _dispersion(hit_rows, run_parts, run_starts, shares, counts)
         values = [
             _joined(pieces, len(groups), reader.lexicon)
-            for pieces, reader in zip(self._values, self._readers)
+            for pieces, reader in zip(self._values, self.readers)
         ]
         keys = (phrases.sort_keys() for phrases in values)
         commonest_first = counts.max(initial=0) - counts
@@ -150,7 +152,7 @@ class FrequencyCounter:
             "range": part_counts[order],
             "dp": np.where(hits > 0, deviation[order].clip(0).round(4), np.nan),
         }
-        names = [*(field.text for field in fields), *(reader.attribute for reader in self._readers)]
+        names = [*(field.text for field in fields), *(reader.attribute for reader in self.readers)]
         columns: list[ResultColumn] = [Phrases.of_codes(groups, lexicon) for lexicon in labels]
         columns += [*(phrases.take(order) for phrases in values), *measures.values()]
         figures = {"hits": len(hit_rows), "tokens": int(sizes.sum())}

@@ -48,6 +48,8 @@ class Manifest:
     """How many documents have each layer and feature."""
     failures: list[dict[str, str]] = field(default_factory=list)
     """The inputs that are missing from the index, as in a `RunRecord`."""
+    annotates_all: bool = False
+    """Whether the user named a pipeline, so that an update without one would lose annotations."""
 
     @property
     def files(self) -> list[FileRecord]:

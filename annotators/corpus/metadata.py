@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -95,6 +95,17 @@ class MetadataTable:
         with located(path):
             cells = _sheet_cells(data) if is_workbook(data) else _text_cells(decode(data)[0])
             return cls(Path(path).name, *_fields_and_rows(cells))
+
+    @classmethod
+    def of_frame(cls, frame: Any) -> Self:
+        """Reads a pandas data frame. An index of strings counts as its first column."""
+        # `convert_dtypes` keeps a column of years with a gap from becoming `1895.0`.
+        has_names = frame.index.inferred_type == "string" and KEY_HEADING not in frame.columns
+        text = frame.convert_dtypes().to_csv(
+            index=has_names, index_label=frame.index.name or KEY_HEADING
+        )
+        with located("metadata"):
+            return cls("metadata", *_fields_and_rows(list(text_rows(text, ","))))
 
     def to_array(self) -> Array:
         """Returns the table as bytes, to be stored in an index."""

@@ -5,9 +5,17 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...pipeline import Document, Pipeline
+from ...pipeline.data.document import PathLike
 from ...pipeline.runs.record import RunRecord
 from .concordance import Concordance, Hit, Label, as_label
-from .corpora import Inputs, SegmentedCorpus, StreamedCorpus, checked_segments, open_corpus
+from .corpora import (
+    Inputs,
+    SegmentedCorpus,
+    StreamedCorpus,
+    as_pipeline,
+    checked_segments,
+    open_corpus,
+)
 from .extraction import extract_segment
 from .frequencies import FrequencyCounter
 from .query import CorpusQuery
@@ -72,11 +80,13 @@ class SearchResults:
         table, width = self._counter.count(self._corpus), len(self._counter.grouping.fields)
         totals = self._counter.group_totals()
         self.sizes = Counter({as_label(total.labels): total.tokens for total in totals})
-        values, rows = slice(width, -5 if width else -4), []
+        values_end = width + len(self._counter.readers)
+        rows = []
         for row in table.rows():
-            group, (hits, rate) = as_label(row[:width]), row[values.stop :][:2]
+            group, value = as_label(row[:width]), as_label(row[width:values_end])
+            hits, per_million, *_, document_range, dp = row[values_end:]
             rows.append(
-                Frequency(group, as_label(row[values]), hits, rate, self.sizes[group], *row[-2:])
+                Frequency(group, value, hits, per_million, self.sizes[group], document_range, dp)
             )
         return rows
 
@@ -84,7 +94,7 @@ class SearchResults:
 def search(
     query: str,
     inputs: Inputs,
-    pipeline: Pipeline | None = None,
+    pipeline: Pipeline | PathLike | None = None,
     count: Names = None,
     by: Names = None,
     context: int = 40,
@@ -105,10 +115,8 @@ def search(
     concordance = Concordance(
         parsed, context, sort, sample, seed, as_names(fields), counted, groups
     )
-    corpus = open_corpus(
-        inputs, concordance.needs, (lambda: pipeline) if pipeline else None, **options
-    )
-    return SearchResults(corpus, concordance, FrequencyCounter(parsed, counted or ["word"], groups))
+    corpus = open_corpus(inputs, concordance.needs, lambda: as_pipeline(pipeline), **options)
+    return SearchResults(corpus, concordance, FrequencyCounter(parsed, counted, groups))
 
 
 def hit_offsets(query: str, document: Document) -> list[list[int]]:

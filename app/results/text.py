@@ -138,11 +138,12 @@ def print_kwic(lines: Iterator[Hit], context: int, field_count: int) -> int:
     A line starts with its document, its sentence's id if that has one, and its fields.
     """
     head, count = list(itertools.islice(lines, _MEASURED_LINES if field_count else 1)), 0
-    has_ids = bool(head) and isinstance(head[0].sentence, str)
+    has_ids = False
     widths = [
         min(max(map(_width, cells)), _FIELD_WIDTH) for cells in zip(*(h.fields for h in head))
     ]
     for count, hit in enumerate(itertools.chain(head, lines), 1):  # noqa: B007
+        has_ids = has_ids or isinstance(hit.sentence, str)  # the column stays, to keep them aligned
         names = [hit.document, str(hit.sentence)] if has_ids else [hit.document]
         labels = [_fitted(name, _NAME_WIDTH, keeps_end=True) for name in names]
         labels += map(_fitted, hit.fields, (max(width, 2) for width in widths))

@@ -46,6 +46,27 @@ def test_raw_text_is_annotated_on_the_way_and_an_index_is_no_input(here):
     assert "1 written;" in messages and "no longer has lemma, " in messages
 
 
+def test_an_update_that_forgets_the_pipeline_keeps_the_index(here):
+    write({"in/a.txt": "Two ferries left the old harbour today."})
+    assert casline(*BUILD, "-p", "english").status == 0
+    before, done = stored_files(), casline(*BUILD)
+    assert done.status == 2 and "Give the same -p" in done.err and stored_files() == before
+
+
+def test_python_takes_a_pipeline_by_name_and_metadata_as_a_data_frame(here):
+    pandas = pytest.importorskip("pandas")
+    write({"in/a.txt": "Gulls cry.", "in/b.txt": "Gulls fly.", "in/c.txt": "Gulls sit."})
+    frame = pandas.DataFrame({"file": ["a", "b"], "year": [1895, None], "by": ["X, Y", "Z"]})
+    for table in (frame, frame.set_index("file"), frame.set_index("file").rename_axis(None)):
+        lines = package.Corpus.build("in", "index", "segments", table).search("gulls")
+        assert lines[["year", "by"]].to_numpy().tolist() == [["1895", "X, Y"], ["", "Z"], ["", ""]]
+    assert len(list(package.search("gulls", "in", "segments"))) == 3
+    with pytest.raises(CaslineError, match="a dict is no table"):
+        package.Corpus.build("in", "index", "segments", {"a": 1})
+    with pytest.raises(CaslineError, match="is no pipeline"):
+        package.Corpus.build("in", "index", frame)
+
+
 def test_an_update_does_only_what_changed(built):
     before, opened = stored_files(), package.search("[]", "index")
     assert "4 unchanged" in casline(*BUILD).err and stored_files() == before

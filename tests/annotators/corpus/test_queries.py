@@ -213,6 +213,25 @@ def test_a_treebank_has_documents_and_sentence_ids(here):
     ]
 
 
+def test_sentence_ids_show_though_the_first_hit_has_none(here):
+    write({"in/a.conllu": "1\tbark" + "\t_" * 8 + "\n", "in/t.conllu": NEWDOC})
+    lines = casline("search", '"bark"', "in", "--to", "csv").out.splitlines()
+    assert [line.rpartition(",")[2] for line in lines] == ["sentence", "1", "one-1", "two-1"]
+    assert "two-1" in casline("search", '"bark"', "in").out
+
+
+def test_by_alone_gives_one_row_for_each_group(here):
+    write({"t.conllu": NEWDOC})
+    done = casline("search", '"Dogs|bark"', "t.conllu", "--by", "document", "--to", "csv")
+    rows = [line.split(",")[:2] for line in done.out.splitlines()]
+    assert rows == [["document", "hits"], ["t/one", "2"], ["t/two", "1"]]
+    rows = package.search('"Dogs"', "t.conllu", by="document").frequencies()
+    assert [row[:3] for row in rows] == [("t/one", "", 1), ("t/two", "", 0)]
+    assert (
+        "t/two" in casline("search", '"Dogs"', "t.conllu", "--by", "document", "--to", "html").out
+    )
+
+
 @given(st.lists(st.lists(st.sampled_from([0, 1, 2**20]), max_size=7)))
 def test_sequences_are_ranked_as_python_sorts_them(sequences):
     items = np.array([item for sequence in sequences for item in sequence], np.int64)
