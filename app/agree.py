@@ -72,7 +72,7 @@ def agree(
     if json:
         print_json(summary)
     else:
-        _print(summary, with_places=not (csv or report))
+        _print(summary, coders.layer, with_places=not (csv or report))
 
 
 def _write_all(
@@ -89,11 +89,11 @@ def _write_all(
     say(f"casline: wrote {len(paths):,} document(s) to {folder}")
 
 
-def _print_agreement(summary: dict[str, Any]) -> None:
+def _print_agreement(summary: dict[str, Any], layer: str) -> None:
     """Prints the coefficients, the scores of each label, and what each version lacks."""
     if "pairwise_f1" in summary:
         print(
-            f"{counted(summary['marked'], 'place')} marked by some version\n"
+            f"{layer}: {counted(summary['marked'], 'place')} marked by some version\n"
             f"Compared by: {', '.join(summary['compared_by'])}\n"
         )
         pairs = [
@@ -103,7 +103,7 @@ def _print_agreement(summary: dict[str, Any]) -> None:
         print_table([["versions", "exact F1 %", "macro F1 %", "overlap F1 %"], *pairs])
     else:
         print(
-            f"{summary['compared']:,} of {summary['tokens']:,} tokens compared; "
+            f"{layer}: {summary['compared']:,} of {summary['tokens']:,} tokens compared; "
             f"{summary['tokenized_differently']:,} tokenized differently\n"
         )
     scores = {
@@ -130,12 +130,12 @@ def _print_agreement(summary: dict[str, Any]) -> None:
         print_table([["confused", "with", "times"], *summary["confused"]])
 
 
-def _print(summary: dict[str, Any], with_places: bool) -> None:
+def _print(summary: dict[str, Any], layer: str, with_places: bool) -> None:
     """Prints the agreement, the scores against the curation, and the places to look at."""
     from ..evaluation.places import bracketed
 
     if "observed" in summary:
-        _print_agreement(summary)
+        _print_agreement(summary, layer)
     if scores := summary["against_curation"]:
         keys = ("documents", "precision", "recall", "f1")
         rows = [[coder, *(figures[key] for key in keys)] for coder, figures in scores.items()]

@@ -1,6 +1,7 @@
 """Whose versions are compared: the folders or files named, or the users of an export."""
 
 import dataclasses
+import itertools
 import logging
 import os
 import posixpath
@@ -100,7 +101,8 @@ def read_coders(inputs: Sequence[str], options: ReadOptions, layer: str | None) 
     """Reads each annotator's documents: one input each, or all from one INCEpTION export."""
     by_input = [read_versions(name, options) for name in inputs]
     curated: dict[str, Document] = {}
-    if len(inputs) == 1 and any(version.user for version in by_input[0]):
+    is_export = len(inputs) == 1 and any(version.user for version in by_input[0])
+    if is_export:
         versions = _by_user(by_input[0])
         curated = versions.pop(CURATED, {})
         if options.is_filtered and not curated:  # the filters choose among the annotators
@@ -109,6 +111,7 @@ def read_coders(inputs: Sequence[str], options: ReadOptions, layer: str | None) 
     else:
         versions = _by_input(inputs, by_input, Target.parse(layer or "pos").layer)
     documents = [d for by_title in (*versions.values(), curated) for d in by_title.values()]
+    is_default_layer = not layer
     layer = layer or _default_layer(documents)
     target, selection = Target.parse(layer), None
     if target.is_token_feature:
@@ -131,6 +134,8 @@ def read_coders(inputs: Sequence[str], options: ReadOptions, layer: str | None) 
     other_texts = _remove_other_texts(versions, curated)
     coders = Coders(versions, curated, layer, selection, items, unlabelled, other_texts)
     _align_items(coders)
+    if is_export and is_default_layer:
+        _check_not_pre_annotated(coders)
     return coders
 
 
@@ -144,6 +149,25 @@ def _default_layer(documents: Sequence[Document]) -> str:
     raise CaslineError(
         f"no version has 'pos' labels. Choose a layer with --layer: {', '.join(sorted(layers))}."
     )
+
+
+def _check_not_pre_annotated(coders: Coders) -> None:
+    """Raises an error if the annotators seem to have worked on another layer than this one.
+
+    All start from the same uploaded files, so a layer that nobody touched would agree perfectly.
+    """
+    is_same = [
+        coders.items[first].keys() == coders.items[second].keys()
+        for title in titles(coders.versions)
+        for first, second in itertools.pairwise(coders.versions_of(title))
+    ]
+    others = {name for document in coders.items for name in layer_names(document)} - {coders.layer}
+    if is_same and all(is_same) and others:
+        choices = ", ".join([*sorted(others), coders.layer])
+        raise CaslineError(
+            f"all annotators have the same '{coders.layer}' labels, as if nobody changed the "
+            f"uploaded ones. Choose a layer with --layer: {choices}."
+        )
 
 
 def _token_items(document: Document, feature: str) -> Items:

@@ -102,6 +102,17 @@ def test_an_inception_export_is_compared_by_user(here, english):
     assert summary["coders"] == ["ann", "ben"] and summary["observed"] == pytest.approx(2 / 3)
 
 
+def test_tags_that_no_annotator_touched_are_not_the_default_layer(here, english):
+    write({"export/exportedproject.json": "{}"})
+    for user, kind in (("ann", "Animal"), ("ben", "Person")):
+        document = english("Dogs bark.")
+        document.add("webanno.custom.Actor", [(0, 4)], kind=kind)
+        document.write(f"export/annotation/d.txt/{user}.xmi")
+    done = casline("agree", "export")
+    assert done.status == 2 and "--layer: webanno.custom.Actor, pos." in done.err
+    assert casline("agree", "export", "--layer", "pos").out.startswith("pos: 3 of 3 tokens")
+
+
 def test_one_corpus_lists_its_slips(here):
     write({"c.txt": "the/D old/A man/N\n" * 3 + "the/D old/N man/N\nthe/D old/N sleep/V\n"})
     [slip] = json.loads(casline("agree", "c.txt", "--json").out)["disagreements"]
