@@ -173,7 +173,7 @@ class JoinedDocuments:
         parts = list(map(slice, edges[numbers].tolist(), edges[numbers + 1].tolist()))
         new_tables = [Table(table.name, begin[part], end[part]) for part in parts]
         for new_table in new_tables:
-            new_table.spelling = table.spelling
+            new_table.mapping = table.mapping
             new_table.changed |= table.changed
         if table.flags is not None:
             flags = table.flags[rows]

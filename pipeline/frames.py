@@ -24,7 +24,7 @@ from .streams import (
 
 
 @dataclass
-class _Rows:
+class _FrameRows:
     """The annotations of consecutive texts, as columns."""
 
     columns: dict[str, list[Any]] = field(default_factory=dict)
@@ -53,7 +53,7 @@ def annotations_frame(
     items = list(as_items(texts))
     if not any(isinstance(item, Document) for item in items):
         _check_layer(engine, layer)
-    rows = _Rows()
+    rows = _FrameRows()
     for batch in map_batches(partial(_rows_of_batch, engine, layer), items, workers):
         rows.errors |= {len(rows.counts) + at: error for at, error in batch.errors.items()}
         rows.counts += batch.counts
@@ -104,9 +104,9 @@ def _check_layer(engine: Engine, layer: str) -> None:
     )
 
 
-def _rows_of_batch(engine: Engine, layer: str, items: list[object]) -> _Rows:
+def _rows_of_batch(engine: Engine, layer: str, items: list[object]) -> _FrameRows:
     """Annotates a batch, and returns its rows, which leave a worker faster than documents."""
-    rows = _Rows()
+    rows = _FrameRows()
     for at, (document, error) in enumerate(annotate_batch(engine, items)):
         size = 0 if error else document.count(layer)
         rows.counts.append(size)

@@ -48,7 +48,7 @@ CHECKPOINT_SECONDS = 5
 log = logging.getLogger("casline")
 
 
-class _Rows(NamedTuple):
+class _DocumentRange(NamedTuple):
     """A range of a segment's documents."""
 
     segment: Segment
@@ -75,11 +75,11 @@ class _Indexer:
     def needs_annotation(self, document: Document) -> bool:
         return self.annotates_all or needs_annotation(document, self.pipeline, INDEX_NEEDS)
 
-    def consume(self, documents: Sequence[Document]) -> list[_Rows]:
+    def consume(self, documents: Sequence[Document]) -> list[_DocumentRange]:
         if not documents:
             return []
         segment, rows = extract_segment(documents)
-        return [_Rows(segment, *pair) for pair in zip(rows.tolist(), rows[1:].tolist())]
+        return [_DocumentRange(segment, *pair) for pair in zip(rows.tolist(), rows[1:].tolist())]
 
 
 def _find_sorted(values: Array, wanted: Array) -> Array:
@@ -141,10 +141,10 @@ class _EarlierWork:
             return None
         return file
 
-    def rows_of(self, checksum: int) -> _Rows:
+    def rows_of(self, checksum: int) -> _DocumentRange:
         """Returns the documents that were made of the input with one of the `checksums`."""
         _, number, start, count = self._inputs[self.checksums.searchsorted(checksum)].tolist()
-        return _Rows(self._segments[number], start, start + count)
+        return _DocumentRange(self._segments[number], start, start + count)
 
 
 class _IndexWriter:
@@ -153,9 +153,9 @@ class _IndexWriter:
     def __init__(self, folder: OutputFolder, earlier: _EarlierWork) -> None:
         self._folder, self._earlier = folder, earlier
         self.manifest, self._names = Manifest(), Counter[str]()
-        self._run: _Rows | None = None
+        self._run: _DocumentRange | None = None
         """The latest documents, which the next ones may continue."""
-        self._buffer: list[_Rows] = []
+        self._buffer: list[_DocumentRange] = []
         self._tokens = self._documents = 0
         self._last_checkpoint = time.monotonic()
         self._stored_vocabulary = earlier.vocabulary_file and earlier.vocabulary_file.record
@@ -163,7 +163,7 @@ class _IndexWriter:
 
     def add(self, checked: CheckedValue) -> None:
         """Appends the documents of one input, which are new or else an earlier build's."""
-        rows: _Rows = checked.value or self._earlier.rows_of(checked.checksum)
+        rows: _DocumentRange = checked.value or self._earlier.rows_of(checked.checksum)
         if checked.value:
             rows.segment.documents.numbers["checksum"][:][rows.start] = checked.checksum
         run = self._run

@@ -21,7 +21,7 @@ from .subcorpus import TokenRanges
 from .tables import ResultColumn, ResultTable
 
 DEFAULT_WINDOW = 5
-ROLES = ("head", "dependent")
+ARC_ROLES = ("head", "dependent")
 """What the query's word is in a relation."""
 _PAIRS_AT_ONCE = 1 << 21
 
@@ -110,7 +110,7 @@ class CollocationCounter:
                 continue
             relations = self._relations.codes(segment, tokens[arcs]).astype(np.int64)
             is_labelled = relations >= 0
-            yield collocates[arcs[is_labelled]], relations[is_labelled] * len(ROLES) + role
+            yield collocates[arcs[is_labelled]], relations[is_labelled] * len(ARC_ROLES) + role
 
     def _add(self, keys: Array) -> None:
         """Counts pairs, given the key of each."""
@@ -142,10 +142,10 @@ class CollocationCounter:
         slot_ranks = np.zeros(len(slots), np.int64)
         if self._is_sketch:
             columns["deprel"] = relations = Phrases.of_codes(
-                slots // len(ROLES), self._relations.lexicon
+                slots // len(ARC_ROLES), self._relations.lexicon
             )
-            columns["role"] = Phrases.of_codes(slots % len(ROLES), Lexicon.of(ROLES))
-            slot_keys = np.stack([-sizes, relations.sort_keys(), slots % len(ROLES)], axis=1)
+            columns["role"] = Phrases.of_codes(slots % len(ARC_ROLES), Lexicon.of(ARC_ROLES))
+            slot_keys = np.stack([-sizes, relations.sort_keys(), slots % len(ARC_ROLES)], axis=1)
             slot_ranks = np.unique(slot_keys, axis=0, return_inverse=True)[1].ravel()
         columns["collocate"] = collocates = Phrases.of_codes(codes, self._reader.lexicon)
         columns["frequency"] = together

@@ -36,7 +36,7 @@ LayerParts = dict[int, Layer]
 """One layer of a batch, by the numbers of the documents that have it."""
 
 
-class _DocumentPart(NamedTuple):
+class _TreebankDocument(NamedTuple):
     """A document, or one of those that `# newdoc` marks in a treebank's file."""
 
     name: str
@@ -154,9 +154,9 @@ def _span_columns(
     )
 
 
-def _parts_of(document: Document, title: str) -> list[_DocumentPart]:
+def _parts_of(document: Document, title: str) -> list[_TreebankDocument]:
     """Returns the documents that `# newdoc` marks in a treebank, or else the whole document."""
-    whole, sentences = [_DocumentPart(title, 0, len(document.text))], document.sentences
+    whole, sentences = [_TreebankDocument(title, 0, len(document.text))], document.sentences
     if "comments" not in sentences.features:
         return whole
     marks = [_NEW_DOCUMENT.search(text or "") for text in sentences.column("comments").texts()]
@@ -167,7 +167,7 @@ def _parts_of(document: Document, title: str) -> list[_DocumentPart]:
     for number, (row, stop) in enumerate(zip(rows, [*rows[1:], len(sentences)]), 1):
         mark, begin = marks[row], int(sentences.begin[row]) if row else 0
         end = int(sentences.end[stop - 1]) if stop < len(sentences) else len(document.text)
-        parts.append(_DocumentPart(f"{folder}/{(mark and mark[1]) or number}", begin, end))
+        parts.append(_TreebankDocument(f"{folder}/{(mark and mark[1]) or number}", begin, end))
     return parts
 
 

@@ -72,7 +72,9 @@ def _condition_anchor(segment: Segment, condition: Condition) -> _Anchor | None:
         heads = _condition_anchor(segment, head_condition)
         return heads and _Anchor(
             heads.frequency * _SENTENCE_TOKENS,
-            lambda: _sentence_tokens(segment, _meeting(segment, head_condition, heads.tokens())),
+            lambda: _sentence_tokens(
+                segment, _tokens_meeting(segment, head_condition, heads.tokens())
+            ),
         )
     name = name if segment.has_feature(name) or name[0].isupper() else token_role(name)
     if name not in segment.postings or enclosing_layer(segment, condition.feature):
@@ -83,7 +85,7 @@ def _condition_anchor(segment: Segment, condition: Condition) -> _Anchor | None:
     return _Anchor(count, lambda: postings.tokens_near(entries, segment.size))
 
 
-def _meeting(segment: Segment, condition: Condition, tokens: Array) -> Array:
+def _tokens_meeting(segment: Segment, condition: Condition, tokens: Array) -> Array:
     """Returns those of the tokens that meet a condition."""
     return np.asarray(tokens[evaluate_tokens(segment, condition, tokens)])
 
@@ -110,7 +112,7 @@ def _pattern_anchor(segment: Segment, pattern: Pattern) -> _Anchor | None:
     if isinstance(pattern, TokenPattern):
         near = _condition_anchor(segment, pattern.condition)
         exact = near and near._replace(
-            tokens=lambda: _meeting(segment, pattern.condition, near.tokens())
+            tokens=lambda: _tokens_meeting(segment, pattern.condition, near.tokens())
         )
         multiword = _multiword_pattern(segment, pattern)
         return _union([exact, _pattern_anchor(segment, multiword)]) if multiword else exact
@@ -191,7 +193,7 @@ def _sequence_starts(segment: Segment, conditions: list[Condition]) -> Array:
     if not counts[rarest]:
         return np.zeros(0, np.int64)
     if anchor and _is_worth_looking_up(segment, anchor):
-        tokens = _meeting(segment, conditions[rarest], anchor.tokens())
+        tokens = _tokens_meeting(segment, conditions[rarest], anchor.tokens())
     else:
         tokens = np.flatnonzero(evaluate_tokens(segment, conditions[rarest]))
     low, high = tokens.searchsorted([rarest, segment.size - len(conditions) + rarest + 1])

@@ -49,7 +49,7 @@ class Changes:
                 (
                     attached
                     for attached in holders[1:]
-                    if attached.spelling and role in attached.spelling.roles
+                    if attached.mapping and role in attached.mapping.roles
                 ),
                 table,
             )
@@ -57,7 +57,7 @@ class Changes:
             rows = rows[rows < len(holder.origins)]
             rows = rows[holder.origins[rows] >= 0]
             values = table.column(role).take(rows)
-            feature = holder.spelling.roles.get(role, role) if holder.spelling else role
+            feature = holder.mapping.roles.get(role, role) if holder.mapping else role
             cells = values if isinstance(values, Column) else Column.unset(len(rows))
             self.patches.append(Patch(holder.origins[rows], feature, cells))
         if table.flags is None:
@@ -93,15 +93,15 @@ class Changes:
         Any other is retyped only if it has the subtype for its old value, as Person is for PER.
         """
         assert part.table is not None
-        spelling, role = part.spelling, part.spelling.subtype_by or ""
-        new_types = subtypes_of(spelling, part.rows.column(role).take(rows)).texts()
+        mapping, role = part.mapping, part.mapping.subtype_by or ""
+        new_types = subtypes_of(mapping, part.rows.column(role).take(rows)).texts()
         old_values = column_as_read(part.table, role).take(rows) if part.is_main else None
-        still_valid = {*PLACE, *spelling.roles.values(), *spelling.constants, spelling.dependent}
+        still_valid = {*PLACE, *mapping.roles.values(), *mapping.constants, mapping.dependent}
         stale: dict[str, list[int]] = {}
         for place, number in enumerate(part.table.origins[rows].tolist()):
-            old, new = self.structures.type_of(number), new_types[place] or spelling.type
+            old, new = self.structures.type_of(number), new_types[place] or mapping.type
             if old_values is not None:
-                if old == spelling.type or old != spelling.subtype_for(old_values[place]):
+                if old == mapping.type or old != mapping.subtype_for(old_values[place]):
                     continue
                 still_valid = {*PLACE, *self.system.features(new)}
             if new != old:
@@ -115,8 +115,8 @@ class Changes:
         """Makes the view index exactly the `current` annotations of a replaced feature, deleting
         others.
         """
-        listed = view.listed([part.spelling.type])
-        for feature, value in part.spelling.constants.items():
+        listed = view.listed([part.mapping.type])
+        for feature, value in part.mapping.constants.items():
             texts = self.structures.column(listed, feature).texts()
             listed = listed[np.array([text in (None, value) for text in texts], np.bool_)]
         self.is_deleted[np.setdiff1d(listed, current)] = True

@@ -54,11 +54,11 @@ def mapped_types(schema: Schema) -> TypeSystem:
     return system
 
 
-def declare_types(system: TypeSystem, spelling: TypeMapping, has_offsets: bool = True) -> None:
+def declare_types(system: TypeSystem, mapping: TypeMapping, has_offsets: bool = True) -> None:
     """Adds a mapped type and its subtypes to a type system, if they are missing."""
-    add_type(system, spelling.type, ANNOTATION if has_offsets else TOP)
-    for name in spelling.subtypes.values():
-        add_type(system, name, spelling.type)
+    add_type(system, mapping.type, ANNOTATION if has_offsets else TOP)
+    for name in mapping.subtypes.values():
+        add_type(system, name, mapping.type)
 
 
 def feature_for(column: AnyColumn, name: str) -> Feature:

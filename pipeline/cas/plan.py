@@ -98,71 +98,71 @@ class Plan:
         self.blocks += header_blocks(batch, self.system, self._new_ids)
         written = []
         for name, table in sorted(batch.documents[0].tables.items()):
-            spelling = self._spelling(table)
+            mapping = self._mapping_for(table)
             read_as = batch.documents[0].type_of(table)
-            keeps_origins = table.reader is None or spelling.type == read_as
+            keeps_origins = table.reader is None or mapping.type == read_as
             if self.changes and not keeps_origins:
                 self.changes.update_original(table)
             if not keeps_origins or not is_as_read(table):
                 trims = self.types.trim and name in self.types.layers and name != "multiword"
-                written.append((LayerRows(batch, name, keeps_origins, trims), spelling))
+                written.append((LayerRows(batch, name, keeps_origins, trims), mapping))
         if batch.starts[-1] > LONG_TEXT and written:
             batch.free_points()
-        layers = [self._split(rows, spelling) for rows, spelling in written]
+        layers = [self._split(rows, mapping) for rows, mapping in written]
         self.members[batch] = first, self.next_ids.copy()
         return layers
 
-    def _spelling(self, table: Table) -> TypeMapping:
+    def _mapping_for(self, table: Table) -> TypeMapping:
         """Returns the UIMA type and feature names under which a table is written."""
         if table.name in self.types.layers:
             return self.types.layers[table.name]
-        if table.reader and table.spelling:
-            return table.spelling
+        if table.reader and table.mapping:
+            return table.mapping
         return TypeMapping.model_construct(type=self.types.type_of(table.name))
 
-    def _split(self, rows: LayerRows, spelling: TypeMapping) -> list[TypePart]:
+    def _split(self, rows: LayerRows, mapping: TypeMapping) -> list[TypePart]:
         """Splits a layer into its main type and the attached types that hold its other features."""
         table = rows.table
         names = table.feature_names()
         if rows.keeps_origins:
             names = list(dict.fromkeys([*names, *table.changed.keys() - {TYPE}]))
-        elif table.spelling:  # what no role stands for stays with the original
+        elif table.mapping:  # what no role stands for stays with the original
             names = [
                 feature
                 for feature in names
-                if feature in table.changed or feature in ROLES or feature in table.spelling.roles
+                if feature in table.changed or feature in ROLES or feature in table.mapping.roles
             ]
-        attached = list(spelling.attached) if isinstance(spelling, LayerMap) else []
+        attached = list(mapping.attached) if isinstance(mapping, LayerMap) else []
         attached_roles = {role for part in attached for role in part.roles}
         inline_features = {}
         for name in [name for name in names if name not in attached_roles]:
-            if name in spelling.roles or self._is_inline(rows, spelling, name):
-                inline_features[name] = spelling.roles.get(name) or self._uima_name(
-                    rows, spelling, name
+            if name in mapping.roles or self._is_inline(rows, mapping, name):
+                inline_features[name] = mapping.roles.get(name) or self._uima_name(
+                    rows, mapping, name
                 )
             else:
                 attached.append(fallback_mapping(table.name, name))
-        parts = [self._part(rows, spelling, inline_features, table, rows.is_written)]
-        for mapping in attached:
-            features = {role: name for role, name in mapping.roles.items() if role in names}
-            holder = table.attachments.get(mapping.type)
+        parts = [self._part(rows, mapping, inline_features, table, rows.is_written)]
+        for attached_type in attached:
+            features = {role: name for role, name in attached_type.roles.items() if role in names}
+            holder = table.attachments.get(attached_type.type)
             if features or len(rows.origins_of(holder)):
                 is_needed = rows.is_written & has_values(rows, features, holder)
-                parts.append(self._part(rows, mapping, features, holder, is_needed))
+                parts.append(self._part(rows, attached_type, features, holder, is_needed))
         return parts
 
-    def _uima_name(self, rows: LayerRows, spelling: TypeMapping, name: str) -> str:
+    def _uima_name(self, rows: LayerRows, mapping: TypeMapping, name: str) -> str:
         """Returns a feature's name in the output: in casline's types, a Python keyword gains an
         underscore.
         """
-        if not spelling.type.startswith(f"{CASLINE_PACKAGE}.") or name in self._declared(
-            spelling.type
+        if not mapping.type.startswith(f"{CASLINE_PACKAGE}.") or name in self._declared(
+            mapping.type
         ):
             return name
         renamed = keyword_features().get(name, name)
         return name if renamed in rows.table.feature_names() else renamed
 
-    def _is_inline(self, rows: LayerRows, spelling: TypeMapping, name: str) -> bool:
+    def _is_inline(self, rows: LayerRows, mapping: TypeMapping, name: str) -> bool:
         """Returns whether an unmapped feature goes on the layer's own type, not on an attached one.
 
         A mapped type gains no feature from us, since others' type systems would not have it.
@@ -171,13 +171,13 @@ class Plan:
             return True
         if is_feature_of(rows.name, name):
             return False
-        types = [spelling.type, *(rows.column(TYPE).texts() if rows.keeps_origins else ())]
+        types = [mapping.type, *(rows.column(TYPE).texts() if rows.keeps_origins else ())]
         return any(name in self._declared(type_name) for type_name in set(types) - {None})
 
     def _part(
         self,
         rows: LayerRows,
-        spelling: TypeMapping,
+        mapping: TypeMapping,
         features: dict[str, str],
         table: Table | None,
         is_needed: Array,
@@ -196,7 +196,7 @@ class Plan:
             new = np.flatnonzero(is_new)
             ids[new] = self._new_ids(np.diff(new.searchsorted(rows.edges)))
             ids[~is_needed] = -1
-        part = TypePart(rows, spelling, features, table, ids, new, is_needed)
+        part = TypePart(rows, mapping, features, table, ids, new, is_needed)
         self._parts.append(part)
         return part
 
@@ -207,7 +207,7 @@ class Plan:
         for part in self._parts:
             edges = part.rows.edges.tolist()
             for table, rows in zip(part.rows.tables, map(slice, edges, edges[1:])):
-                holder = table if part.is_main else table.attachments.get(part.spelling.type)
+                holder = table if part.is_main else table.attachments.get(part.mapping.type)
                 if holder is not None:
                     places[holder] = part, rows
         return places
@@ -223,18 +223,16 @@ class Plan:
 
     def _write(self, part: TypePart, siblings: list[TypePart]) -> None:
         """Adds a block of a part's new structures, and records the edits of its existing ones."""
-        rows, spelling = part.rows, part.spelling
-        declare_types(self.system, spelling, rows.table.has_offsets)
+        rows, mapping = part.rows, part.mapping
+        declare_types(self.system, mapping, rows.table.has_offsets)
         if self.changes and len(rows.origins_of(part.table)):
             self._update_existing(self.changes, part, siblings)
         ids = part.ids if isinstance(part.new, slice) else part.ids[part.new]
         if not len(ids):
             return
         edges = rows.edges if isinstance(part.new, slice) else np.searchsorted(part.new, rows.edges)
-        block = StructureBlock(
-            spelling.type, ids, {}, self.subtypes(part, part.new), edges.tolist()
-        )
-        if rows.table.has_offsets or ANNOTATION_BASE in self.system.lineage(spelling.type):
+        block = StructureBlock(mapping.type, ids, {}, self.subtypes(part, part.new), edges.tolist())
+        if rows.table.has_offsets or ANNOTATION_BASE in self.system.lineage(mapping.type):
             block.fields["sofa"] = rows.batch.sofas[: len(ids)]
         if rows.table.has_offsets:
             begin, end = rows.units
@@ -244,7 +242,7 @@ class Plan:
         columns = {name: rows.column(role) for role, name in part.features.items()}
         if part.table is not None and not part.is_main:
             columns |= {
-                feature: rows.attached_column(spelling.type, feature)
+                feature: rows.attached_column(mapping.type, feature)
                 for feature in part.table.changed
             }
         for name, column in columns.items():
@@ -253,7 +251,7 @@ class Plan:
             name: cells if len(ids) == rows.size else cells[part.new]
             for name, cells in self.links(part, siblings).items()
         }
-        for name, value in spelling.constants.items():
+        for name, value in mapping.constants.items():
             block.fields[name] = Column.of_text([value]).take(np.zeros(len(ids), np.int64))
         self.blocks.append(block)
         self._record_unindexed(part, block)
@@ -268,7 +266,7 @@ class Plan:
         rows, numbers = read[remains], table.origins[read[remains]]
         if not remains.all():
             changes.is_deleted[np.setdiff1d(table.origins[read], numbers)] = True
-        is_redone = not part.is_main and not view.replaced.isdisjoint(part.spelling.roles)
+        is_redone = not part.is_main and not view.replaced.isdisjoint(part.mapping.roles)
         is_overwritten = np.full(len(rows), is_redone)
         changed = {}
         for role in part.features.keys() & owner.changed:
@@ -285,7 +283,7 @@ class Plan:
                 old, new = column_as_read(table, name), table.column(name)
                 is_changed = differences(old.take(rows), new.take(rows))
                 self._patch(changes, part, name, new, rows[is_changed])
-        if part.spelling.subtypes and is_overwritten.any():
+        if part.mapping.subtypes and is_overwritten.any():
             changes.retype(part, rows[is_overwritten])
         if is_redone:
             changes.reindex(view, part, numbers)
@@ -306,10 +304,10 @@ class Plan:
     def subtypes(self, part: TypePart, rows: Array | slice) -> Column | None:
         """Returns the UIMA type of each of these rows, or None if all have the part's own type."""
         given = self._given_types(part, rows) if part.is_main else None
-        role = part.spelling.subtype_by
+        role = part.mapping.subtype_by
         if role not in part.features:
             return given
-        return subtypes_of(part.spelling, part.rows.column(role).take(rows), given)
+        return subtypes_of(part.mapping, part.rows.column(role).take(rows), given)
 
     def _given_types(self, part: TypePart, rows: Array | slice) -> Column | None:
         """Returns and declares the types that these rows were read or added as, if any fit."""
@@ -318,30 +316,30 @@ class Plan:
             return None
         names = types.distinct()
         for name in names:
-            add_type(self.system, name, part.spelling.type)
-        is_foreign = any(part.spelling.type not in self.system.lineage(name) for name in names)
+            add_type(self.system, name, part.mapping.type)
+        is_foreign = any(part.mapping.type not in self.system.lineage(name) for name in names)
         return None if is_foreign and not part.rows.keeps_origins else types
 
     def links(self, part: TypePart, siblings: list[TypePart]) -> dict[str, Array]:
         """Returns, by feature, the ids that link a part to its siblings, such as a Token to its
         POS.
         """
-        rows, main, spelling = part.rows, siblings[0], part.spelling
+        rows, main, mapping = part.rows, siblings[0], part.mapping
         links: dict[str, tuple[Array, str]] = {}
         if part.is_main:
             links = {
-                sibling.spelling.link: (sibling.ids, sibling.spelling.type)
+                sibling.mapping.link: (sibling.ids, sibling.mapping.type)
                 for sibling in siblings[1:]
-                if sibling.spelling.link
+                if sibling.mapping.link
             }
-            if rows.ranks is not None and "order" in self._declared(spelling.type):
+            if rows.ranks is not None and "order" in self._declared(mapping.type):
                 return {name: ids for name, (ids, _) in links.items()} | {"order": rows.ranks}
-        elif spelling.dependent == OWNER_FEATURE and rows.shares_offsets.any():
+        elif mapping.dependent == OWNER_FEATURE and rows.shares_offsets.any():
             links[OWNER_FEATURE] = np.where(rows.shares_offsets, main.ids, -1), ANNOTATION
-        elif spelling.dependent and spelling.dependent != OWNER_FEATURE:
-            links[spelling.dependent] = main.ids, main.spelling.type
+        elif mapping.dependent and mapping.dependent != OWNER_FEATURE:
+            links[mapping.dependent] = main.ids, main.mapping.type
         for name, (_, target) in links.items():
-            self._declare(spelling.type, name, Feature(target))
+            self._declare(mapping.type, name, Feature(target))
         return {name: ids for name, (ids, _) in links.items()}
 
     def fields(
@@ -350,13 +348,13 @@ class Plan:
         """Returns the cells to write for a feature of these rows, and for any features derived from
         it.
         """
-        spelling, column = part.spelling, packed(column)
-        if name == spelling.governor:
+        mapping, column = part.mapping, packed(column)
+        if name == mapping.governor:
             return {name: self._target_ids(column)}
         feature = self._feature(part, name, column, rows)
         fields = {name: self._cells(column, feature, part, rows)}
-        if spelling.itemized and name == spelling.roles[spelling.itemized]:
-            declared = self._declared(spelling.type).keys() - {name, "sofa", "begin", "end"}
+        if mapping.itemized and name == mapping.roles[mapping.itemized]:
+            declared = self._declared(mapping.type).keys() - {name, "sofa", "begin", "end"}
             fields |= items_of(column, declared)
         return fields
 
@@ -366,7 +364,7 @@ class Plan:
         """Returns the declaration under which a column is written, adding it to the type system if
         needed.
         """
-        type_name, needed = part.spelling.type, feature_for(column, name)
+        type_name, needed = part.mapping.type, feature_for(column, name)
         if name not in self._declared(type_name) and part.is_main:
             subtypes = set(part.rows.column(TYPE).take(rows).texts()) - {None}
             type_name = next(

@@ -195,7 +195,7 @@ class TypePart:
     """
 
     rows: LayerRows
-    spelling: TypeMapping
+    mapping: TypeMapping
     features: dict[str, str]
     """The columns that it holds, and their names in UIMA."""
     table: Table | None

@@ -59,28 +59,28 @@ class ColumnReader:
         return self._names[table][1]
 
     def _find_feature_names(self, table: Table) -> list[str]:
-        spelling, used = table.spelling, self._features_used(table)
-        assert spelling
+        mapping, used = table.mapping, self._features_used(table)
+        assert mapping
         names = []
         if not isinstance(table, Attachment):
-            names = self._roles_used(table, spelling)
+            names = self._roles_used(table, mapping)
         for attached in table.attachments.values():
-            names += self._roles_used(attached, attached.spelling)
-        mapped_names = {*spelling.roles.values(), *spelling.constants, spelling.dependent}
-        if isinstance(spelling, LayerMap):
-            mapped_names.update(part.link for part in spelling.attached)
+            names += self._roles_used(attached, attached.mapping)
+        mapped_names = {*mapping.roles.values(), *mapping.constants, mapping.dependent}
+        if isinstance(mapping, LayerMap):
+            mapped_names.update(part.link for part in mapping.attached)
         others = [name for name in used if name not in mapped_names]
         return names + [name for name in others if not is_feature_of(table.name, name)]
 
-    def _roles_used(self, table: Table, spelling: TypeMapping) -> list[str]:
+    def _roles_used(self, table: Table, mapping: TypeMapping) -> list[str]:
         """Returns the roles of a type mapping for which the table's structures have values."""
         used = self._features_used(table)
-        roles = [role for role, name in spelling.roles.items() if name in used]
-        if spelling.itemized and used:
-            roles.append(spelling.itemized)
-        if spelling.subtype_by in ROLES and spelling.subtype_by not in roles:
+        roles = [role for role, name in mapping.roles.items() if name in used]
+        if mapping.itemized and used:
+            roles.append(mapping.itemized)
+        if mapping.subtype_by in ROLES and mapping.subtype_by not in roles:
             types = self.structures.types_among(table.origins)
-            roles += [spelling.subtype_by] if set(types) & set(spelling.subtypes.values()) else []
+            roles += [mapping.subtype_by] if set(types) & set(mapping.subtypes.values()) else []
         return roles
 
     def _features_used(self, table: Table) -> list[str]:
@@ -99,34 +99,34 @@ class ColumnReader:
         if name == TYPE:
             return self.structures.types(table.origins)
         for attached in table.attachments.values():
-            if name in attached.spelling.roles:
-                return self._role(attached.origins, attached.spelling, name)
-        assert table.spelling
-        if name in table.spelling.roles and not isinstance(table, Attachment):
-            return self._role(table.origins, table.spelling, name)
+            if name in attached.mapping.roles:
+                return self._role(attached.origins, attached.mapping, name)
+        assert table.mapping
+        if name in table.mapping.roles and not isinstance(table, Attachment):
+            return self._role(table.origins, table.mapping, name)
         if name not in self.feature_names(table):
             return Column.unset(0)
         return self.column(table.origins, name)
 
-    def _role(self, numbers: Array, spelling: TypeMapping, role: str) -> AnyColumn:
+    def _role(self, numbers: Array, mapping: TypeMapping, role: str) -> AnyColumn:
         """Parses a role, such as `upos`, from these structures, filling gaps from subtypes or other
         features.
         """
-        feature = spelling.roles[role]
+        feature = mapping.roles[role]
         if role not in ROLES or ROLES[role].kind is object:
             return self.column(numbers, feature)
         column = self.structures.column(numbers, feature)
         if role in _NEVER_EMPTY:
             column = _without_empty(column)
-        if role == spelling.subtype_by:
-            implied = {name: value for value, name in reversed(spelling.subtypes.items())}
+        if role == mapping.subtype_by:
+            implied = {name: value for value, name in reversed(mapping.subtypes.items())}
             gaps = np.flatnonzero(~column.is_set() & (numbers >= 0))
             if len(gaps):
                 types = self.structures.types(numbers[gaps]).texts()
                 column = _filled(column, gaps, list(map(implied.get, types)))
         if role == "upos":
             column = Column(column.codes, column.strings.mapped(_renamed, _renamed))
-        if role == spelling.itemized:
+        if role == mapping.itemized:
             gaps = np.flatnonzero(~column.is_set() & (numbers >= 0))
             column = _filled(column, gaps, self._joined_items(numbers[gaps], feature))
         return _as_kind(column, ROLES[role].kind)

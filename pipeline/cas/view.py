@@ -88,8 +88,8 @@ class View:
             return
         tables = self.document.tables
         for types in self.cas.maps:
-            for role, spelling in types.layers.items():
-                if role not in tables and self._read_role(role, spelling):
+            for role, mapping in types.layers.items():
+                if role not in tables and self._read_role(role, mapping):
                     leads = role == "token" or (role == "sentence" and "token" not in tables)
                     if leads:
                         self.document.types = with_type_map(self.cas.maps[0], types)
@@ -104,17 +104,17 @@ class View:
                     for keyword, escaped in keyword_features().items()
                     if escaped in used and keyword not in used
                 }
-                spelling = LayerMap.model_construct(type=name, features=renamed)
-                self._read_role(role_of_fallback_type(name), spelling)
+                mapping = LayerMap.model_construct(type=name, features=renamed)
+                self._read_role(role_of_fallback_type(name), mapping)
         for table in list(tables.values()):
             self.attach(table)
 
-    def _read_role(self, role: str, spelling: LayerMap) -> bool:
-        """Makes one layer's table from the types that `spelling` names, and returns whether there
+    def _read_role(self, role: str, mapping: LayerMap) -> bool:
+        """Makes one layer's table from the types that `mapping` names, and returns whether there
         was any.
         """
         cas, structures = self.cas, self.cas.structures
-        types = cas.subtypes([spelling.type, *spelling.also], spelling.ignore)
+        types = cas.subtypes([mapping.type, *mapping.also], mapping.ignore)
         if not types:
             return False
         is_free = (
@@ -126,8 +126,8 @@ class View:
         numbers = is_free.nonzero()[0]
         is_in_layer = self.is_listed[numbers]
         if not is_in_layer.all():
-            is_in_layer |= self._is_unindexed_member(role, spelling, numbers)
-        for feature, value in spelling.constants.items():
+            is_in_layer |= self._is_unindexed_member(role, mapping, numbers)
+        for feature, value in mapping.constants.items():
             is_in_layer &= np.array(structures.column(numbers, feature).texts(), object) == value
         numbers = numbers[is_in_layer]
         if len(numbers):
@@ -135,10 +135,10 @@ class View:
             if not (begin[1:] > begin[:-1]).all():
                 ranks = structures.plain_numbers(numbers, "order")
                 numbers = numbers[np.lexsort((ranks, -end, begin))]
-            self._add_table(role, spelling, numbers, has_offsets=True)
+            self._add_table(role, mapping, numbers, has_offsets=True)
         return bool(len(numbers))
 
-    def _is_unindexed_member(self, role: str, spelling: LayerMap, numbers: Array) -> Array:
+    def _is_unindexed_member(self, role: str, mapping: LayerMap, numbers: Array) -> Array:
         """Returns for each structure whether it belongs to the layer although it is not indexed.
 
         That is how we write a word that shares its offsets with another, and its relations.
@@ -147,7 +147,7 @@ class View:
         if role == "token":
             return structures.plain_numbers(numbers, "order") > 0
         ends = [
-            spelling.features[end] for end in ("governor", "dependent") if end in spelling.features
+            mapping.features[end] for end in ("governor", "dependent") if end in mapping.features
         ]
         return self.refers_to_unindexed(numbers, ends)
 
@@ -164,11 +164,11 @@ class View:
         return refers_to_unindexed
 
     def _add_table(
-        self, name: str, spelling: TypeMapping, numbers: Array, has_offsets: bool
+        self, name: str, mapping: TypeMapping, numbers: Array, has_offsets: bool
     ) -> Table:
         """Adds a table of these structures to the document, and returns it."""
         table = self.document.tables[name] = Table(name, *self.points(numbers), None, has_offsets)
-        table.spelling, table.reader, table.origins = spelling, self.cas.values, numbers
+        table.mapping, table.reader, table.origins = mapping, self.cas.values, numbers
         self._record_location(table, np.arange(len(numbers)), numbers)
         return table
 
@@ -181,15 +181,15 @@ class View:
         """Links a table's rows to the file's annotations, such as DKPro's POS, that hold their
         features.
         """
-        cas, spelling = self.cas, table.spelling
-        if not isinstance(spelling, LayerMap) or not self.has_text:
+        cas, mapping = self.cas, table.mapping
+        if not isinstance(mapping, LayerMap) or not self.has_text:
             return
         prefix = f"{CASLINE_PACKAGE}.{table.name}."
         unmapped_roles = [
             role_of_fallback_type(name) for name in cas.structures.used if name.startswith(prefix)
         ]
         for part in (
-            *spelling.attached,
+            *mapping.attached,
             *(fallback_mapping(table.name, role) for role in unmapped_roles),
         ):
             rows, numbers = attached_structures(self, table, part)

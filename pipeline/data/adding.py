@@ -81,7 +81,7 @@ def _table_for(document: "Document", name: str, has_offsets: bool) -> Table:
     table = document.tables.get(layer)
     if table is None:
         table = Table(layer, NO_ORIGINS, NO_ORIGINS, has_offsets=has_offsets)
-        table.spelling = schema.types.layers.get(layer)
+        table.mapping = schema.types.layers.get(layer)
     if table.has_offsets != has_offsets:
         call = "add" if table.has_offsets else "create"
         raise CaslineError(f"the document has other structures of '{name}'. Use Document.{call}.")

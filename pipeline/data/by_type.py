@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from .document import Document
 
 
-def attachment(document: "Document", owner: Table, spelling: TypeMapping) -> Attachment:
+def attachment(document: "Document", owner: Table, mapping: TypeMapping) -> Attachment:
     """Returns the table for a type that holds features of `owner`, creating it on first use."""
-    if spelling.type not in owner.attachments:
-        owner.attachments[spelling.type] = Attachment(owner, spelling, document)
-    return owner.attachments[spelling.type]
+    if mapping.type not in owner.attachments:
+        owner.attachments[mapping.type] = Attachment(owner, mapping, document)
+    return owner.attachments[mapping.type]
 
 
 def of_type(document: "Document", name: str) -> Layer:

@@ -113,7 +113,7 @@ class Checker:
         if is_feature_of(table.name, name):
             is_reference = ROLES[name].kind is object
             return Feature(self.document.type_of(table) if is_reference else STRING)
-        uima_name = table.spelling.roles.get(name, name) if table.spelling else name
+        uima_name = table.mapping.roles.get(name, name) if table.mapping else name
         declared = self.schema.features(type_name)
         if uima_name in declared and uima_name not in ("begin", "end", "sofa"):
             return None if declared[uima_name].description == INFERRED else declared[uima_name]

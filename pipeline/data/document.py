@@ -223,8 +223,8 @@ class Document:
 
     def type_of(self, table: Table) -> str:
         """Returns the UIMA type of a table's rows that don't set their own."""
-        if table.reader and table.spelling:
-            return table.spelling.type
+        if table.reader and table.mapping:
+            return table.mapping.type
         return self.schema.types.type_of(table.name)
 
     def structure_at(self, table: Table, row: int) -> Any:

@@ -38,11 +38,11 @@ class Layer:
         document: "Document",
         tables: Sequence[Table],
         order: Order,
-        which: Array | None = None,
+        table_numbers: Array | None = None,
     ) -> None:
         self.document, self.tables = document, tables
         self.rows, self.begin, self.end = order
-        self._table_numbers = which
+        self._table_numbers = table_numbers
         """Each row's table, if there are several."""
 
     @staticmethod
@@ -54,9 +54,9 @@ class Layer:
         if len(parts) == 1:
             return Layer(document, tables, orders[0])
         rows = np.concatenate([_numbers(order.rows) for order in orders])
-        which = np.repeat(np.arange(len(parts)), [len(order.begin) for order in orders])
+        table_numbers = np.repeat(np.arange(len(parts)), [len(order.begin) for order in orders])
         merged, begin, end = ordered(*(np.concatenate([o[n] for o in orders]) for n in (1, 2)))
-        return Layer(document, tables, Order(rows[merged], begin, end), which[merged])
+        return Layer(document, tables, Order(rows[merged], begin, end), table_numbers[merged])
 
     @staticmethod
     def of_one(annotation: Annotation) -> "Layer":
@@ -215,8 +215,8 @@ class Layer:
         else:
             rows = _numbers(self.rows)[places]
         order = Order(rows, self.begin[places], self.end[places])
-        which = None if self._table_numbers is None else self._table_numbers[places]
-        return Layer(self.document, self.tables, order, which)
+        table_numbers = None if self._table_numbers is None else self._table_numbers[places]
+        return Layer(self.document, self.tables, order, table_numbers)
 
     def covered_by(self, span: Annotation | Span) -> list[Annotation]:
         """Returns the other annotations of this layer that lie within `span`."""

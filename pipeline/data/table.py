@@ -31,7 +31,7 @@ CASCADES = 8
 NO_ORIGINS = np.zeros(0, np.int64)
 
 
-class ColumnSource(Protocol):
+class ColumnReader(Protocol):
     """The file that a table's rows came from. It parses a column when that is first asked for."""
 
     def read(self, table: "Table", name: str) -> AnyColumn: ...
@@ -53,9 +53,9 @@ class Table:
     """The feature structures of one layer or type: their offsets, and a column for each feature."""
 
     # Most tables keep these defaults, and a batch of short texts makes thousands of tables.
-    spelling: TypeMapping | None = None
+    mapping: TypeMapping | None = None
     """The UIMA type and feature names that a type map gives this layer."""
-    reader: ColumnSource | None = None
+    reader: ColumnReader | None = None
     origins: Array = NO_ORIGINS
     """For the rows that came from a CAS file: each one's structure number there, or -1."""
     words: Column | None = None
@@ -146,7 +146,7 @@ class Table:
 
     def locate(self, name: str) -> tuple["Table", str]:
         """Returns the table and column name that hold a feature, given its role or UIMA name."""
-        return self, self.spelling.role_of(name) if self.spelling else name
+        return self, self.mapping.role_of(name) if self.mapping else name
 
     def column(self, name: str) -> AnyColumn:
         """Returns a feature's column for all rows, removed ones too.
@@ -155,8 +155,8 @@ class Table:
         """
         column, size = self.columns.get(name), len(self.begin)
         if column is None:
-            if self.spelling and name in self.spelling.constants:
-                return Column(np.zeros(size, np.int64), Strings([self.spelling.constants[name]]))
+            if self.mapping and name in self.mapping.constants:
+                return Column(np.zeros(size, np.int64), Strings([self.mapping.constants[name]]))
             if self.reader is None:
                 return Column.unset(size)
             column = self.columns[name] = self.reader.read(self, name)
@@ -248,15 +248,15 @@ class Attachment(Table):
     It shares its rows, and those features' columns, with that table, its owner.
     """
 
-    spelling: TypeMapping
+    mapping: TypeMapping
 
-    def __init__(self, owner: Table, spelling: TypeMapping, document: "Document") -> None:
-        super().__init__(spelling.type, owner.begin, owner.end)
-        self.owner, self.spelling, self._document = owner, spelling, document
+    def __init__(self, owner: Table, mapping: TypeMapping, document: "Document") -> None:
+        super().__init__(mapping.type, owner.begin, owner.end)
+        self.owner, self.mapping, self._document = owner, mapping, document
 
     def has_values(self) -> Array:
         """Returns for each row whether any feature that this type holds is set."""
-        roles = self.spelling.roles.keys() & self.owner.feature_names()
+        roles = self.mapping.roles.keys() & self.owner.feature_names()
         return any_set([self.owner.column(role) for role in roles], len(self))
 
     def removed_mask(self) -> Array:
@@ -268,12 +268,12 @@ class Attachment(Table):
     def flag(self, rows: Array | slice, flag: int | Array) -> None:
         """Removes these annotations, whatever the flag, by unsetting the features they hold."""
         count = len(self.begin[rows])
-        for role in self.spelling.roles.keys() & self.owner.feature_names():
+        for role in self.mapping.roles.keys() & self.owner.feature_names():
             self.owner.put(role, rows, Column.unset(count))
 
     def order(self) -> Order:
         exists = self.has_values()
-        if self.spelling.roles.keys().isdisjoint(self.owner.changed):
+        if self.mapping.roles.keys().isdisjoint(self.owner.changed):
             exists[: len(self.origins)] |= self.origins >= 0
         if self.owner.flags is not None:
             exists &= ~self.owner.has_flag(REMOVED | HIDDEN)
@@ -281,22 +281,22 @@ class Attachment(Table):
 
     def feature_names(self) -> list[str]:
         present = self.owner.feature_names()
-        uima_names = [name for role, name in self.spelling.roles.items() if role in present]
+        uima_names = [name for role, name in self.mapping.roles.items() if role in present]
         link_to_owner = (
-            [self.spelling.dependent] if self.spelling.governor and self.spelling.dependent else []
+            [self.mapping.dependent] if self.mapping.governor and self.mapping.dependent else []
         )
         return list(dict.fromkeys([*uima_names, *link_to_owner, *super().feature_names()]))
 
     def locate(self, name: str) -> tuple[Table, str]:
-        role = self.spelling.role_of(name)
-        return (self.owner, role) if self.spelling.roles.get(role) == name else (self, name)
+        role = self.mapping.role_of(name)
+        return (self.owner, role) if self.mapping.roles.get(role) == name else (self, name)
 
     def column(self, name: str) -> AnyColumn:
-        if name == self.spelling.dependent and len(self.columns.get(name, ())) < len(self):
+        if name == self.mapping.dependent and len(self.columns.get(name, ())) < len(self):
             owner = TargetTable(self._document, self.owner)
             self.columns[name] = References.into(owner, np.arange(len(self)))
-        elif name == TYPE and self.spelling.subtype_by in self.owner.changed:
-            return subtypes_of(self.spelling, self.owner.column(self.spelling.subtype_by or ""))
+        elif name == TYPE and self.mapping.subtype_by in self.owner.changed:
+            return subtypes_of(self.mapping, self.owner.column(self.mapping.subtype_by or ""))
         return super().column(name)
 
 
@@ -308,14 +308,14 @@ def any_set(columns: Iterable[AnyColumn], size: int) -> Array:
     return is_any_set
 
 
-def subtypes_of(spelling: TypeMapping, values: AnyColumn, given: AnyColumn | None = None) -> Column:
+def subtypes_of(mapping: TypeMapping, values: AnyColumn, given: AnyColumn | None = None) -> Column:
     """Returns each row's UIMA type: the one in `given`, or else the subtype for its value.
 
     A row that has neither is unset.
     """
     types = Column.unset(len(values))
     if isinstance(values, Column):
-        names = values.strings.mapped(spelling, lambda labels: map(spelling.subtype_for, labels))
+        names = values.strings.mapped(mapping, lambda labels: map(mapping.subtype_for, labels))
         types = Column(values.codes, names)
     if given is None or not given.is_set().any():
         return types

@@ -240,10 +240,10 @@ def unread_features(layer: Layer) -> list[str]:
     attachments = [attached for table in layer.tables for attached in table.attachments.values()]
     for attachment in attachments:
         short_name = attachment.name.rpartition(".")[2]
-        mapped = {*attachment.spelling.roles.values(), attachment.spelling.dependent}
-        names = [] if attachment.spelling.itemized else attachment.feature_names()
+        mapped = {*attachment.mapping.roles.values(), attachment.mapping.dependent}
+        names = [] if attachment.mapping.itemized else attachment.feature_names()
         unread += [f"{short_name}:{name}" for name in names if name not in mapped]
-        known_types = {None, attachment.name, *attachment.spelling.subtypes.values()}
+        known_types = {None, attachment.name, *attachment.mapping.subtypes.values()}
         if set(attachment.column(TYPE).texts()) - known_types:
             unread.append(f"the subtypes of {short_name}")
     return unread

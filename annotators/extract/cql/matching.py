@@ -291,7 +291,7 @@ def _prefer_longer(
 
 
 def annotations_at(
-    document: Document, spans: list[SpanPattern], rows: Array
+    document: Document, spans: list[SpanPattern], token_ranges: Array
 ) -> list[Annotation | None]:
     """Returns for each token range the annotation that one of `spans` matches there, or None."""
     source, by_range = DocumentSource(document), dict[tuple[int, ...], Annotation]()
@@ -303,4 +303,4 @@ def annotations_at(
         keys = zip(matching.first.tolist(), matching.stop.tolist())
         for annotation, key in zip(layer.take(matching.rows), keys):
             by_range.setdefault(key, annotation)
-    return list(map(by_range.get, map(tuple, rows.tolist())))
+    return list(map(by_range.get, map(tuple, token_ranges.tolist())))

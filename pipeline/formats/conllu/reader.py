@@ -238,7 +238,7 @@ class _Reader:
         nonempty = {name: rows for name, rows in self.layers.items() if rows.spans}
         for layer, rows in nonempty.items():
             document.tables[layer] = Table(layer, *np.array(rows.spans).T.copy())
-            document.tables[layer].spelling = document.schema.types.layers.get(layer)
+            document.tables[layer].mapping = document.schema.types.layers.get(layer)
         for layer, rows in nonempty.items():
             for feature in dict.fromkeys(itertools.chain.from_iterable(rows.features)):
                 column = _column([features.get(feature) for features in rows.features], document)

@@ -63,10 +63,10 @@ class TsvLayers:
         attached = self._types.layers["token"].attached
         self._pos_type = attached[0].type
         self._dependency_type = self._types.type_of("enhanced")
-        self._one_per_token = {spelling.type for spelling in attached if spelling.link}
-        for spelling in attached:
-            if any(role in document.tokens.features for role in spelling.roles):
-                self._add_attached(spelling)
+        self._one_per_token = {mapping.type for mapping in attached if mapping.link}
+        for mapping in attached:
+            if any(role in document.tokens.features for role in mapping.roles):
+                self._add_attached(mapping)
         self._layers = {
             name: layer for name, layer in document.layers.items() if self._is_written(name, layer)
         }
@@ -109,33 +109,31 @@ class TsvLayers:
         merged.features += [name for name in declared.features if name not in merged.features]
         all_entries += entries
 
-    def _add_attached(self, spelling: TypeMapping) -> None:
+    def _add_attached(self, mapping: TypeMapping) -> None:
         """Adds the annotations that hold features of tokens, such as POS and Dependency."""
         tokens = self.document.tokens
-        self.held |= set(spelling.roles)
-        columns = {name: tokens.values(role) for role, name in spelling.features.items()}
-        if spelling.itemized and self.document.source:
-            columns = self._morph_features(spelling, spelling.itemized) | columns
-        heads = tokens.any_column("head").values() if spelling.governor else [None] * len(tokens)
+        self.held |= set(mapping.roles)
+        columns = {name: tokens.values(role) for role, name in mapping.features.items()}
+        if mapping.itemized and self.document.source:
+            columns = self._morph_features(mapping, mapping.itemized) | columns
+        heads = tokens.any_column("head").values() if mapping.governor else [None] * len(tokens)
         entries = []
         for token, head, *values in zip(tokens, heads, *columns.values()):
             if head or values.count(None) < len(values):
-                features = dict(zip(columns, values)) | spelling.constants
-                entries.append(_on_token(spelling.type, token, features))
-                if spelling.governor:
+                features = dict(zip(columns, values)) | mapping.constants
+                entries.append(_on_token(mapping.type, token, features))
+                if mapping.governor:
                     is_root = not head and values == ["root"]
                     entries[-1].ends = key_of(token if is_root else head), key_of(token)
-        declared = LayerDeclaration(
-            SPANS, spelling.type, [*sorted([*columns, *spelling.constants])]
-        )
-        if spelling.governor:
+        declared = LayerDeclaration(SPANS, mapping.type, [*sorted([*columns, *mapping.constants])])
+        if mapping.governor:
             declared.kind, declared.base = RELATIONS, self._pos_type
         self._merge(declared, entries)
 
-    def _morph_features(self, spelling: TypeMapping, role: str) -> dict[str, list[Any]]:
+    def _morph_features(self, mapping: TypeMapping, role: str) -> dict[str, list[Any]]:
         """Returns `case`, `number` and so on for each token, where its file had such features."""
-        tokens, annotations = self.document.tokens, self.document.select(spelling.type)
-        names = [name for name in annotations.scalar_features if name != spelling.features[role]]
+        tokens, annotations = self.document.tokens, self.document.select(mapping.type)
+        names = [name for name in annotations.scalar_features if name != mapping.features[role]]
         if role in tokens.tables[0].changed:  # the file's values are outdated
             items = items_of(tokens.column(role), set(names)).items()
             return {name: column.texts() for name, column in items if isinstance(column, Column)}
@@ -169,7 +167,7 @@ class TsvLayers:
 
     def _add_layer(self, name: str, layer: Layer) -> None:
         """Adds a document's layer as a chain, relation or span layer, as its features suggest."""
-        type_name, spelling = self._type_of(name), self._types.layers.get(name)
+        type_name, mapping = self._type_of(name), self._types.layers.get(name)
         if type_name.endswith("Link") and {*layer.features} <= {"next", *CHAIN_FEATURES}:
             self._merge(
                 LayerDeclaration(CHAINS, type_name, list(CHAIN_FEATURES)), list(self._links(layer))
@@ -177,7 +175,7 @@ class TsvLayers:
             chain = f"{name.removesuffix('Link')}Chain"
             self.held |= {name, chain, f"{chain}:first", *(f"{name}:{f}" for f in layer.features)}
             return
-        uima_names, constants = (spelling.features, spelling.constants) if spelling else ({}, {})
+        uima_names, constants = (mapping.features, mapping.constants) if mapping else ({}, {})
         features = {feature: uima_names.get(feature, feature) for feature in layer.scalar_features}
         if _built_in_features(type_name):  # so that the `id` of brat's entities is left out
             known = self.document.schema.features(type_name)
