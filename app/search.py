@@ -19,8 +19,9 @@ from .terminal import say
 
 if TYPE_CHECKING:
     from ..annotators.corpus.concordance import Concordance
-    from ..annotators.corpus.corpora import Needs, SegmentedCorpus
     from ..annotators.corpus.frequencies import FrequencyCounter
+    from ..annotators.corpus.needs import Needs
+    from ..annotators.corpus.segment import SegmentedCorpus
     from ..pipeline import Pipeline
     from .results.summary import Summary
 

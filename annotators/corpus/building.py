@@ -25,7 +25,6 @@ from ...pipeline.runs.run import map_corpus
 from ...pipeline.streams import is_data_frame
 from ..extract.scopes import WHOLE_TEXT
 from .column_files import FILE_NAME, ColumnFile, DamagedIndexError, FileRecord
-from .corpora import INDEX_NEEDS, needs_annotation
 from .extraction import extract_segment
 from .index import (
     CHECKPOINT,
@@ -39,6 +38,7 @@ from .index import (
     write_vocabulary,
 )
 from .metadata import MetadataTable
+from .needs import INDEX_NEEDS, needs_annotation
 from .segment import Segment, join_segments, new_vocabulary
 
 SEGMENT_TOKENS = 1 << 21

@@ -12,11 +12,12 @@ from ..extract.cql.conditions import evaluate_tokens
 from ..extract.cql.lexicon import Lexicon
 from ..extract.cql.parser import parse_condition
 from . import measures
-from .corpora import SegmentedCorpus, checked_segments
+from .attributes import AttributeReader, WordCounts
+from .needs import checked_segments
 from .ordering import order_by
-from .phrases import AttributeReader, Phrases, WordCounts
+from .phrases import Phrases
 from .query import CorpusQuery
-from .segment import Segment
+from .segment import Segment, SegmentedCorpus
 from .subcorpus import TokenRanges
 from .tables import ResultColumn, ResultTable
 

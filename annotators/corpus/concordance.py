@@ -11,10 +11,11 @@ from ...pipeline import CaslineError
 from ...pipeline.arrays.kernels import Array, ranges, starts_of, windows
 from ..extract.cql.lexicon import fold, texts_of
 from ..extract.cql.sources import attribute_column
-from .corpora import SegmentedCorpus, checked_segments
-from .phrases import AttributeReader, Phrases
+from .attributes import AttributeReader
+from .needs import checked_segments
+from .phrases import Phrases
 from .query import CorpusQuery, Hits
-from .segment import Segment
+from .segment import Segment, SegmentedCorpus
 from .subcorpus import Grouping, span_attribute
 
 SORT_ORDERS = ("left", "match", "right")

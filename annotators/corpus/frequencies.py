@@ -9,11 +9,12 @@ from ...pipeline import CaslineError
 from ...pipeline.arrays.index import Index, hash_spans
 from ...pipeline.arrays.kernels import Array, kernel, starts_of
 from ..extract.cql.lexicon import Lexicon
-from .corpora import SegmentedCorpus, checked_segments
+from .attributes import AttributeReader
+from .needs import checked_segments
 from .ordering import order_by
-from .phrases import AttributeReader, Phrases
+from .phrases import Phrases
 from .query import CorpusQuery
-from .segment import Segment
+from .segment import Segment, SegmentedCorpus
 from .subcorpus import Grouping
 from .tables import ResultColumn, ResultTable
 

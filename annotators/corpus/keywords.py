@@ -14,10 +14,11 @@ from ..extract.cql.parser import parse_condition
 from ..extract.cql.sources import attribute_column
 from ..extract.cql.syntax import BooleanCondition, Comparison, Condition, features_in
 from . import measures
-from .corpora import Needs, SegmentedCorpus, checked_segments
+from .attributes import AttributeReader, WordCounts
+from .needs import Needs, checked_segments
 from .ordering import order_by
-from .phrases import AttributeReader, Phrases, WordCounts
-from .segment import Segment
+from .phrases import Phrases
+from .segment import Segment, SegmentedCorpus
 from .subcorpus import TokenRanges, span_attribute
 from .tables import ResultColumn, ResultTable
 

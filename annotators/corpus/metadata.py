@@ -1,18 +1,18 @@
-"""The user's table of metadata, and joining it to documents by their names as people spell them."""
+"""The user's table of metadata: reading it, and joining it to a corpus's documents."""
 
 import json
 import logging
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from ...pipeline import CaslineError, formats
+from ...pipeline import CaslineError
 from ...pipeline.arrays.kernels import Array
 from ...pipeline.data.column import Column
 from ...pipeline.data.document import PathLike
@@ -21,13 +21,13 @@ from ...pipeline.files.decoding import decode
 from ...pipeline.files.rows import Row, filled_lines, find_separator, is_comment, text_rows, trimmed
 from ...pipeline.files.workbooks import is_workbook, read_sheets
 from ...pipeline.wording import counted, listed
-from ..extract.cql.lexicon import Lexicon, fold, texts_of
+from ..extract.cql.lexicon import Lexicon, texts_of
+from .document_names import DocumentName, match_names
 from .segment import Feature, Segment
 
 KEY_HEADING = "document"
 _HEADER_ROWS = 50
 _NAMES_SHOWN = 20
-_PACKING_SUFFIXES = ("gz", "zip", "tar", "tei")
 log = logging.getLogger("casline")
 
 
@@ -35,47 +35,6 @@ def field_name(heading: str) -> str:
     """Returns a heading as a name that a query can hold: `Year (first)` gives `year_first`."""
     name = re.sub(r"\W+", "_", unicodedata.normalize("NFC", heading).lower()).strip("_")
     return f"_{name}" if name[:1].isdigit() else name
-
-
-class _Name(NamedTuple):
-    """A document's name, or a table's spelling of one."""
-
-    exact: tuple[str, ...]
-    """The folders and the file."""
-    stem: str
-    """The file without the suffixes of known formats."""
-    loose: tuple[str, ...]
-    """The folders and the stem, without case, accents, punctuation and leading zeros."""
-
-    @staticmethod
-    def of(text: str) -> "_Name":
-        parts = re.split(r"[/\\]", unicodedata.normalize("NFC", text))
-        *folders, file = [part.strip() for part in parts if part.strip(". ")] or [text]
-        stem = file
-        while (suffix := stem.rpartition(".")[2].lower()) != stem.lower().lstrip(".") and (
-            suffix in _PACKING_SUFFIXES or formats.format_of_name(f"a.{suffix}")
-        ):
-            stem = stem.rpartition(".")[0]
-        return _Name((*folders, file), stem, tuple(map(_loose, (*folders, stem))))
-
-    def fit(self, document: "_Name") -> tuple[int, ...] | None:
-        """Returns how well this spelling names a document, higher being better, or else None."""
-        depth = min(len(self.loose), len(document.loose))
-        if self.loose[-depth:] != document.loose[-depth:]:
-            return None
-        file, document_file = self.exact[-1], document.exact[-1]
-        # Converting a file adds a suffix to its name, as in a.txt.xmi.
-        has_suffix = file != self.stem and f"{document_file}.".lower().startswith(
-            f"{file}.".lower()
-        )
-        is_whole_path = len(self.loose) == len(document.loose)
-        return depth, is_whole_path, file == document_file, has_suffix, self.stem == document.stem
-
-
-def _loose(name: str) -> str:
-    """Returns a name's letters and numbers, so that `Effi Briest 07` equals `effi_briest-7`."""
-    words = re.findall(r"\d+|[^\W\d_]+", fold(name))
-    return "".join(f" {word.lstrip('0')} " if word.isdigit() else word for word in words) or name
 
 
 @dataclass
@@ -140,14 +99,14 @@ class MetadataTable:
 
         A document without a row of its own gets that of its file of many texts, or of its folder.
         """
-        keys, ambiguous = _best_partners(list(self.rows), documents)
+        keys, ambiguous = match_names(list(self.rows), documents)
         paths = list(documents)
         while open_rows := [n for n, path in enumerate(paths) if not keys[n] and "/" in path]:
             for number in open_rows:
                 paths[number] = paths[number].rpartition("/")[0]
             parents = list(dict.fromkeys(paths[number] for number in open_rows))
             unused = self.rows.keys() - set(keys) - ambiguous
-            partners = dict(zip(parents, _best_partners(sorted(unused), parents)[0]))
+            partners = dict(zip(parents, match_names(sorted(unused), parents)[0]))
             for number in open_rows:
                 keys[number] = partners[paths[number]]
         used = set(keys)
@@ -168,43 +127,6 @@ class MetadataTable:
         if names:
             shown = listed(names[:_NAMES_SHOWN], len(names))
             log.warning(f"{self.title}: {counted(len(names), noun)} {problem}: {shown}")
-
-
-def _best_partners(keys: list[str], documents: Sequence[str]) -> tuple[list[str | None], set[str]]:
-    """Returns the key that names each document, or None, and the keys that are ambiguous.
-
-    The closest spellings are paired first, and a key that fits several equally is left out.
-    """
-    names = {document: _Name.of(document) for document in documents}
-    by_ending: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    by_path: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for document, name in names.items():
-        by_path[name.loose].append(document)
-        for start in range(len(name.loose)):
-            by_ending[name.loose[start:]].append(document)
-    pairs: dict[tuple[int, ...], list[tuple[str, str]]] = defaultdict(list)
-    for key in keys:
-        spelling = _Name.of(key)
-        shorter = (spelling.loose[start:] for start in range(1, len(spelling.loose)))
-        candidates = [
-            *by_ending.get(spelling.loose, ()),
-            *(d for path in shorter for d in by_path.get(path, ())),
-        ]
-        for document in candidates:
-            if fit := spelling.fit(names[document]):
-                pairs[fit].append((key, document))
-    partners: dict[str, str] = {}
-    settled, ambiguous = set[str](), set[str]()
-    for fit in sorted(pairs, reverse=True):
-        free = [pair for pair in pairs[fit] if pair[0] not in settled and pair[1] not in partners]
-        key_counts, document_counts = Counter(k for k, _ in free), Counter(d for _, d in free)
-        for key, document in free:
-            if key_counts[key] == document_counts[document] == 1:
-                partners[document] = key
-            else:
-                ambiguous.add(key)
-            settled.add(key)
-    return [partners.get(document) for document in documents], ambiguous
 
 
 def _sheet_cells(data: bytes) -> list[Row]:
@@ -242,7 +164,7 @@ def _fields_and_rows(cells: list[Row]) -> tuple[list[str], dict[str, Row]]:
     names = list(map(field_name, header))
     first_filled = min(next(n for n, cell in enumerate(row) if cell) for row in (header, *body))
     key = names.index(KEY_HEADING) if KEY_HEADING in names else first_filled
-    if _Name.of(header[key]).stem != _Name.of(header[key]).exact[-1]:
+    if DocumentName.of(header[key]).stem != DocumentName.of(header[key]).exact[-1]:
         raise CaslineError(
             f"starts with the document '{header[key]}'. Add a header that names the columns."
         )

@@ -27,7 +27,7 @@ from ..extract.cql.syntax import (
     metadata_conditions,
 )
 from ..extract.scopes import WHOLE_TEXT
-from .corpora import Needs
+from .needs import Needs
 from .planning import find_matches
 from .segment import Segment
 from .subcorpus import TokenRanges

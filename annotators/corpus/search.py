@@ -8,17 +8,12 @@ from ...pipeline import Document, Pipeline
 from ...pipeline.data.document import PathLike
 from ...pipeline.runs.record import RunRecord
 from .concordance import Concordance, Hit, Label, as_label
-from .corpora import (
-    Inputs,
-    SegmentedCorpus,
-    StreamedCorpus,
-    as_pipeline,
-    checked_segments,
-    open_corpus,
-)
+from .corpora import Inputs, StreamedCorpus, as_pipeline, open_corpus
 from .extraction import extract_segment
 from .frequencies import FrequencyCounter
+from .needs import checked_segments
 from .query import CorpusQuery
+from .segment import SegmentedCorpus
 
 Names = str | Sequence[str] | None
 """Several fields: as a list, or separated by commas."""

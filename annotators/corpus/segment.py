@@ -4,10 +4,10 @@ An index is a series of stored segments. Files and documents become segments as 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import regex
@@ -259,3 +259,22 @@ def _joined_feature(parts: Sequence[LayerColumns], name: str, lexicon: Lexicon) 
         for part in parts
     ]
     return Feature(narrowed(np.concatenate(pieces)), lexicon)
+
+
+class SegmentedCorpus(Protocol):
+    """A corpus as segments that share a vocabulary. For files, the counts grow as they are read."""
+
+    title: str
+    documents: int
+    tokens: int
+    names: Counter[str]
+    """How many documents have each layer and feature."""
+    failures: list[dict[str, str]]
+    """The inputs that could not be read or annotated, as in a `RunRecord`."""
+
+    @property
+    def table_fields(self) -> list[str]:
+        """The fields of the user's metadata table."""
+
+    def segments(self) -> Iterator[Segment]:
+        """Yields the segments in the order of the inputs."""

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ...annotators.corpus.corpora import Needs, SegmentedCorpus
 from ...annotators.corpus.index import CorpusIndex
+from ...annotators.corpus.needs import Needs
+from ...annotators.corpus.segment import SegmentedCorpus
 from ...pipeline import CaslineError
 from ...pipeline.wording import counted, listed
 
