@@ -86,6 +86,12 @@ def test_the_yaml_has_the_steps_that_an_annotator_needs_before_it(here, java_cla
     assert names == ["whitespace_tokenizer", "sentence_splitter", *steps]
 
 
+def test_the_yaml_for_another_language_says_that_its_model_may_lack_features(here):
+    parser = f"{DKPRO}.maltparser.MaltParser"
+    assert "morph_tagger  # leave it out if" in checked(engine(parser, "mt"))
+    assert "morph_tagger\n" in checked(engine(parser, "de"))
+
+
 def test_a_ruta_script_leads_to_the_guide(here):
     write({"Main.ruta": "DECLARE Dose;"})
     assert "docs/guides/uima.md" in casline("check", "Main.ruta").err

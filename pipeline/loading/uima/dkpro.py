@@ -115,5 +115,7 @@ def _pipeline_yaml(annotators: Sequence[JavaAnnotator]) -> list[str]:
         replaced = [annotator.short_name for annotator in annotators if step in annotator.steps]
         remarks = [", ".join(dict.fromkeys(replaced)), _DIFFERENCES.get(step)]
         comment = f"  # {': '.join(filter(None, remarks))}" if replaced else ""
+        if step == "morph_tagger" and not (replaced or is_bundled):
+            comment = "  # leave it out if the model's treebank has no morphological features"
         lines.append(f"  - {step}{parameters.get(step, '')}{comment}")
     return lines
