@@ -3,8 +3,22 @@
 import re
 from decimal import Decimal
 
-_NUMBER = re.compile(r"[-+]?\d{1,18}(?:[.,]\d{1,18})?")
+_NUMBER = re.compile(r"[-+]?\d{1,18}(?:[.,]\d{1,18})?(?:[eE][-+]?\d\d?)?")
+_GROUPED_NUMBER = re.compile(
+    r"(?P<whole>[-+]?[1-9]\d{0,2}(?P<mark>[.,'’\s])\d{3}(?:(?P=mark)\d{3}){0,5})"
+    r"(?:(?!(?P=mark))[.,](?P<decimals>\d{1,18}))?"
+)
 _THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_MONTHS = (
+    *("jan|jän|ene", "f[eé][bv]", "mar|mär|maa|mrt", "a[pvb]r", "ma[iy]|mei", "jun|juin"),
+    *("jul|juil", "aug|ago|ao[uû]", "se[pt]", "o[ck]t|out", "nov", "d[eé][cz]|dic"),
+)
+"""How each month's name starts in the bundled languages."""
+_MONTH_NAME = "(?:" + "|".join(_MONTHS) + r")[^\W\d]{0,7}"
+_NAMED_DATE = re.compile(
+    rf"(?i)(?:(?P<day>\d\d?)(?:st|nd|rd|th|er)?[-. ]+(?:de )?)?(?P<month>{_MONTH_NAME})[-. ]+"
+    r"(?:de |(?P<day_after>\d\d?)(?:st|nd|rd|th)?,? )?(?P<year>\d{4})"
+)
 _DATES = (
     re.compile(r"(?<!\d)(?P<year>\d{4})[-/.](?P<month>\d\d?)(?!\d)(?:[-/.](?P<day>\d\d?))?"),
     re.compile(r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})"),
@@ -14,17 +28,26 @@ _DATES = (
 
 
 def as_number(value: str) -> Decimal | None:
-    """Returns a number that is written with a decimal point or comma, or else None.
+    """Returns a number such as `3,25`, `1,250.5`, `1 250` or `1.2E+03`, or else None.
 
     `12,345` gives None, since its comma may as well separate thousands.
     """
-    if not _NUMBER.fullmatch(value) or _THOUSANDS_OR_DECIMALS.fullmatch(value):
+    if _THOUSANDS_OR_DECIMALS.fullmatch(value):
         return None
-    return Decimal(value.replace(",", "."))
+    if _NUMBER.fullmatch(value):
+        return Decimal(value.replace(",", "."))
+    if grouped := _GROUPED_NUMBER.fullmatch(value):
+        whole, decimals = grouped["whole"].replace(grouped["mark"], ""), grouped["decimals"]
+        return Decimal(f"{whole}.{decimals}" if decimals else whole)
+    return None
 
 
 def date_parts(value: str) -> list[int]:
     """Returns the year in a date, then its month and day as far as they are unambiguous."""
+    if named := _NAMED_DATE.fullmatch(value):
+        month = next(n for n, name in enumerate(_MONTHS, 1) if re.match(name, named["month"], re.I))
+        day = named["day"] or named["day_after"]
+        return [int(named["year"]), month, *([int(day)] if day else [])]
     for pattern in _DATES:
         if match := pattern.search(value):
             parts = [int(match.groupdict().get(name) or 0) for name in ("year", "month", "day")]
