@@ -12,6 +12,7 @@ from ...pipeline.arrays.kernels import Array, bare_kernel, dot, ranges, run_of_e
 from ...pipeline.data.heads import NO_HEAD, OUTSIDE
 from ...pipeline.model import Part
 from ..neural.layers import ONE, Linear, log_softmax, pair_features, read_weights, tanh
+from .arguments import CoreArguments
 from .decoding import decode, score_offsets
 
 MAX_DISTANCE = 15
@@ -92,6 +93,7 @@ class BiaffineHeads:
         directions = arc_directions(np.array(MAX_DISTANCE), np.arange(DISTANCES))
         by_distance = read_weights(part, "distance.weight", DISTANCES, count)
         self._distance_bias = np.where(is_allowed[directions], by_distance, _RULED_OUT)
+        self._core_arguments = CoreArguments(self.relations)
 
     def parse(
         self,
@@ -117,10 +119,11 @@ class BiaffineHeads:
         relation_scores = self._score_relations(sides, np.arange(len(heads)), heads)
         lacks_relation = given.relations == NO_RELATION
         relations = np.where(lacks_relation, relation_scores.argmax(axis=1), given.relations)
+        self._core_arguments.relabel_repeated(relations, relation_scores, heads, lacks_relation)
         if not with_probabilities:
             return Parse(heads, relations)
         of_head = _head_probabilities(scores, heads, segment_starts)
-        of_relation = np.exp(log_softmax(relation_scores).max(axis=1))
+        of_relation = np.exp(log_softmax(relation_scores)[np.arange(len(heads)), relations.clip(0)])
         of_head[given.heads != NO_HEAD], of_relation[~lacks_relation] = 1, 1
         return Parse(heads, relations, of_head * of_relation)
 

@@ -109,6 +109,10 @@ def _chunk_tokens(document: Document, joins_appositions: bool) -> Array:
     tags = _classified(tokens.column("upos"), lambda tag: _TAG_CLASSES.get(tag, 0))
     characters, sentences = _characters(document), run_of_each_item(starts)
     tags[characters == ord("%")] = _NOUN
+    # A name's first word is its head, even if that is an adjective: `die Europäische Zentralbank`.
+    is_flat = _classified(tokens.column("deprel"), lambda relation: relation.startswith("flat")) > 0
+    name_heads = heads[is_flat & (tags == _NOUN) & (heads >= 0)]
+    tags[name_heads[tags[name_heads] == _ADJECTIVE]] = _NOUN
     is_detached = _detached_modifiers(heads, relations, tags, joins_appositions)
 
     def find_chunks(is_stranded: Array) -> Array:

@@ -13,6 +13,8 @@ from ...pipeline.arrays.kernels import Array
 _PERSON, _LOCATION = "PER", "LOC"
 _HYPHENS = frozenset("-‐‑")
 _DASHES = "-‐‑–—"
+_NEVER_LAST = ("ADP", "DET", "CCONJ")
+"""No name ends in such a word in lower case, as `the Southern District of` would."""
 _CERTAIN = 0.95
 """A mention of this confidence keeps its type, even if it is also part of a person's name."""
 _GIVEN_VOTE = 1e9
@@ -36,7 +38,7 @@ def whole_names(document: Document, mentions: Sequence[Mention], is_taken: Array
     text, begin, end = document.text, document.tokens.begin, document.tokens.end
     is_start = np.zeros(len(begin) + 1, np.bool_)
     is_start[document.sentence_starts()] = True
-    is_used = is_taken.copy()
+    is_used, upos = is_taken.copy(), document.tokens.column("upos")
 
     def word(token: int) -> str:
         return text[begin[token] : end[token]]
@@ -52,11 +54,16 @@ def whole_names(document: Document, mentions: Sequence[Mention], is_taken: Array
             and text[begin[right]].isupper()
         )
 
+    def cannot_end_name(token: int) -> bool:
+        return not word(token).strip(_DASHES) or (
+            word(token).islower() and upos[token] in _NEVER_LAST
+        )
+
     trimmed = []
     for first, last, label, confidence in mentions:
         while first <= last and not word(first).strip(_DASHES):
             first += 1
-        while first <= last and not word(last).strip(_DASHES):
+        while first <= last and cannot_end_name(last):
             last -= 1
         if first <= last:
             trimmed.append(Mention(first, last, label, confidence))

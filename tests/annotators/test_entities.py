@@ -63,6 +63,13 @@ def test_a_hyphenated_name_is_whole(segments, text, mentions, expected):
     assert texts_of(document, whole) == expected
 
 
+def test_a_name_does_not_end_in_a_preposition_or_an_article():
+    document = Pipeline.load("english")("He left the Southern District of the state for Hole In.")
+    mentions = [Mention(3, 6, "LOC", 0.9), Mention(9, 10, "LOC", 0.9)]
+    whole = whole_names(document, mentions, np.zeros(len(document.tokens), bool))
+    assert texts_of(document, whole) == [("Southern District", "LOC"), ("Hole In", "LOC")]
+
+
 @pytest.mark.parametrize(("confidence", "expected"), [(0.7, "PER"), (0.99, "LOC")])
 def test_a_surname_is_the_person_unless_it_is_certainly_not(confidence, expected):
     document = Document.from_words(["Jack", "London", "left", "London"])

@@ -46,6 +46,11 @@ def chunks(document):
             "Chef/NOUN/0/root und/CCONJ/3/cc Gründer/NOUN/1/conj Otto/PROPN/1/appos Kern/PROPN/4/flat",
             ["Chef", "Gründer", "Otto Kern"],
         ),
+        (
+            "de",
+            "Die/DET/2/det Europäische/ADJ/4/nsubj Zentralbank/PROPN/2/flat tagt/VERB/0/root",
+            ["Die Europäische Zentralbank"],
+        ),
         ("en", "my/PRON/2/nmod:poss friend/NOUN/0/root Ann/PROPN/2/appos", ["my friend", "Ann"]),
         (
             "es",
