@@ -1,6 +1,8 @@
 """Batching: many small documents are annotated as one, to pay for each kernel call only once."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -36,6 +38,21 @@ def batches(
             batch, total = [], 0
     if batch:
         yield batch
+
+
+@contextmanager
+def _garbage_collection_paused() -> Iterator[None]:
+    """Pauses the collector for code that makes thousands of objects and no garbage.
+
+    Each collection would move them to an older generation, which only a full collection frees.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _join_texts(documents: Sequence[Document]) -> tuple[Document, Array]:
@@ -130,6 +147,7 @@ class JoinedDocuments:
         edges = np.sort(np.concatenate([self.starts, *inner]))
         self.whole.tables["zone"] = Table("zone", edges[:-1], edges[1:])
 
+    @_garbage_collection_paused()
     def hand_back(self) -> None:
         """Gives each document its share of the annotations that were added to `whole`.
 
