@@ -114,7 +114,10 @@ def infer_roles(columns: list[list[str]], headings: list[str] | None) -> list[st
     else:
         roles = [UNKNOWN] * len(columns)
         is_counted = len(columns) > 1 and _is_counter(columns[0])
-        roles[: 1 + is_counted] = [SKIPPED, "word"] if is_counted else ["word"]
+        if is_counted:
+            roles[:2] = [SKIPPED, "word"]
+        else:
+            roles[1 if _has_labels_first(columns) else 0] = "word"
     if "word" not in roles or roles.count("word") > 1:
         raise AmbiguousError("which column holds the words")
     words = columns[roles.index("word")]
@@ -171,6 +174,13 @@ def _is_counter(column: list[str]) -> bool:
     return all(
         number == previous + 1 or number <= 1 for previous, number in itertools.pairwise(numbers)
     )
+
+
+def _has_labels_first(columns: list[list[str]]) -> bool:
+    """Returns whether BIO labels stand before the words, as in MIT's movie corpus."""
+    if len(columns) < 2 or _is_bio(columns[1]):
+        return False
+    return all(map(is_bio_label, columns[0])) and any(len(label) > 2 for label in columns[0])
 
 
 def _are_offsets(words: list[str], begins: list[str], ends: list[str]) -> bool:

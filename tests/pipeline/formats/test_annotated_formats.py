@@ -191,3 +191,10 @@ def test_what_a_format_changes_is_named_and_the_rest_comes_back(here, caplog):
     assert Document.read("a.vrt").select("name").values("identifier") == ["Q1", "Q1"]
     assert "has owner:T1 thing:T2" in (here / "a.ann").read_text()
     assert "no 'my.Dsoe'" in casline("convert", "a.vrt", "--to", "csv", "--layer", "my.Dsoe").err
+
+
+def test_labels_may_stand_before_their_words(here):
+    write({"movies.bio": "O\tfilms\nO\tby\nB-DIRECTOR\tAgnès\nI-DIRECTOR\tVarda\n"})
+    document = Document.read("movies.bio")
+    assert document.text.split() == ["films", "by", "Agnès", "Varda"]
+    assert [(name.text, name.value) for name in document.entities] == [("Agnès Varda", "DIRECTOR")]
