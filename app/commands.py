@@ -113,13 +113,12 @@ def _global_options(
     ] = False,
 ) -> None:
     """Declares the options that stand before any command."""
-    pass
 
 
 def _build_cli(arguments: list[str]) -> typer.Typer:
     """Returns the Typer application. Only the command that `arguments` names is imported."""
     cli = typer.Typer(
-        help="An NLP pipeline: tokenization, POS tagging, lemmatization, NER, rules and search.",
+        help="An NLP pipeline: tokenization, POS tagging, lemmatization, parsing, NER and search.",
         epilog="Example: casline run texts/ -o out/",
         callback=_global_options,
         no_args_is_help=True,

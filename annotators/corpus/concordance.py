@@ -181,7 +181,7 @@ class Concordance:
         return [as_label(row) or None for row in zip(*columns)] or [None] * len(targets)
 
     def _groups(self, segment: Segment, tokens: Array) -> list[Label]:
-        """Returns the labels of each token's group."""
+        """Returns each token's `Hit.group`."""
         if not self._grouping.fields:
             return [""] * len(tokens)
         numbers, labels = self._grouping.groups_at(segment, tokens), list(self._grouping.numbers)

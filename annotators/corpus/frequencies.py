@@ -63,7 +63,11 @@ def _dispersion(
 
 
 class FrequencyCounter:
-    """Counts the values of a query's hits. A part is what one document has of one group."""
+    """Counts the values of a query's hits, by group.
+
+    DP compares the hits' spread over corpus parts. A part is what one document has of one group,
+    such as one speaker's turns in one debate, and a run is an unbroken range of a part's tokens.
+    """
 
     def __init__(self, query: CorpusQuery, count: Sequence[str], by: Sequence[str] = ()) -> None:
         """Without `count`, each group gets one row; without `by` either, words are counted."""
@@ -120,7 +124,8 @@ class FrequencyCounter:
     def group_totals(self) -> list[GroupTotal]:
         """Returns all groups in order, with their hits and tokens."""
         run_parts, run_hits = np.concatenate(self._run_parts), np.concatenate(self._run_hits)
-        hits = self._sum_by_group(np.bincount(run_parts, run_hits, self._parts))
+        hits_per_part = np.bincount(run_parts, weights=run_hits, minlength=self._parts)
+        hits = self._sum_by_group(hits_per_part)
         sizes = self._sum_by_group(np.concatenate(self._part_sizes))
         totals = list(map(GroupTotal, self.grouping.numbers, hits.tolist(), sizes.tolist()))
         return [totals[number] for number in self.grouping.ranks().argsort().tolist()]

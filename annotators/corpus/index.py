@@ -45,7 +45,7 @@ class Manifest:
     """The number of documents in each segment."""
     tokens: int = 0
     names: dict[str, int] = field(default_factory=dict)
-    """How many documents have each layer and feature."""
+    """How many documents have each layer and feature, such as `lemma` or `text.year`."""
     failures: list[dict[str, str]] = field(default_factory=list)
     """The inputs that are missing from the index, as in a `RunRecord`."""
     annotates_all: bool = False

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _OPTIONAL_LAYERS = ("token", "sentence", "multiword", *ZONES)
 """A document without any of these simply has no match."""
 _ROLES_OF_FULL = ("head", "deprel", "morph", "name", "chunk")
+"""What `-p full` adds to the default pipeline."""
 
 
 class Needs:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from ...pipeline import CaslineError
 from ...pipeline.errors import suggest
-
-Row = list[str]
+from ...pipeline.files.rows import Row
 
 # Headings of the term column. One of an earlier group wins over one of a later group.
 _TERM = {"term", "terms", "begriff", "terme", "término", "termino", "termo"}

@@ -131,8 +131,11 @@ def choose_nominal(lexicon: Lexicon, word: str, model: ModelLemmas, tags: str) -
     return model.best
 
 
-def choose_without_rules(lexicon: Lexicon, word: str, model: ModelLemmas) -> str:
-    """Returns the lemma of a word in a language whose verbs the lexicon cannot recognize."""
+def choose_by_listing(lexicon: Lexicon, word: str, model: ModelLemmas) -> str:
+    """Returns a word's lemma by what the lexicon lists for it, whatever its POS tag.
+
+    It serves the languages whose verbs the lexicon cannot recognize.
+    """
     if model.is_listed:
         return model.best
     form = word.lower() if model.best.islower() else word

@@ -12,9 +12,9 @@ from ..learning.words import dehyphenate, normalize_word
 from .choice import (
     VERB_CLASSES,
     ModelLemmas,
+    choose_by_listing,
     choose_nominal,
     choose_verb,
-    choose_without_rules,
     evident_lemma,
 )
 from .compounds import CompoundMarker
@@ -218,7 +218,7 @@ class Lemmas:
         plain = compounds.unmark(lemma, word) if compounds else lemma
         model = ModelLemmas(plain, bool(listed), self._guesses(word, main), main.known)
         if not lexicon.rules.source or kind not in OPEN_CLASSES:
-            chosen = choose_without_rules(lexicon, word, model)
+            chosen = choose_by_listing(lexicon, word, model)
         elif kind in VERB_CLASSES:
             chosen = choose_verb(lexicon, word, model, group.tags)
             if compounds and lexicon.is_infinitive(chosen) and (chosen != plain or not listed):

@@ -13,13 +13,12 @@ from ...annotators.corpus.tables import ResultColumn, ResultTable
 from ...annotators.extract.cql.lexicon import Lexicon
 from ...pipeline.arrays.index import Index
 from ...pipeline.arrays.kernels import Array
-from ...pipeline.formats.tables import as_cell, csv_lines
+from ...pipeline.formats.tables import NEEDS_QUOTES, as_cell, csv_lines
 
 _WIDEST_COLUMN, _NAME_WIDTH, _FIELD_WIDTH = 60, 24, 20
 _MEASURED_LINES = 200
 """The lines of a concordance from which the widths of its metadata columns are taken."""
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
-_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _MAY_START_FORMULA = re.compile(r"\s|[=+@-]")
 
 
@@ -58,7 +57,7 @@ def _csv_pieces(column: ResultColumn, end: str) -> list[Phrases]:
     needs_quotes, may_start_formula = np.zeros((2, len(words)), np.bool_)
     for code, word in enumerate(words):
         if not word.isalnum():
-            needs_quotes[code] = bool(_NEEDS_QUOTES.search(word))
+            needs_quotes[code] = bool(NEEDS_QUOTES.search(word))
             may_start_formula[code] = bool(_MAY_START_FORMULA.match(word))
     is_quoted = column.sums(needs_quotes) > 0
     is_guarded = np.zeros(len(is_quoted), np.int32)

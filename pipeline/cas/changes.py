@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays.kernels import Array
 from ..data.column import AnyColumn, Column, concatenate
 from ..data.table import FINAL, Attachment, Table, subtypes_of
-from ..typesystem.types import FS_ARRAY, INFERRED, SOFA, TypeSystem, element_range
+from ..typesystem.types import FS_ARRAY, INFERRED, RELATION_ENDS, SOFA, TypeSystem, element_range
 from .blocks import Cells, Lists, Patch, StructureBlock, cells_at
 from .cas import Cas
 from .headers import header_patches, stale_metadata
@@ -18,9 +18,6 @@ from .scanner import FIRST_ENTRY, read_number_lists
 from .structures import PLAIN_ID, Structures
 from .values import PLACE
 from .view import View
-
-_RELATION_ENDS = ("Governor", "Dependent")
-"""The features that a DKPro or INCEpTION relation cannot do without."""
 
 
 class Changes:
@@ -168,7 +165,7 @@ class Changes:
         structures = self.structures
         notes = self._keep_possibly_referenced()
         for type_name, name in self._features_with_ids():
-            if name in _RELATION_ENDS:
+            if name in RELATION_ENDS:
                 numbers = self._unpatched(type_name, name)
                 targets = structures.targets(numbers, name)
                 self.is_deleted[numbers[(targets >= 0) & self.is_deleted[targets]]] = True

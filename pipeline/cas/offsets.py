@@ -5,6 +5,11 @@ import numpy as np
 from ..arrays.kernels import Array, code_points, windows
 
 
+def utf16_length(text: str) -> int:
+    """Returns the number of UTF-16 units in a text."""
+    return len(text.encode("utf-16-le", "replace")) // 2
+
+
 class Offsets:
     """Converts the offsets of one text between code points and UTF-16 units."""
 

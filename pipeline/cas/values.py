@@ -15,6 +15,7 @@ from ..typesystem.types import (
     BYTE_ARRAY,
     INFERRED,
     LISTS,
+    RELATION_ENDS,
     STRING,
     TOP,
     Feature,
@@ -28,8 +29,6 @@ if TYPE_CHECKING:
 
 PLACE = ("sofa", "begin", "end")
 _NEVER_EMPTY = ("pos", "upos", "lemma", "stem")
-_RELATION_ENDS = ("Governor", "Dependent")
-"""INCEpTION and DKPro Core use these names for nothing but the ends of relations."""
 _OWN_REFERENCES = {
     "Event": ("trigger", "arguments"),
     "Equivalence": ("members",),
@@ -125,7 +124,7 @@ class ColumnReader:
                 types = self.structures.types(numbers[gaps]).texts()
                 column = _filled(column, gaps, list(map(implied.get, types)))
         if role == "upos":
-            column = Column(column.codes, column.strings.mapped(_renamed, _renamed))
+            column = Column(column.codes, column.strings.mapped(_with_cconj, _with_cconj))
         if role == mapping.itemized:
             gaps = np.flatnonzero(~column.is_set() & (numbers >= 0))
             column = _filled(column, gaps, self._joined_items(numbers[gaps], feature))
@@ -134,10 +133,8 @@ class ColumnReader:
     def _joined_items(self, numbers: Array, but: str) -> list[str | None]:
         """Returns each structure's features, except `but`, as a CoNLL-U FEATS string, or None."""
         types = self.structures.types_among(numbers)
-        used = {name for type_name in types for name in self.structures.used[type_name]} - {
-            *PLACE,
-            but,
-        }
+        used = {name for type_name in types for name in self.structures.used[type_name]}
+        used -= {*PLACE, but}
         items: list[list[str]] = [[] for _ in numbers]
         for name in sorted(used, key=str.lower):
             for row_items, text in zip(items, self.structures.column(numbers, name).texts()):
@@ -163,7 +160,7 @@ class ColumnReader:
         """
         package, _, short_name = type_name.rpartition(".")
         is_ours = package == f"{CASLINE_PACKAGE}.layer"
-        if name in _RELATION_ENDS or (is_ours and name in _OWN_REFERENCES.get(short_name, ())):
+        if name in RELATION_ENDS or (is_ours and name in _OWN_REFERENCES.get(short_name, ())):
             return True
         structures = self.structures
         targets = structures.targets(structures.of_types([type_name]), name)
@@ -272,7 +269,7 @@ class ColumnReader:
         return [None if target < 0 else self.cas.structure(target) for target in targets.tolist()]
 
 
-def _renamed(tags: list[str]) -> list[str]:
+def _with_cconj(tags: list[str]) -> list[str]:
     """Returns UPOS tags with CONJ, which DKPro keeps from Universal Dependencies 1, as CCONJ."""
     return ["CCONJ" if tag == "CONJ" else tag for tag in tags]
 

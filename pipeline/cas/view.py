@@ -201,9 +201,8 @@ class View:
     ) -> None:
         """Makes these structures of the file the attached annotations of these rows."""
         cas, attached = self.cas, attachment(self.document, table, part)
-        for number in numbers[
-            cas.location[0].take(numbers) >= 0
-        ].tolist():  # it was selected on its own
+        selected_before = numbers[cas.location[0].take(numbers) >= 0]
+        for number in selected_before.tolist():
             former = cas.tables[cas.location[0, number]][1]
             if former.name in self.document.tables:
                 former.flag(cas.location[1, [number]], HIDDEN)

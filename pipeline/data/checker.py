@@ -154,9 +154,8 @@ class Checker:
             is_fit = False
         else:
             kind = kind_of([value])
-            is_text = (
-                range_type.kind is str and not self.schema.is_strict
-            )  # anything can be spelled
+            # Any scalar can be written as a string.
+            is_text = range_type.kind is str and not self.schema.is_strict
             is_fit = kind is range_type.kind or (kind, range_type.kind) == (int, float) or is_text
         if not is_fit:
             return f"its range is {range_name}"

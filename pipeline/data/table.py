@@ -31,7 +31,7 @@ CASCADES = 8
 NO_ORIGINS = np.zeros(0, np.int64)
 
 
-class ColumnReader(Protocol):
+class FileColumns(Protocol):
     """The file that a table's rows came from. It parses a column when that is first asked for."""
 
     def read(self, table: "Table", name: str) -> AnyColumn: ...
@@ -55,7 +55,7 @@ class Table:
     # Most tables keep these defaults, and a batch of short texts makes thousands of tables.
     mapping: TypeMapping | None = None
     """The UIMA type and feature names that a type map gives this layer."""
-    reader: ColumnReader | None = None
+    reader: FileColumns | None = None
     origins: Array = NO_ORIGINS
     """For the rows that came from a CAS file: each one's structure number there, or -1."""
     words: Column | None = None

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..cas.offsets import Offsets
+from ..cas.offsets import Offsets, utf16_length
 from ..config.languages import language_of, languages
 from ..errors import CaslineError, suggest
 from ..files.decoding import UNDECODED, replace_stray_bytes
@@ -143,7 +143,7 @@ def _parse_span(span: Any) -> tuple[int, int, str] | None:
 def _entities(spans: list[Any], text: str, field: str, notes: list[str]) -> list[dict[str, Any]]:
     """Returns the spans as entities with checked offsets, in code points."""
     begins, ends, labels = zip(*filter(None, map(_parse_span, spans))) if spans else ((), (), ())
-    offsets, units = list(zip(begins, ends)), len(text.encode("utf-16-le", "replace")) // 2
+    offsets, units = list(zip(begins, ends)), utf16_length(text)
     # Tools that run in a browser may count an emoji as two, which shifts all the spans after it.
     if units > len(text) and all(0 <= begin <= end <= units for begin, end in offsets):
         points = Offsets.of(text).points(np.array(offsets, np.int64).ravel()).tolist()

@@ -35,7 +35,7 @@ Parts = Callable[[], Iterable[bytes]]
 _FIRST_COLUMNS = {"document": "str", "begin": "int", "end": "int", "text": "str"}
 _CODE = np.dtype("<i4")
 _PARQUET_GROUP_ROWS, _CSV_GROUP_ROWS = 200_000, 10_000
-_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _FORMULA = re.compile(r"[\t\r]|\s*[=+@-](?![\d.,]*$)(?![-+=]*$)")
 """What a spreadsheet would run. A number or a row of signs is harmless."""
 
@@ -192,7 +192,7 @@ def _csv_fields(values: list[Any], kind: str) -> list[str]:
 
 def _quoted(cell: str) -> str:
     """Returns a cell in quotes if it holds a comma, a quote or a line break."""
-    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
+    return '"' + cell.replace('"', '""') + '"' if NEEDS_QUOTES.search(cell) else cell
 
 
 def _join_csv(parts: Parts, stream: Any, is_file: bool, fields: Sequence[str] = ()) -> None:

@@ -17,6 +17,8 @@ BYTE_ARRAY = "uima.cas.ByteArray"
 STRING_ARRAY = "uima.cas.StringArray"
 ANNOTATION_BASE = "uima.cas.AnnotationBase"
 ANNOTATION = "uima.tcas.Annotation"
+RELATION_ENDS = ("Governor", "Dependent")
+"""INCEpTION and DKPro Core give every relation these two features, and nothing else has them."""
 DOCUMENT_ANNOTATION = "uima.tcas.DocumentAnnotation"
 PRIMITIVE_TYPES: dict[str, type] = {
     STRING: str,

@@ -2,6 +2,8 @@
 
 A table is filled from the last position to the first: for each state, the farthest end that can be
 reached from there. A state's successors at the same position have lower numbers, so one sweep does.
+
+A stretch is a range of positions that no match may leave, such as a sentence or a `within` span.
 """
 
 from collections import deque

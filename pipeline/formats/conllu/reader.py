@@ -114,6 +114,7 @@ class _Reader:
         self.layers = {name: _PendingLayer() for name in names}
         self.tokens = self.layers["token"]
         self.last_misc: tuple[dict[str, Any], int] | None = None
+        """The features of the last token or multiword token, with its MISC, and where it ends."""
         self.is_in_paragraph = False
 
     def _append(self, text: str) -> int:
@@ -133,20 +134,23 @@ class _Reader:
         span = self.tokens.spans[first][0], self.tokens.spans[-1][1]
         text = on_one_line("".join(self.pieces[text_start:]))
         comments = [_with_placeholder(line, comment_values, text) for line in sentence.comments]
-        is_default = comment_values.get("sent_id") and comments == usual_comments(
-            "newpar" in comment_values
-        )
+        usual = usual_comments("newpar" in comment_values)
+        is_default = comment_values.get("sent_id") and comments == usual
         stored = None if is_default else "\n".join(comments)
         self.layers["sentence"].add(span, {"id": comment_values.get("sent_id"), "comments": stored})
+        self._extend_paragraph(span, comment_values)
+        self._add_syntax(sentence, first)
+
+    def _extend_paragraph(self, span: tuple[int, int], comment_values: dict[str, Any]) -> None:
+        """Puts a sentence into a paragraph: `# newpar` opens one, and `# newdoc` ends the last."""
         paragraphs = self.layers["paragraph"]
         if "newpar" in comment_values:
             paragraphs.add(span, {"id": comment_values["newpar"]})
-        self.is_in_paragraph = "newpar" in comment_values or (
-            self.is_in_paragraph and "newdoc" not in comment_values
-        )
+            self.is_in_paragraph = True
+        elif "newdoc" in comment_values:
+            self.is_in_paragraph = False
         if self.is_in_paragraph:
             paragraphs.spans[-1] = paragraphs.spans[-1][0], span[1]
-        self._add_syntax(sentence, first)
 
     def _add_words(self, sentence: _Sentence) -> None:
         """Appends a sentence's text, and adds its tokens and multiword tokens."""

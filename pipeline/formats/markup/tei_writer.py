@@ -90,9 +90,8 @@ class Original(NamedTuple):
 def write_tei(document: Document) -> Output:
     """Returns the document as TEI: its input file with the annotations added, or a new file."""
     data, encoding, profile = document.original or _minimal_tei(document)
-    encoding = _BOM_ENCODINGS.get(
-        data[:2], encoding
-    )  # under which a byte order mark stays as it is
+    # An encoding that names the byte order leaves the file's mark as it is.
+    encoding = _BOM_ENCODINGS.get(data[:2], encoding)
     if encoding in ("utf-8-sig", "ascii") and not _declares_other_encoding(data):
         encoding = "utf-8"
     source = data.decode(encoding.removesuffix("-sig"), "surrogateescape")

@@ -77,12 +77,12 @@ def _arc_ends(layer: Layer) -> tuple[str, str | None] | None:
 def _mark_given(rows: list[dict[str, Any]], layer: Layer) -> None:
     """Adds the key GIVEN to the JSON rows of the annotations that came from the input file."""
     document, [table] = layer.document, layer.tables
-    brought = document.input_snapshot or InputSnapshot.of(document.tables, ())
-    for row, is_given in zip(rows, brought.rows(table)[layer.rows].tolist()):
+    snapshot = document.input_snapshot or InputSnapshot.of(document.tables, ())
+    for row, is_given in zip(rows, snapshot.rows(table)[layer.rows].tolist()):
         if is_given:
             row[GIVEN] = []
     for feature in layer.features if table.name == "token" else ():
-        for row, is_given in zip(rows, brought.rows_with(table, feature)[layer.rows].tolist()):
+        for row, is_given in zip(rows, snapshot.rows_with(table, feature)[layer.rows].tolist()):
             if is_given and feature in row:
                 row[GIVEN].append(feature)
     for row in rows:  # a tagger is sure of a tag that it was given, which says nothing

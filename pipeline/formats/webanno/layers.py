@@ -13,13 +13,13 @@ from ...data.layer import Layer
 from ...data.roles import SEGMENTS, is_shown
 from ...typesystem.maps import TypeMapping, built_in_maps
 from ...typesystem.schema import dkpro_features
-from ...typesystem.types import ANNOTATION
+from ...typesystem.types import ANNOTATION, RELATION_ENDS
 from ..tokens import relation_ends
-from .syntax import CHAIN_FEATURES, CHAINS, RELATIONS, SPANS, LayerDeclaration, Slot
+from .syntax import CHAIN_FEATURES, CHAINS, RELATIONS, SPANS, LayerDeclaration, Slot, chain_type
 
 Key = tuple[str, int]
 """What identifies an annotation: the name of its table, and its row."""
-_ENDS, _ENHANCED_ENDS = ("Governor", "Dependent"), ("governor", "dependent")
+_ENHANCED_ENDS = ("governor", "dependent")
 _DKPRO_MODULES = ("coref", "lexmorph", "metadata", "ner", "segmentation", "semantics", "syntax")
 _BUILT_INTO_INCEPTION = (
     *(f"de.tudarmstadt.ukp.dkpro.core.api.{name}." for name in (*_DKPRO_MODULES, "transform")),
@@ -172,7 +172,7 @@ class TsvLayers:
             self._merge(
                 LayerDeclaration(CHAINS, type_name, list(CHAIN_FEATURES)), list(self._links(layer))
             )
-            chain = f"{name.removesuffix('Link')}Chain"
+            chain = chain_type(name)
             self.held |= {name, chain, f"{chain}:first", *(f"{name}:{f}" for f in layer.features)}
             return
         uima_names, constants = (mapping.features, mapping.constants) if mapping else ({}, {})
@@ -206,7 +206,7 @@ class TsvLayers:
         """
         if declared.type == self._dependency_type:
             declared.kind, declared.base = RELATIONS, self._pos_type
-            return _ENHANCED_ENDS if _ENHANCED_ENDS[0] in layer.features else _ENDS
+            return _ENHANCED_ENDS if _ENHANCED_ENDS[0] in layer.features else RELATION_ENDS
         ends = relation_ends(layer)
         bases = self._target_types([target for end in ends or () for target in layer.values(end)])
         if len(bases) != 1 or "" in bases:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...cas.offsets import utf16_length
 from ...errors import CaslineError
 from ...files.decoding import lines
 from ...typesystem.maps import built_in_maps
@@ -18,6 +19,7 @@ from .syntax import (
     SPANS,
     LayerDeclaration,
     Slot,
+    chain_type,
     split,
     unescaped,
     unescaped_java,
@@ -26,10 +28,6 @@ from .syntax import (
 
 _ROW = re.compile(r"(\d{1,9}-\d{1,9}(?:\.\d{1,9})?)\t(\d{1,10})-(\d{1,10})\t")
 _MAX_TRAILING_SPACES = 1000
-
-
-def utf16_length(text: str) -> int:
-    return len(text.encode("utf-16-le", "replace")) // 2
 
 
 @dataclass(slots=True)
@@ -359,11 +357,6 @@ class TsvParser:
             for link, following in itertools.pairwise(links):
                 link.features["next"] = following
             self._add(chain_type(layer.type), None, first=links[0])
-
-
-def chain_type(link_type: str) -> str:
-    """Returns the name of the chain type for a link type: `XChain` for `XLink`."""
-    return f"{link_type.removesuffix('Link')}Chain"
 
 
 def _stacked(columns: list[list[str]], is_targets: list[bool]) -> list[tuple[int, list[str]]]:

@@ -15,6 +15,7 @@ from ...typesystem.types import (
     ANNOTATION,
     ANNOTATION_BASE,
     FS_ARRAY,
+    RELATION_ENDS,
     STRING,
     TOP,
     Feature,
@@ -22,8 +23,8 @@ from ...typesystem.types import (
 )
 from ..base import Input
 from ..uima import read_xmi
-from .parser import TsvParser, chain_type
-from .syntax import CHAINS, RELATIONS, LayerDeclaration, Slot
+from .parser import TsvParser
+from .syntax import CHAINS, RELATIONS, LayerDeclaration, Slot, chain_type
 
 _SOFA = 1
 
@@ -63,7 +64,7 @@ def _declare(types: TypeSystem, layer: LayerDeclaration) -> None:
         else:
             features[feature] = Feature(STRING)
     if layer.kind == RELATIONS:
-        features |= dict.fromkeys(("Governor", "Dependent"), Feature(ANNOTATION))
+        features |= dict.fromkeys(RELATION_ENDS, Feature(ANNOTATION))
     if layer.kind == CHAINS:
         features["next"] = Feature(layer.type)
     declare(layer.type, ANNOTATION, features)

@@ -114,3 +114,8 @@ def split(cell: str, separator: str) -> list[str]:
             parts.append(cell[start : match.start()])
             start = match.end()
     return [*parts, cell[start:]]
+
+
+def chain_type(link_type: str) -> str:
+    """Returns the name of the chain type for a link type: `XChain` for `XLink`."""
+    return f"{link_type.removesuffix('Link')}Chain"
