@@ -39,13 +39,14 @@ def validate_rules(rule_class: type[R], written: Any, place: str) -> list[tuple[
     """
     rules = []
     for number, fields in enumerate(written if isinstance(written, list) else [written]):
-        rule_place = place_of(written, number, place)
+        entry_place = place_of(written, number, place)
         rule = validate(
-            rule_class, fields if isinstance(fields, dict) else {"match": fields}, rule_place
+            rule_class, fields if isinstance(fields, dict) else {"match": fields}, entry_place
         )
-        line = place_of(fields, "match", rule_place)
-        name = rule.name or (PurePath(line).name if line != place else f"rule {number + 1}")
-        rule_place = f"{line}: rule {rule.name or number + 1}"
+        match_place = place_of(fields, "match", entry_place)
+        has_line = match_place != place  # a rule that was given in Python has none
+        name = rule.name or (PurePath(match_place).name if has_line else f"rule {number + 1}")
+        rule_place = f"{match_place}: rule {rule.name or number + 1}"
         if "\b" in rule.match:
             raise CaslineError(
                 f"{rule_place}: in double quotes, \\b is a backspace. Use single quotes."

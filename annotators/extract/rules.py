@@ -115,9 +115,8 @@ class RuleMatches:
             annotation and annotation[feature] is not None for annotation in annotations
         )
         if has_feature or feature not in tokens.features:
-            return [annotation and annotation[feature] for annotation in annotations] or [
-                None
-            ] * len(self)
+            own_values = [annotation and annotation[feature] for annotation in annotations]
+            return own_values or [None] * len(self)
         values, spans = tokens.column(feature).texts(), self.groups[group]
         firsts = np.searchsorted(tokens.end, spans[:, 0], "right")
         rows = zip(firsts, np.searchsorted(tokens.begin, spans[:, 1]))

@@ -164,10 +164,10 @@ class PairFeatures:
         keys = np.unique(self._labels, return_inverse=True)[1] * len(self._labels)
         return keys, np.sort(keys + np.arange(len(keys)))
 
-    def _count_between(self, left: Array, right: Array, like: Array) -> Array:
-        """Returns how many spans between `left` and `right` have the label of `like`, up to 2."""
-        keys, ranks = self._label_ranks
-        count = ranks.searchsorted(keys[like] + right) - ranks.searchsorted(keys[like] + left + 1)
+    def _count_between(self, left: Array, right: Array, ends: Array) -> Array:
+        """Counts, up to 2, the spans between each pair that are labelled like one of its `ends`."""
+        keys, ranks = self._label_ranks  # in which one label's spans are adjacent, in text order
+        count = ranks.searchsorted(keys[ends] + right) - ranks.searchsorted(keys[ends] + left + 1)
         return np.asarray(count.clip(0, 2))
 
     @cached_property
