@@ -51,6 +51,8 @@ class LexiconRules:
         """Whether the lexicon replaces a training corpus's verb lemma that is no infinitive."""
         self.verbs_before: dict[str, str] = settings.get("verbs_before", {})
         """The next words, or next universal tags, with which a verb wins in the same way."""
+        self.genitive_prepositions = frozenset(settings.get("genitive_prepositions", "").split())
+        """If there are any, a name loses a genitive's `s` only where a genitive can stand."""
         self.particle_tags = re.compile(settings.get("particle_tags", _NEVER))
         self.finite_tags = re.compile(settings.get("finite_tags", _NEVER))
         """The fine tags of a separable verb's particle, and of the verb that it has left."""

@@ -1,4 +1,4 @@
-"""Lemmas that depend on other words of the sentence: separable verbs, and some homographs."""
+"""Lemmas that depend on other words of the sentence: separable verbs, homographs, genitives."""
 
 from collections.abc import Callable, Iterator
 
@@ -12,9 +12,14 @@ from ..learning.words import normalize_word
 
 _MAX_DISTANCE = 40
 """How many tokens may stand between a verb and its particle."""
+_LONGEST_NAME = 4
 _NOUN_PHRASE = ("DET", "NOUN", "PROPN", "PRON", "NUM", "ADJ", "SYM", "X")
 _VERBS = ("VERB", "AUX")
 _INFINITIVE_MARKER = "te"
+_BEFORE_NO_GENITIVE = ("ADP", "ADV", "PRON", "SCONJ", *_VERBS)
+_AFTER_NO_GENITIVE = ("ADP", "CCONJ", "DET", "PRON", "SCONJ", *_VERBS)
+"""A name between such words has no noun beside it that it could be the genitive attribute of."""
+_CLAUSE_ENDS = (".", ",", "!", "?", ":", ";")
 
 
 class SentenceContext:
@@ -35,6 +40,8 @@ class SentenceContext:
         self._particles = self._rules.particles | self._rules.other_particles
         # The results of a test are cached for as long as its function object lives.
         self._is_homograph = lambda word: word.lower() in self._homographs
+        self._ends_in_s = lambda word: word.endswith("s")
+        self._is_name_tag = lambda tag: tag == "PROPN"
         self._is_particle = lambda word: word in self._particles
         self._is_particle_tag = lambda tag: self._rules.particle_tags.match(tag)
         self._is_finite_tag = lambda tag: self._rules.finite_tags.match(tag)
@@ -43,6 +50,8 @@ class SentenceContext:
         """Yields the row and the new lemma of each token whose lemma in `lemmas` must change."""
         if self._homographs:
             yield from self._verbs_by_next_word(document)
+        if self._rules.genitive_prepositions:
+            yield from self._names_with_their_s(document, lemmas)
         if self._verb_mark is not None:
             yield from self._separable_verbs(document, lemmas)
 
@@ -56,6 +65,29 @@ class SentenceContext:
             is_article = following == "a" and upos[row + 1] == "DET"
             if upos[row] in _VERBS and not is_article and cue in self._next_words[verb]:
                 yield row, verb
+
+    def _names_with_their_s(self, document: Document, lemmas: Column) -> Iterator[tuple[int, str]]:
+        """Yields each name whose lemma lost an `s` that can be no genitive's: `Siemens baut`."""
+        words, upos = document.words, document.tokens.column("upos")
+        rows = np.flatnonzero(_mask(words, self._ends_in_s) & _mask(upos, self._is_name_tag))
+        starts = document.sentence_starts()
+        sentences = np.searchsorted(starts, rows, "right")
+        edges = starts[sentences - 1].tolist(), starts[sentences].tolist()
+        for row, start, end in zip(rows.tolist(), *edges):
+            if lemmas[row] != words[row][:-1]:
+                continue
+            before, after = row - 1, row + 1
+            while before >= max(start, row - _LONGEST_NAME) and upos[before] == "PROPN":
+                before -= 1
+            may_follow_its_head = before >= start and (
+                upos[before] not in _BEFORE_NO_GENITIVE
+                or words[before].lower() in self._rules.genitive_prepositions
+            )
+            may_precede_its_head = after < end and not (
+                upos[after] in _AFTER_NO_GENITIVE or words[after] in _CLAUSE_ENDS
+            )
+            if not (may_follow_its_head or may_precede_its_head):
+                yield row, words[row]
 
     def _separable_verbs(self, document: Document, lemmas: Column) -> Iterator[tuple[int, str]]:
         """Yields each verb whose particle stands apart, with the particle in its lemma."""

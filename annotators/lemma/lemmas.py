@@ -190,11 +190,12 @@ class Lemmas:
         `listed` is the lemma that the training data gave the word, if any.
         """
         lexicon, kind = self._lexicon, group.word_class
+        exceptions = lexicon.rules.words.get(kind) if lexicon else None
+        if exceptions and (exception := exceptions.get(word.lower())):
+            return exception
         if lexicon is None or kind in _UNINFLECTED:
             return listed or self._guess(word, group)
         rules, main = lexicon.rules, group.open_classes[0]
-        if kind in rules.words and (exception := rules.words[kind].get(word.lower())):
-            return exception
         is_open = kind in self._lexicon_classes
         if is_open and rules.source and not rules.needs_spelling(word):
             evident = evident_lemma(lexicon, word, kind, group.tags, main.known)

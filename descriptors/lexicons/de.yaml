@@ -30,6 +30,7 @@ verbs:
   gestehen: gestanden
 tags_of_verbs: {hören: VVPP}
 words:
+  PROPN: {Hans: hans, Nils: nils, Mats: mats, Nicolas: nicolas, Siemens: siemens, Reuters: reuters}
   ADJ:
     leise: leise leisen leiser leises leisem
   PRON:
@@ -69,5 +70,9 @@ respellings:
   - ['ue', 'ü']
   - ['(?<=h)n$', 'en']
   - ['ülf', 'ilf']
+genitive_prepositions: >-
+  wegen während trotz statt anstatt anstelle seitens zugunsten angesichts aufgrund infolge mithilfe dank bezüglich
+  hinsichtlich einschließlich innerhalb außerhalb oberhalb unterhalb jenseits diesseits unweit entlang inmitten
+  nördlich südlich östlich westlich
 particle_tags: PTKVZ
 finite_tags: V.(FIN|IMP)

@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from casline import CaslineError, Document
+from casline import CaslineError, Document, Pipeline
 from casline.annotators.learning.lexicon import load_lexicon
 from casline.annotators.learning.spelling import LexiconFeatures
 from casline.annotators.lemma.learn import LemmaEntry, learn_lemmas
@@ -98,6 +98,21 @@ def test_new_dutch_plurals_follow_the_spelling_rules():
     group = lemmas.group_of(*tag, features)
     plurals = ["planten", "bomen", "potten", "ziekten"]
     assert [lemmas.lemma(word, group) for word in plurals] == ["plant", "boom", "pot", "ziekte"]
+
+
+@pytest.mark.parametrize(
+    ("text", "lemma"),
+    [
+        ("Das sagte Sanders.", "Sanders"),
+        ("Er arbeitet seit Jahren bei Lloyds und lebt hier.", "Lloyds"),
+        ("Gestern kam Hans Berger.", "Hans"),
+        ("Wir kennen Goethes Werke.", "Goethe"),
+        ("Wir kennen die Werke Goethes.", "Goethe"),
+        ("Sie leben außerhalb Deutschlands.", "Deutschland"),
+    ],
+)
+def test_a_german_name_loses_its_s_only_as_a_genitive(text, lemma):
+    assert lemma in Pipeline.load("german")(text).tokens.values("lemma")
 
 
 def test_german_verbs_get_their_particles_on_request(tmp_path):
