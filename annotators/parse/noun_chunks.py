@@ -109,10 +109,7 @@ def _chunk_tokens(document: Document, joins_appositions: bool) -> Array:
     tags = _classified(tokens.column("upos"), lambda tag: _TAG_CLASSES.get(tag, 0))
     characters, sentences = _characters(document), run_of_each_item(starts)
     tags[characters == ord("%")] = _NOUN
-    # A name's first word is its head, even if that is an adjective: `die Europäische Zentralbank`.
-    is_flat = _classified(tokens.column("deprel"), lambda relation: relation.startswith("flat")) > 0
-    name_heads = heads[is_flat & (tags == _NOUN) & (heads >= 0)]
-    tags[name_heads[tags[name_heads] == _ADJECTIVE]] = _NOUN
+    _mend_names(document.tokens.column("deprel"), heads, relations, tags)
     is_detached = _detached_modifiers(heads, relations, tags, joins_appositions)
 
     def find_chunks(is_stranded: Array) -> Array:
@@ -129,6 +126,19 @@ def _chunk_tokens(document: Document, joins_appositions: bool) -> Array:
     is_stranded = (tags == _NOUN) & (depths.cumsum()[:-1] == 0)
     is_stranded &= (heads < 0) | ~is_stranded[heads.clip(0)]  # or it goes with its head
     return find_chunks(is_stranded) if is_stranded.any() else chunks
+
+
+def _mend_names(deprels: Column, heads: Array, relations: Array, tags: Array) -> None:
+    """Changes the classes of `relations` and `tags` in place, so that a name is one noun phrase."""
+    is_dependent_noun = (tags == _NOUN) & (heads >= 0)
+    # A name's first word is its head, even if that is an adjective: `die Europäische Zentralbank`.
+    is_flat = _classified(deprels, lambda relation: relation.startswith("flat")) > 0
+    name_heads = heads[is_flat & is_dependent_noun]
+    tags[name_heads[tags[name_heads] == _ADJECTIVE]] = _NOUN
+    # UD German GSD attaches some first names to the next word with the unspecified relation.
+    is_unspecified = _classified(deprels, lambda relation: relation == "dep") > 0
+    precedes_its_head = heads == np.arange(1, len(heads) + 1)
+    relations[is_unspecified & is_dependent_noun & precedes_its_head] = _MODIFIER
 
 
 def _characters(document: Document) -> Array:

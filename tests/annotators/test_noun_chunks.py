@@ -51,6 +51,7 @@ def chunks(document):
             "Die/DET/2/det Europäische/ADJ/4/nsubj Zentralbank/PROPN/2/flat tagt/VERB/0/root",
             ["Die Europäische Zentralbank"],
         ),
+        ("de", "Anna/PROPN/2/dep Kern/PROPN/3/nsubj lacht/VERB/0/root", ["Anna Kern"]),
         ("en", "my/PRON/2/nmod:poss friend/NOUN/0/root Ann/PROPN/2/appos", ["my friend", "Ann"]),
         (
             "es",
