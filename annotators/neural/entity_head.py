@@ -14,9 +14,11 @@ _OUTSIDE = 0
 """The number of the label `O`."""
 _LEAST_PROBABILITY = 1e-3
 """Labels below it are no candidates, so most tokens have only `O`."""
-_CONTINUATION_WEIGHT = 6
-"""The weight of a transition to an `I-` label, where others have 1. A classifier of single tokens
-tends to cut long names short, and this gains 2 points of F1 on development data."""
+_OUTSIDE_WEIGHT, _START_WEIGHT, _CONTINUATION_WEIGHT = 2, 1, 3
+"""The weights of a transition to `O`, to a `B-` and to an `I-` label, chosen on development data.
+
+The model learned from text that is richer in names than most, and tends to cut long ones short.
+"""
 
 
 class EntityHead:
@@ -51,7 +53,7 @@ class EntityHead:
 def _transition_weight(previous: str, label: str) -> int:
     """Returns the weight of a label after another, which is 0 for an `I-` of another type."""
     if label[0] != "I":
-        return 1
+        return _OUTSIDE_WEIGHT if label == "O" else _START_WEIGHT
     return _CONTINUATION_WEIGHT if label[2:] == previous[2:] else 0
 
 

@@ -13,8 +13,10 @@ from ...pipeline.arrays.kernels import Array
 _PERSON, _LOCATION = "PER", "LOC"
 _HYPHENS = frozenset("-‐‑")
 _DASHES = "-‐‑–—"
+_LOOSE_MARKS = _DASHES + ",;:/(["
+"""No name ends in one of them."""
 _NEVER_LAST = ("ADP", "DET", "CCONJ")
-"""No name ends in such a word in lower case, as `the Southern District of` would."""
+"""Nor in such a word in lower case, as `the Southern District of` would."""
 _CERTAIN = 0.95
 """A mention of this confidence keeps its type, even if it is also part of a person's name."""
 _GIVEN_VOTE = 1e9
@@ -55,7 +57,7 @@ def whole_names(document: Document, mentions: Sequence[Mention], is_taken: Array
         )
 
     def cannot_end_name(token: int) -> bool:
-        return not word(token).strip(_DASHES) or (
+        return not word(token).strip(_LOOSE_MARKS) or (
             word(token).islower() and upos[token] in _NEVER_LAST
         )
 
