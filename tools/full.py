@@ -26,8 +26,9 @@ TRANSFORMER = "FacebookAI/xlm-roberta-base"
 TEACHER = {"encoder": TRANSFORMER, "layers": 8, "int8": True, "hidden": 160}
 TEACHER |= {"dropout": 0.2, "rate": 0.003, "batch": 1000, "epochs": 9}
 STUDENT = {"dropout": 0.1, "rate": 0.008, "batch": 1500, "epochs": 14}
-GOLD_REPEATS = {"en": 1, "pt": 1, "de": 3, "fr": 2, "es": 2, "nl": 2}
-SWAPPED_WORDS = 160_000
+GOLD_REPEATS = {"en": 2, "pt": 1, "de": 4, "fr": 2, "es": 2, "nl": 2}
+SWAPPED_SHARE = 0.4
+"""The words in copies with other names, for each word of plain text that the teacher labels."""
 TEACHER_CREDITS = [
     f"The teacher: {TRANSFORMER} (Conneau et al., MIT), with a parser trained on:",
     EWT,
@@ -99,7 +100,7 @@ def student(name, labelled, credits):
     gold, distilled = labelled[code]
     word_vectors = vectors.load(code)
     inventory = NameInventory(code, {key: a + b for key, (a, b) in labelled.items()}, word_vectors)
-    swapped = inventory.swapped(gold + distilled, SWAPPED_WORDS)
+    swapped = inventory.swapped(gold + distilled, SWAPPED_SHARE * teacher_texts.WORDS[code])
     # English is tagged without morphological features, so that `english-names` needs none.
     sentences = gold * GOLD_REPEATS[code] + distilled + swapped
     documents = retagged(as_documents(sentences), Pipeline.load(name, language=code))

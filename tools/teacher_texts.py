@@ -9,7 +9,7 @@ from casline import Document, Pipeline
 from casline.annotators.training.distillation import sentences_of
 from casline.pipeline.config.languages import name_of
 
-WORDS = {"en": 400_000, "de": 400_000, "fr": 400_000, "es": 400_000, "nl": 400_000, "pt": 400_000}
+WORDS = {"en": 900_000, "de": 800_000, "fr": 400_000, "es": 750_000, "nl": 750_000, "pt": 750_000}
 WHOLE_TEXTS = ("news", "wikipedia")
 """They are short, and richest in entities."""
 WEIGHTS = {"novels": 1, "parliament": 1}
