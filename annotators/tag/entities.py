@@ -10,7 +10,7 @@ import numpy as np
 from ...pipeline import Document
 from ...pipeline.arrays.kernels import Array
 
-_PERSON, _LOCATION = "PER", "LOC"
+_PERSON, _ORGANIZATION, _LOCATION = "PER", "ORG", "LOC"
 _HYPHENS = frozenset("-‐‑")
 _DASHES = "-‐‑–—"
 _LOOSE_MARKS = _DASHES + ",;:/(["
@@ -96,6 +96,7 @@ def with_one_type(
 
     An existing annotation of the layer outvotes all predictions, if its type is in `known_types`.
     A person's first or last name by itself is that person, unless the recognizer is certain.
+    Likewise, the first word of an organization's name is that organization rather than a person.
     """
     text, begin, end = document.text, document.tokens.begin, document.tokens.end
     boundaries = document.batch_boundaries.tolist()
@@ -117,7 +118,15 @@ def with_one_type(
             votes[name_at(start, stop)][label] += _GIVEN_VOTE
             certain.add(name_at(start, stop))
     types = {name: max(totals, key=totals.__getitem__) for name, totals in votes.items()}
-    for number, person in [name for name, label in types.items() if label == _PERSON]:
+    people = [name for name, label in types.items() if label == _PERSON]
+    short_forms = {
+        (number, name.split()[0])
+        for (number, name), label in types.items()
+        if label == _ORGANIZATION and name
+    }
+    for name in short_forms.intersection(people) - certain:
+        types[name] = _ORGANIZATION
+    for number, person in [name for name in people if types[name] == _PERSON]:
         words = person.split()
         types |= dict.fromkeys(
             {(number, word) for word in words[:1] + words[-1:]} - certain, _PERSON

@@ -33,5 +33,7 @@ def test_a_straight_quote_takes_the_side_that_it_touches(english):
 
 
 def test_a_name_keeps_its_kind_through_a_document():
-    text = "Mr. John Houston spoke. We flew to Houston, and then we stayed in Houston."
-    assert set(Pipeline.load("english-names")(text).select("name").values("value")) == {"PER"}
+    pipeline, flight = Pipeline.load("english-names"), "We flew to Houston."
+    assert pipeline(flight).entities.values("value") == ["LOC"]
+    text = f"Mr. Houston spoke. Then Mrs. Houston laughed, and Dr. Houston left. {flight}"
+    assert pipeline(text).entities.values("value") == ["PER"] * 4

@@ -70,6 +70,13 @@ def test_a_name_does_not_end_in_a_preposition_or_an_article():
     assert texts_of(document, whole) == [("Southern District", "LOC"), ("Hole In", "LOC")]
 
 
+@pytest.mark.parametrize(("predicted", "expected"), [("PER", "ORG"), ("LOC", "LOC")])
+def test_an_organizations_first_word_is_no_person_but_may_be_a_place(predicted, expected):
+    document = Document.from_words(["Derby", "Motors", "and", "Derby"])
+    mentions = [Mention(0, 1, "ORG", 0.9), Mention(3, 3, predicted, 0.7)]
+    assert with_one_type(document, mentions, "name", "value", TYPES)[1].label == expected
+
+
 @pytest.mark.parametrize(("confidence", "expected"), [(0.7, "PER"), (0.99, "LOC")])
 def test_a_surname_is_the_person_unless_it_is_certainly_not(confidence, expected):
     document = Document.from_words(["Jack", "London", "left", "London"])
@@ -96,7 +103,7 @@ def test_the_best_well_formed_labels_are_those_of_brute_force(scores):
     def total(path):
         names = ["O", *(LABELS[label] for label in path)]
         is_legal = all(b[0] != "I" or a[2:] == b[2:] for a, b in itertools.pairwise(names))
-        bonus = np.log(6) * sum(name[0] == "I" for name in names)
+        bonus = sum(np.log({"O": 2, "B": 1, "I": 3}[name[0]]) for name in names[1:])
         return scores[np.arange(len(path)), path].sum() + bonus if is_legal else -np.inf
 
     best = max(map(total, itertools.product(range(5), repeat=len(scores))))
