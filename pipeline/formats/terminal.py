@@ -48,6 +48,8 @@ def _write(document: Document) -> Output:
                 label.removesuffix("-_")
                 for label in bio_labels(document, name, feature, as_cells=True)
             ]
+    if "morph" in columns:  # last, since its long cells would push later columns out of line
+        columns["morph"] = columns.pop("morph")
     header, *rows = aligned([list(columns), *zip(*columns.values())])
     sentences = ["\n".join(rows[span.start : span.stop]) for span in sentence_rows(document)]
     title = aligned([[document.name]])[0]
