@@ -8,6 +8,7 @@ import pytest
 from casline import Document, Pipeline
 from casline.evaluation.raw import raw_scores
 from casline.evaluation.tagging import collect
+from casline.pipeline.config.languages import name_of
 
 SENTENCES = 200
 TREEBANKS = {
@@ -42,7 +43,8 @@ FLOORS = {
         "lemmas": 94.6,
     },
 }
-NAMES_FLOOR = 66.7
+LAS_FLOORS = {"en": 88.3, "de": 79.5, "fr": 84.6, "es": 84.5, "pt": 88.3, "nl": 76.7}
+ENTITY_FLOORS = {"en": 69.0, "de": 80.2, "fr": 79.0, "es": 79.9, "pt": 84.6, "nl": 82.4}
 
 
 def first_sentences(path, folder, count=SENTENCES):
@@ -59,6 +61,18 @@ def test_a_bundled_pipeline_keeps_its_f1_from_raw_text(name, data, tmp_path):
     assert {measure: f1 for measure, f1 in scores.items() if f1 < FLOORS[name][measure]} == {}
 
 
-def test_the_english_ner_model_keeps_its_f1(data, tmp_path):
-    gold = first_sentences(data / "corpora/uner-english-ewt/test.tsv", tmp_path, 600)
-    assert collect(Pipeline.load("english-names"), gold).score() >= NAMES_FLOOR
+@pytest.mark.parametrize("code", LAS_FLOORS)
+def test_a_bundled_parser_keeps_its_las_from_raw_text(code, data, tmp_path):
+    treebank = TREEBANKS[name_of(code).lower()]
+    gold = first_sentences(data / f"corpora/{treebank}-ud-test.conllu", tmp_path)
+    counts = raw_scores(Pipeline.load("full", language=code), gold)
+    assert counts["las"].scores()["f1"] >= LAS_FLOORS[code]
+
+
+@pytest.mark.parametrize("code", ENTITY_FLOORS)
+def test_a_bundled_entity_recognizer_keeps_its_f1(code, data, tmp_path):
+    file, count = (
+        ("uner-english-ewt/test.tsv", 600) if code == "en" else (f"wikineural/{code}.tsv", 300)
+    )
+    gold = first_sentences(data / "corpora" / file, tmp_path, count)
+    assert collect(Pipeline.load("full", language=code), gold).score() >= ENTITY_FLOORS[code]
