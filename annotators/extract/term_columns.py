@@ -76,6 +76,11 @@ def _values(body: Sequence[Row], column: int) -> list[str]:
     return [row[column] for row in body if column < len(row) and row[column]]
 
 
+def _unnumbered(cell: str) -> str:
+    """Returns a cell with 0 for each number, so that `C7` is like `C120`."""
+    return re.sub(r"\d+", "0", cell)
+
+
 def _holds_codes(body: Sequence[Row], column: int) -> bool:
     """Returns whether over 90% of a column's cells look like codes, such as `R50.9`."""
     values = _values(body, column)
@@ -122,7 +127,8 @@ def _is_header(row: Row, body: list[Row], may_doubt: bool) -> bool:
     if has_term_heading and (len(row) > 2 or not any(map(_CODE_VALUE.fullmatch, row))):
         return True
     is_like_entries = any(
-        _CODE_VALUE.fullmatch(cell) or (column and cell in _values(body, column))
+        _CODE_VALUE.fullmatch(cell)
+        or (column and _unnumbered(cell) in map(_unnumbered, _values(body, column)))
         for column, cell in enumerate(row)
     )
     if is_like_entries or not body:

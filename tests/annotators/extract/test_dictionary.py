@@ -228,3 +228,8 @@ def test_a_batch_reads_numbers_in_each_documents_language():
     batch.documents[1].language = "en"
     with pytest.raises(CaslineError, match="decimal separator"):
         convert_values(["1,250"], "float", "dose", batch.whole)
+
+
+def test_a_first_row_whose_code_has_fewer_digits_is_an_entry(english, here):
+    write({"terms.tsv": "fever\tC1\n" + "".join(f"term{n}x\tC{n}\n" for n in range(100, 130))})
+    assert lookup(english, "A fever.", file="terms.tsv").texts() == ["fever"]
