@@ -199,5 +199,5 @@ def _pretrained_input(part: Part, transformer_part: Part | None) -> Callable[[Ba
         index, table = WordVectors.load(part)
         if table.shape[1] != hidden:
             raise ValueError("the word vectors do not fit")
-        return lambda batch: table[index.rows_of(batch.words)]
+        return lambda batch: table.take(index.rows_of(batch.words), axis=0)
     return lambda batch: np.zeros((len(batch.feature_ids), hidden), np.float32)

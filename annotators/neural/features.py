@@ -89,10 +89,12 @@ class FeatureVocabulary:
         blocks = []
         for name, lookup in self._lookups.items():
             codes = columns[name].codes[rows]
-            block = np.zeros((len(codes), _EXTRACTORS[name][1]), np.int32)
-            if (is_set := codes >= 0).any():
+            if (is_unset := codes < 0).all():
+                block = np.zeros((len(codes), _EXTRACTORS[name][1]), np.int32)
+            else:
                 [ids_by_code] = columns[name].strings.arrays(lookup, lookup)
-                block[is_set] = ids_by_code[codes[is_set]]
+                block = ids_by_code.take(codes, axis=0)
+                block[is_unset] = 0
             blocks.append(block)
         return np.hstack(blocks)
 
