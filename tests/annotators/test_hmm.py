@@ -4,6 +4,8 @@ import unicodedata
 import numpy as np
 import pytest
 
+from casline.annotators.learning.words import Sequences
+from casline.annotators.tag.hmm import baum_welch
 from casline.annotators.training.recipes import adapt, train
 from casline.evaluation.tagging import collect, summarize
 from casline.pipeline import Document, Model, Pipeline
@@ -175,3 +177,11 @@ def test_jets_model_tags_text(data):
 def test_a_faulty_jet_model_names_the_line(here):
     write({"jet.txt": "STATE start\nARC TO N 3\nSTATE end\n"})
     assert "jet.txt: line 2" in casline("check", "--model", "jet.txt").err
+
+
+def test_baum_welch_gives_a_dictionarys_word_only_its_listed_tags():
+    lexicon = {"the": "DT", "dog": "NN", "log": "NN VB", "fog": "NN", "jog": "VB", "runs": "VBZ"}
+    text = Sequences.of(Document.from_words([["the", "dog", "runs"], ["the", "log", "runs"]]))
+    start = baum_welch.from_dictionary(lexicon, frozenset())
+    lattice, *_ = baum_welch._trainable_lattice(start, text, listed_only=True)
+    assert (lattice.last - lattice.first).tolist() == [1, 1, 1, 1, 2, 1]

@@ -336,6 +336,8 @@ class Emissions:
             table[has_states] = 1
             factors.append(table)
         state_groups = group_of[[state_class for state_class, _ in counts.states]]
-        rows, distinct = Index().add(combine_hashes(*map(_hash_rows, factors)))
+        hashes = combine_hashes(*map(_hash_rows, factors))
+        hashes[0] ^= 1  # no entry may share row 0, by which Baum-Welch tells a guessed candidate
+        rows, distinct = Index().add(hashes)
         left, right = (table[distinct] for table in factors)
         return NeighbourFactors(left, right, state_groups, rows.astype(np.int32))
