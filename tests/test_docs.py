@@ -65,6 +65,8 @@ def test_examples_run_and_links_lead_somewhere(page, here):
                 command, _, output = part.partition("\n")
                 assert without_times(shell(command)) == without_times(output), command
         elif language == "python":
+            if re.search(r"pandas|to_dataframe|\bCorpus\b", code):
+                pytest.importorskip("pandas", reason="the extra 'pandas' is not installed")
             exec(code, {"__name__": __name__})
         elif language == "yaml":
             load_yaml(code)
