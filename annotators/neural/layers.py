@@ -90,20 +90,10 @@ def tanh(values: Array) -> Array:
     return activations.reshape(values.shape)
 
 
-@kernel
 def log_softmax(scores: Array) -> Array:
-    """Returns each row of scores as log-probabilities. NumPy is slow to reduce such short rows."""
-    result = np.empty(scores.shape, np.float32)
-    for row in range(len(scores)):
-        top, total = scores[row, 0], np.float32(0)
-        for score in scores[row]:
-            top = max(top, score)
-        for score in scores[row]:
-            total += np.exp(score - top)
-        shift = top + np.log(total)
-        for column in range(scores.shape[1]):
-            result[row, column] = scores[row, column] - shift
-    return result
+    """Returns each row of scores as log-probabilities."""
+    shifted = scores - scores.max(axis=1, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))
 
 
 @kernel
