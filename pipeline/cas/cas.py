@@ -26,7 +26,8 @@ from ..typesystem.types import (
     TypeSystem,
 )
 from .scanner import MISSING, UNUSUAL
-from .structures import NULL, VIEW, Structures, check, fault
+from .structures import NULL, VIEW, Structures
+from .validation import check, fault
 from .values import ColumnReader
 from .view import View
 
