@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...pipeline.arrays.kernels import Array
+from .trees import universal_relation
 
 _SUBJECT, _OBJECT = 1, 2
 _FUNCTIONS = {"nsubj": _SUBJECT, "csubj": _SUBJECT, "obj": _OBJECT}
@@ -22,7 +23,7 @@ class CoreArguments:
 
     def __init__(self, relations: Sequence[str]) -> None:
         functions = [
-            0 if name.endswith(_OUTER) else _FUNCTIONS.get(name.partition(":")[0], 0)
+            0 if name.endswith(_OUTER) else _FUNCTIONS.get(universal_relation(name), 0)
             for name in relations
         ]
         self._function_of = np.array(functions, np.int64)

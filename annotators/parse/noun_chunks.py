@@ -15,7 +15,7 @@ from ...pipeline.config.languages import language_of
 from ...pipeline.data.column import Column
 from ...pipeline.data.heads import head_indexes
 from ..segment.gaps import overlapping
-from .trees import heads_within
+from .trees import heads_within, universal_relation
 
 LABEL = "NP"
 
@@ -92,7 +92,7 @@ class NounChunker(Annotator):
 
 
 def _relation_class(relation: str) -> int:
-    without_subtype = relation.partition(":")[0]
+    without_subtype = universal_relation(relation)
     return _RELATION_CLASSES.get(relation) or _RELATION_CLASSES.get(without_subtype, _OTHER)
 
 

@@ -37,7 +37,7 @@ def set_tree(document: Document, heads: Array, relations: Sequence[str | None]) 
     tokens.put("deprel", list(relations))
 
 
-def _universal(relation: str) -> str:
+def universal_relation(relation: str) -> str:
     """Returns the relation without its subtype, which the official UD scorer ignores."""
     return relation.partition(":")[0]
 
@@ -46,7 +46,9 @@ def attachment_labels(document: Document) -> dict[str, Sequence[str | None]]:
     """Returns a label for each token, such as `-2 obj`, that is correct as LAS and UAS count."""
     arcs = relative_arcs(document)
     return {
-        "las": [f"{arc[0]} {_universal(arc[1])}" if arc and arc[1] else None for arc in arcs],
+        "las": [
+            f"{arc[0]} {universal_relation(arc[1])}" if arc and arc[1] else None for arc in arcs
+        ],
         "uas": [str(arc[0]) if arc else None for arc in arcs],
     }
 
@@ -66,5 +68,5 @@ def count_correct_attachments(
         expected, actual = gold_arcs[gold_token], predicted_arcs[token]
         if expected and actual and counterparts.get(gold_token + expected[0]) == token + actual[0]:
             correct["uas"] += 1
-            correct["las"] += _universal(expected[1]) == _universal(actual[1])
+            correct["las"] += universal_relation(expected[1]) == universal_relation(actual[1])
     return correct

@@ -14,9 +14,9 @@ _PERSON, _ORGANIZATION, _LOCATION = "PER", "ORG", "LOC"
 _HYPHENS = frozenset("-‐‑")
 _DASHES = "-‐‑–—"
 _LOOSE_MARKS = _DASHES + ",;:/(["
-"""No name ends in one of them."""
+"""Punctuation that no name ends in."""
 _NEVER_LAST = ("ADP", "DET", "CCONJ")
-"""Nor in such a word in lower case, as `the Southern District of` would."""
+"""The tags of lower-case words that no name ends in, as in `Southern District of`."""
 _CERTAIN = 0.95
 """A mention of this confidence keeps its type, even if it is also part of a person's name."""
 _GIVEN_VOTE = 1e9
@@ -32,7 +32,7 @@ class Mention(NamedTuple):
 
 
 def whole_names(document: Document, mentions: Sequence[Mention], is_taken: Array) -> list[Mention]:
-    """Returns the mentions with no hyphen at an edge, and with names such as `Rolls-Royce` whole.
+    """Returns the mentions trimmed of what cannot begin or end a name, with `Rolls-Royce` whole.
 
     Two places stay apart, as in `Paris-Berlin`, and so does a lower-case part, as in `US-led`.
     The tokens in the mask `is_taken` belong to entities that the document has already.
