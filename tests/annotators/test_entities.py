@@ -157,12 +157,14 @@ def test_an_existing_entity_stays_and_sets_the_type_of_its_other_mentions(full):
 def test_closed_documents_with_trees_are_freed_without_the_garbage_collector(full):
     texts = ["Ada Lovelace wrote a program.", "She lived in London."]
     list(full.pipe(texts))
-    gc.collect()
     gc.disable()
+    gc.freeze()  # hides all older objects, such as other tests' garbage, from `get_objects`
     try:
         for document in full.pipe(texts):
             document.close()
         del document
-        assert gc.collect() == 0
+        kinds = {type(each) for each in gc.get_objects()}
     finally:
+        gc.unfreeze()
         gc.enable()
+    assert [kind for kind in kinds if kind.__module__.startswith("casline.")] == []
