@@ -39,6 +39,7 @@ def drop(page, files):
 
 
 def download(page, to=None):
+    page.wait_for_timeout(120)  # Chromium silently drops the eleventh download within a second
     with page.expect_download() as started:
         if to:
             page.select_option("#to", to)
