@@ -113,5 +113,5 @@ def filled_rows(table: Iterable[Row]) -> list[Row]:
 
 
 def is_comment(row: Row) -> bool:
-    """Returns whether a row is a `# ` comment, or Excel's `sep=;` line."""
-    return row[0].startswith(("# ", "sep="))
+    """Returns whether a row is a `# ` comment, Excel's `sep=;` line, or a Markdown code fence."""
+    return row[0].startswith(("# ", "sep=", "```"))

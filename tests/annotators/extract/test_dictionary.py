@@ -161,6 +161,11 @@ def test_columns_in_doubt_get_a_message(english, here, name, content, message):
         lookup(english, "fever", file=name)
 
 
+def test_the_code_fence_around_a_pasted_list_is_no_term(english, here):
+    write({"t.txt": "```text\nfever\n```\n"})
+    assert lookup(english, "A ```text of fever```", file="t.txt").texts() == ["fever"]
+
+
 def test_check_shows_the_terms_that_it_read(here):
     steps = "annotators: [whitespace_tokenizer, sentence_splitter, dictionary: {file: t.csv}]"
     write({"t.csv": "code,term\nR50,fever\nC91,ALL\n", "p.yaml": steps})
