@@ -17,10 +17,10 @@ async function readFile(file) {
   return { name: file.name, data: url.split("base64,")[1] ?? "", isTypeSystem: TYPE_SYSTEM_START.test(start) };
 }
 
-// The name of the second file that a file needs, or undefined.
-function companionName({ name }) {
-  const [suffix, companion] = COMPANION_SUFFIXES.find(([suffix]) => name.endsWith(suffix)) ?? [];
-  return suffix && name.slice(0, -suffix.length) + companion;
+// Whether `other` is the second file that `main` needs. Their suffixes may be in any letter case.
+function isCompanion(other, main) {
+  const stem = ({ name }, suffix) => name.toLowerCase().endsWith(suffix) && name.slice(0, -suffix.length);
+  return COMPANION_SUFFIXES.some(([suffix, companion]) => stem(main, suffix) && stem(main, suffix) === stem(other, companion));
 }
 
 class DroppedFiles {
@@ -38,14 +38,14 @@ class DroppedFiles {
       this.waitingTypeSystems.push(...typeSystems);
       return this.sources.includes(shownSource) ? shownSource : this.sources[0];
     }
-    const mainFiles = others.filter((file) => !others.some((other) => companionName(other) === file.name));
+    const mainFiles = others.filter((file) => !others.some((other) => isCompanion(file, other)));
     const completed = mainFiles.map((file) => this.complete(file, others));
     if (completed.every(Boolean)) {
       this.typeSystems.push(...typeSystems);
       return completed[0];
     }
     this.sources = mainFiles.map((file, number) => completed[number]
-      ?? { file, companion: others.find(({ name }) => name === companionName(file)), choices: {}, index: 0 });
+      ?? { file, companion: others.find((other) => isCompanion(other, file)), choices: {}, index: 0 });
     this.typeSystems = typeSystems.length ? typeSystems : this.waitingTypeSystems;
     this.waitingTypeSystems = [];
     return this.sources[0];
@@ -53,10 +53,10 @@ class DroppedFiles {
 
   // Puts a file into the earlier source that it belongs to, and returns that; else undefined.
   complete(file, drop) {
-    const lacksIt = this.sources.find((source) => !source.companion && companionName(source.file) === file.name);
+    const lacksIt = this.sources.find((source) => !source.companion && isCompanion(file, source.file));
     if (lacksIt) return Object.assign(lacksIt, { companion: file });
-    if (drop.some(({ name }) => name === companionName(file))) return undefined;
-    const hasItsCompanion = this.sources.find((source) => (source.companion ?? source.file).name === companionName(file));
+    if (drop.some((other) => isCompanion(other, file))) return undefined;
+    const hasItsCompanion = this.sources.find((source) => isCompanion(source.companion ?? source.file, file));
     return hasItsCompanion && Object.assign(hasItsCompanion, { companion: hasItsCompanion.companion ?? hasItsCompanion.file, file });
   }
 

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -25,6 +25,16 @@ UNREADABLE = -1
 def is_hidden(path: str) -> bool:
     """Returns whether a path is, or lies in, a dot file, an Office lock file or `__MACOSX`."""
     return any(part.startswith((".", "~$")) or part == "__MACOSX" for part in path.split("/"))
+
+
+def _in_reading_order(paths: Iterable[str]) -> list[str]:
+    """Sorts paths as if their suffixes were in lower case, so that `a.ann` precedes `a.TXT`."""
+
+    def key(path: str) -> tuple[str, str]:
+        stem, suffix = posixpath.splitext(path)
+        return stem + suffix.lower(), path
+
+    return sorted(paths, key=key)
 
 
 @dataclass
@@ -58,7 +68,7 @@ class InputRoot:
             if exists(storage, path):
                 base, display_name = posixpath.dirname(path), posixpath.dirname(name)
                 return InputRoot(storage, base, display_name, [path], output, is_file=True)
-            matches = sorted(storage.glob(path)) if _GLOB.search(name) else []
+            matches = _in_reading_order(storage.glob(path)) if _GLOB.search(name) else []
         except CaslineError:
             raise
         except Exception as error:  # each kind of storage has errors of its own
@@ -154,7 +164,7 @@ class InputRoot:
         if is_web(self.storage):  # an index page also links to other orders of itself
             paths = {path for path in paths if "?" not in path and "#" not in path}
         paths.discard(folder.rstrip("/"))
-        return sorted(path for path in paths if not is_hidden(posixpath.basename(path)))
+        return _in_reading_order(path for path in paths if not is_hidden(posixpath.basename(path)))
 
     def read(self, path: str) -> bytes | None:
         """Returns the bytes of a file, or None if there is no such file."""

@@ -1,7 +1,7 @@
 """Finds the files that belong with an input: its type system, and a format's second file."""
 
 import posixpath
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Mapping
 from functools import lru_cache
 
 from .. import formats
@@ -55,42 +55,50 @@ class CompanionFinder:
 
     def __init__(self, options: ReadOptions) -> None:
         forced = options.format and formats.format_named(options.format, writing=False)
-        self._suffix_pairs = [
-            (format.suffixes[0], format.companion)
+        self._companion_suffixes = {
+            format.suffixes[0]: format.companion
             for format in formats.installed_formats().values()
             if format.companion and forced in (None, format)
-        ]
+        }
+        self._main_suffixes = {second: main for main, second in self._companion_suffixes.items()}
         self._paired: set[str] = set()
+        """The paths of both files of each pair that has been returned."""
 
     def read_companion(self, path: str, read: ReadFile) -> bytes | None:
         """Returns the bytes of the second file that belongs with a main file, if there is one."""
-        for main_suffix, companion_suffix in self._suffix_pairs:
-            if path.endswith(main_suffix):
-                return read(path.removesuffix(main_suffix) + companion_suffix)
-        return None
+        contents = map(read, self._companion_paths(path))
+        return next((content for content in contents if content is not None), None)
 
     def is_companion(self, path: str, other_paths: Container[str]) -> bool:
         """Returns whether a file is the second file of a main file among `other_paths`."""
-        return self._main_path(path) in other_paths
+        return any(main_path in other_paths for main_path in self._main_paths(path))
 
     def pair(self, path: str, read: ReadFile, is_named: bool) -> tuple[str | None, bytes | None]:
         """Returns the path of a document's main file, and the bytes of its second file, if any.
 
         The path is None if this pair was returned before. In a folder the main file comes first.
         """
-        main_path = self._main_path(path)
-        if path in self._paired or main_path in self._paired:
+        if path in self._paired:
             return None, None
-        if main_path and is_named and read(main_path) is not None:
-            path = main_path
+        if is_named:
+            path = next((main for main in self._main_paths(path) if read(main) is not None), path)
         companion = self.read_companion(path, read)
         if companion is not None:
-            self._paired.add(path)
+            self._paired.update([path, *self._companion_paths(path)])
         return path, companion
 
-    def _main_path(self, path: str) -> str:
-        """Returns the path of the main file that a second file would belong to, or else ''."""
-        for main_suffix, companion_suffix in self._suffix_pairs:
-            if path.endswith(companion_suffix):
-                return path.removesuffix(companion_suffix) + main_suffix
-        return ""
+    def _companion_paths(self, path: str) -> list[str]:
+        """Returns the paths that a main file's second file may have; none for another file."""
+        return _with_other_suffix(path, self._companion_suffixes)
+
+    def _main_paths(self, path: str) -> list[str]:
+        """Returns the paths that a second file's main file may have; none for another file."""
+        return _with_other_suffix(path, self._main_suffixes)
+
+
+def _with_other_suffix(path: str, replacements: Mapping[str, str]) -> list[str]:
+    """Returns the path with its suffix replaced, in lower and in upper case, if it is listed."""
+    for old, new in replacements.items():
+        if path.lower().endswith(old):
+            return [path[: -len(old)] + suffix for suffix in (new, new.upper())]
+    return []

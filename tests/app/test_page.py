@@ -201,7 +201,7 @@ def test_a_failed_drop_keeps_the_text_and_shows_its_error_wherever_one_has_scrol
 
 
 def test_files_that_belong_together_may_be_dropped_one_by_one(page, here):
-    brat = [{"a.ann": "T1\tPet 0 4\tDogs\n"}, {"a.txt": "Dogs bark."}]
+    brat = [{"a.ANN": "T1\tPet 0 4\tDogs\n"}, {"a.txt": "Dogs bark."}]
     for files in (brat, brat[::-1]):
         page.reload()
         for file in files:

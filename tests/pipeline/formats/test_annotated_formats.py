@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from casline.pipeline import Document, Structure, formats
 from casline.pipeline.formats.base import Input
+from casline.pipeline.inputs.reading import read_documents, read_options
 from tests.support.documents import read, rewritten
 from tests.support.running import TINY, casline, write
 from tests.support.xmi import Xmi
@@ -144,6 +146,15 @@ def test_real_brat_files_come_back_and_pass_through_xmi(data):
 def test_brat_offsets_that_miss_their_text_are_refused(here):
     write({"a.txt": "Omar left.", "a.ann": "T1\tPER 2 6\tOmar\n"})
     assert "line 1: the text at 2 6 is not 'Omar'" in casline("convert", "a.ann").err
+
+
+@pytest.mark.parametrize(("ann", "txt"), [("ANN", "txt"), ("ann", "TXT"), ("ANN", "TXT")])
+def test_brat_files_pair_up_whatever_the_case_of_their_suffixes(here, ann, txt):
+    write({f"in/a.{txt}": "Omar left.", f"in/a.{ann}": "T1\tPER 0 4\tOmar\n"})
+    shutil.make_archive("packed", "zip", "in")
+    for source in ("in", "in/*", "packed.zip", f"in/a.{ann}", f"in/a.{txt}"):
+        [document] = read_documents([source], read_options())
+        assert document.select("name").texts() == ["Omar"], source
 
 
 def test_conllu_plus_comes_back(data):
