@@ -30,8 +30,9 @@ from ..typesystem.types import (
 from .blocks import Cells, Lists, StructureBlock, as_separate_structures, cells_at
 from .changes import Changes
 from .grouping import write_planned
+from .ids import SOFA_ID
 from .output import Output, Piece, in_pieces
-from .plan import SOFA_ID, Plan
+from .plan import Plan
 from .render import Field, Markup, markup_column, number_list, render
 from .scanner import UNUSUAL
 
@@ -48,7 +49,7 @@ def write_json(documents: Sequence[Document]) -> list[Output]:
 
 def _write(plan: Plan) -> list[Output]:
     """Returns the JSON CAS of a plan for one document, as a list of one output."""
-    writer = _JsonWriter(plan.system, int(plan.next_ids[0]))
+    writer = _JsonWriter(plan.system, int(plan.ids.next_ids[0]))
     views: dict[str, tuple[int, Array | range]]
     if plan.changes:
         cas, changed = plan.changes.cas, plan.changed_members()
@@ -66,7 +67,7 @@ def _write(plan: Plan) -> list[Output]:
         }
     else:
         blocks, first = [], _sofa(plan.batches[0].documents[0].text)
-        views = {INITIAL_VIEW: (SOFA_ID, plan.new_members(plan.batches[0]))}
+        views = {INITIAL_VIEW: (SOFA_ID, plan.ids.new_members(plan.batches[0]))}
     typed = [json_block for block in (*blocks, *plan.blocks) for json_block in writer.typed(block)]
     structures = itertools.chain(
         first, (writer.render(window) for b in typed for window in b.windows())

@@ -1,47 +1,37 @@
 """The plan that both writers follow: which structures are new, their ids, and what has changed."""
 
-import itertools
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
-from ..arrays.kernels import Array, ranges, starts_of
+from ..arrays.kernels import Array
 from ..data.cleanup import drop_orphans
-from ..data.column import AnyColumn, Column, as_text, differences, packed
+from ..data.column import AnyColumn, Column, differences
 from ..data.document import Document
-from ..data.references import ReferenceArrays, References
 from ..data.roles import ROLES, is_feature_of
-from ..data.table import NO_ORIGINS, TYPE, Table, subtypes_of
+from ..data.table import NO_ORIGINS, TYPE, Table
 from ..typesystem.maps import (
     CASLINE_PACKAGE,
-    OWNER_FEATURE,
     LayerMap,
     TypeMapping,
     fallback_mapping,
     keyword_features,
 )
-from ..typesystem.schema import add_feature, add_type
 from ..typesystem.types import (
-    ANNOTATION,
     ANNOTATION_BASE,
-    INFERRED,
-    Feature,
     TypeSystem,
-    element_range,
-    widen_feature,
 )
-from .blocks import Cells, Lists, NumberLists, Patch, StructureBlock, as_separate_structures
+from .blocks import Patch, StructureBlock
 from .cas import Cas
+from .cells import CellBuilder
 from .changes import Changes, column_as_read
-from .declaring import check_fit, declare_types, feature_for, infer, mapped_types
+from .declaring import declare_types, infer, mapped_types
 from .headers import header_blocks
-from .render import as_array, number_list, render
-from .rows import LayerRows, TypePart, WriteBatch, has_values, is_as_read, items_of
+from .ids import SOFA_ID, StructureIds
+from .render import as_array
+from .rows import LayerRows, TypePart, WriteBatch, has_values, is_as_read
 from .view import View
 
-FIRST_ID, SOFA_ID = 2, 1
-"""The ids of the first annotation and of the sofa in a new file."""
 LONG_TEXT = 1_000_000
 """From this many characters, a document is planned alone and with care for memory."""
 
@@ -66,21 +56,15 @@ class Plan:
         self.cas: Cas | None = first.source.cas if first.source else None
         self.changes = Changes(self.cas, self.system) if self.cas else None
         self.batches = [WriteBatch(documents, SOFA_ID)]
-        self.next_ids = np.full(len(documents), FIRST_ID)
         if self.cas:
             infer(self.system, self.cas.structures, self.schema)
             ids = self.cas.structures.ids
             self.batches = [
                 WriteBatch([view.document], ids[view.sofa]) for view in self.cas.views.values()
             ]
-            self.next_ids = np.array([self.cas.structures.free_id()])
-        self.members: dict[WriteBatch, tuple[Array, Array]] = {}
-        """For each document, the first of the new ids that its view lists, and the end of them."""
-        self.unlisted: dict[int, list[Array]] = {}
-        """By the number of a document, the new ids that stay out of its index."""
+        self.ids = StructureIds(self.cas, len(documents))
+        self._cells = CellBuilder(self.system, self.ids, self.blocks)
         self.notes: list[str] = []
-        self._parts: list[TypePart] = []
-        self._features: dict[str, dict[str, Feature]] = {}
         layers = [layer for batch in self.batches for layer in self._assign_ids(batch)]
         for parts in layers:
             for part in parts:
@@ -94,8 +78,8 @@ class Plan:
 
         This comes first, so that anything can then refer to anything.
         """
-        first = self.next_ids.copy()
-        self.blocks += header_blocks(batch, self.system, self._new_ids)
+        first = self.ids.next_ids.copy()
+        self.blocks += header_blocks(batch, self.system, self.ids.new_ids)
         written = []
         for name, table in sorted(batch.documents[0].tables.items()):
             mapping = self._mapping_for(table)
@@ -109,7 +93,7 @@ class Plan:
         if batch.starts[-1] > LONG_TEXT and written:
             batch.free_points()
         layers = [self._split(rows, mapping) for rows, mapping in written]
-        self.members[batch] = first, self.next_ids.copy()
+        self.ids.record_members(batch, first)
         return layers
 
     def _mapping_for(self, table: Table) -> TypeMapping:
@@ -142,20 +126,20 @@ class Plan:
                 )
             else:
                 attached.append(fallback_mapping(table.name, name))
-        parts = [self._part(rows, mapping, inline_features, table, rows.is_written)]
+        parts = [self.ids.new_part(rows, mapping, inline_features, table, rows.is_written)]
         for attached_type in attached:
             features = {role: name for role, name in attached_type.roles.items() if role in names}
             holder = table.attachments.get(attached_type.type)
             if features or len(rows.origins_of(holder)):
                 is_needed = rows.is_written & has_values(rows, features, holder)
-                parts.append(self._part(rows, attached_type, features, holder, is_needed))
+                parts.append(self.ids.new_part(rows, attached_type, features, holder, is_needed))
         return parts
 
     def _uima_name(self, rows: LayerRows, mapping: TypeMapping, name: str) -> str:
         """Returns a feature's name in the output: in casline's types, a Python keyword gains an
         underscore.
         """
-        if not mapping.type.startswith(f"{CASLINE_PACKAGE}.") or name in self._declared(
+        if not mapping.type.startswith(f"{CASLINE_PACKAGE}.") or name in self._cells.declared(
             mapping.type
         ):
             return name
@@ -172,54 +156,7 @@ class Plan:
         if is_feature_of(rows.name, name):
             return False
         types = [mapping.type, *(rows.column(TYPE).texts() if rows.keeps_origins else ())]
-        return any(name in self._declared(type_name) for type_name in set(types) - {None})
-
-    def _part(
-        self,
-        rows: LayerRows,
-        mapping: TypeMapping,
-        features: dict[str, str],
-        table: Table | None,
-        is_needed: Array,
-    ) -> TypePart:
-        """Returns one type's part of a layer, with an id for each row that needs a structure."""
-        origins = rows.origins_of(table)
-        new: Array | slice = slice(0, rows.size)
-        if not len(origins) and is_needed.all():
-            ids = self._new_ids(rows.counts)
-        else:
-            ids = np.full(rows.size, -1)
-            if self.cas and len(origins):
-                ids[: len(origins)] = np.where(origins >= 0, self.cas.structures.ids[origins], -1)
-            is_new = is_needed.copy()
-            is_new[: len(origins)] &= origins < 0
-            new = np.flatnonzero(is_new)
-            ids[new] = self._new_ids(np.diff(new.searchsorted(rows.edges)))
-            ids[~is_needed] = -1
-        part = TypePart(rows, mapping, features, table, ids, new, is_needed)
-        self._parts.append(part)
-        return part
-
-    @cached_property
-    def _places(self) -> dict[Table, tuple[TypePart, slice]]:
-        """The part that each written table is in, and its rows there, for references to it."""
-        places = {}
-        for part in self._parts:
-            edges = part.rows.edges.tolist()
-            for table, rows in zip(part.rows.tables, map(slice, edges, edges[1:])):
-                holder = table if part.is_main else table.attachments.get(part.mapping.type)
-                if holder is not None:
-                    places[holder] = part, rows
-        return places
-
-    def _new_ids(self, counts: Array) -> Array:
-        """Returns unused ids, as many for each document as `counts` says."""
-        first = self.next_ids
-        self.next_ids = first + counts
-        if len(counts) > 1:
-            return ranges(first, counts)
-        stop = self.next_ids.item()
-        return np.arange(first.item(), stop, dtype=np.int32 if stop < 2**31 else np.int64)
+        return any(name in self._cells.declared(type_name) for type_name in set(types) - {None})
 
     def _write(self, part: TypePart, siblings: list[TypePart]) -> None:
         """Adds a block of a part's new structures, and records the edits of its existing ones."""
@@ -231,7 +168,9 @@ class Plan:
         if not len(ids):
             return
         edges = rows.edges if isinstance(part.new, slice) else np.searchsorted(part.new, rows.edges)
-        block = StructureBlock(mapping.type, ids, {}, self.subtypes(part, part.new), edges.tolist())
+        block = StructureBlock(
+            mapping.type, ids, {}, self._cells.subtypes(part, part.new), edges.tolist()
+        )
         if rows.table.has_offsets or ANNOTATION_BASE in self.system.lineage(mapping.type):
             block.fields["sofa"] = rows.batch.sofas[: len(ids)]
         if rows.table.has_offsets:
@@ -246,15 +185,15 @@ class Plan:
                 for feature in part.table.changed
             }
         for name, column in columns.items():
-            block.fields |= self.fields(part, name, column.take(part.new), part.new)
+            block.fields |= self._cells.fields(part, name, column.take(part.new), part.new)
         block.fields |= {
             name: cells if len(ids) == rows.size else cells[part.new]
-            for name, cells in self.links(part, siblings).items()
+            for name, cells in self._cells.links(part, siblings).items()
         }
         for name, value in mapping.constants.items():
             block.fields[name] = Column.of_text([value]).take(np.zeros(len(ids), np.int64))
         self.blocks.append(block)
-        self._record_unindexed(part, block)
+        self.ids.record_unindexed(part, block, self.types)
 
     def _update_existing(self, changes: Changes, part: TypePart, siblings: list[TypePart]) -> None:
         """Records the deletions, new values and new links of a part's structures in the file."""
@@ -288,7 +227,7 @@ class Plan:
         if is_redone:
             changes.reindex(view, part, numbers)
         if part.is_main:
-            for name, ids in self.links(part, siblings).items():
+            for name, ids in self._cells.links(part, siblings).items():
                 if name != "order":
                     changes.link(numbers, name, ids[rows])
 
@@ -298,213 +237,14 @@ class Plan:
         """Records these rows' values of a column as edits to a feature of the file's structures."""
         assert part.table is not None
         if len(rows):
-            for feature, cells in self.fields(part, name, column.take(rows), rows).items():
+            for feature, cells in self._cells.fields(part, name, column.take(rows), rows).items():
                 changes.patches.append(Patch(part.table.origins[rows], feature, cells))
-
-    def subtypes(self, part: TypePart, rows: Array | slice) -> Column | None:
-        """Returns the UIMA type of each of these rows, or None if all have the part's own type."""
-        given = self._given_types(part, rows) if part.is_main else None
-        role = part.mapping.subtype_by
-        if role not in part.features:
-            return given
-        return subtypes_of(part.mapping, part.rows.column(role).take(rows), given)
-
-    def _given_types(self, part: TypePart, rows: Array | slice) -> Column | None:
-        """Returns and declares the types that these rows were read or added as, if any fit."""
-        types = part.rows.column(TYPE).take(rows)
-        if not isinstance(types, Column) or not types.strings.values:
-            return None
-        names = types.distinct()
-        for name in names:
-            add_type(self.system, name, part.mapping.type)
-        is_foreign = any(part.mapping.type not in self.system.lineage(name) for name in names)
-        return None if is_foreign and not part.rows.keeps_origins else types
-
-    def links(self, part: TypePart, siblings: list[TypePart]) -> dict[str, Array]:
-        """Returns, by feature, the ids that link a part to its siblings, such as a Token to its
-        POS.
-        """
-        rows, main, mapping = part.rows, siblings[0], part.mapping
-        links: dict[str, tuple[Array, str]] = {}
-        if part.is_main:
-            links = {
-                sibling.mapping.link: (sibling.ids, sibling.mapping.type)
-                for sibling in siblings[1:]
-                if sibling.mapping.link
-            }
-            if rows.ranks is not None and "order" in self._declared(mapping.type):
-                return {name: ids for name, (ids, _) in links.items()} | {"order": rows.ranks}
-        elif mapping.dependent == OWNER_FEATURE and rows.shares_offsets.any():
-            links[OWNER_FEATURE] = np.where(rows.shares_offsets, main.ids, -1), ANNOTATION
-        elif mapping.dependent and mapping.dependent != OWNER_FEATURE:
-            links[mapping.dependent] = main.ids, main.mapping.type
-        for name, (_, target) in links.items():
-            self._declare(mapping.type, name, Feature(target))
-        return {name: ids for name, (ids, _) in links.items()}
-
-    def fields(
-        self, part: TypePart, name: str, column: AnyColumn, rows: Array | slice
-    ) -> dict[str, Cells]:
-        """Returns the cells to write for a feature of these rows, and for any features derived from
-        it.
-        """
-        mapping, column = part.mapping, packed(column)
-        if name == mapping.governor:
-            return {name: self._target_ids(column)}
-        feature = self._feature(part, name, column, rows)
-        fields = {name: self._cells(column, feature, part, rows)}
-        if mapping.itemized and name == mapping.roles[mapping.itemized]:
-            declared = self._declared(mapping.type).keys() - {name, "sofa", "begin", "end"}
-            fields |= items_of(column, declared)
-        return fields
-
-    def _feature(
-        self, part: TypePart, name: str, column: AnyColumn, rows: Array | slice
-    ) -> Feature:
-        """Returns the declaration under which a column is written, adding it to the type system if
-        needed.
-        """
-        type_name, needed = part.mapping.type, feature_for(column, name)
-        if name not in self._declared(type_name) and part.is_main:
-            subtypes = set(part.rows.column(TYPE).take(rows).texts()) - {None}
-            type_name = next(
-                (subtype for subtype in sorted(subtypes) if name in self._declared(subtype)),
-                type_name,
-            )
-        return self._declare(type_name, name, needed)
-
-    def _declared(self, type_name: str) -> dict[str, Feature]:
-        """Returns the features that the output's type system declares for a type; none for an
-        unknown one.
-        """
-        if type_name not in self._features:
-            if type_name not in self.system:
-                return {}
-            self._features[type_name] = self.system.features(type_name)
-        return self._features[type_name]
-
-    def _declare(self, type_name: str, name: str, needed: Feature) -> Feature:
-        """Declares a feature, or widens an inferred one, and returns the declaration that applies.
-
-        Raises an error if the user's declaration conflicts.
-        """
-        declared = self._declared(type_name).get(name)
-        if declared and declared.description != INFERRED:
-            check_fit(self.system, f"{type_name}:{name}", declared, needed)
-            return declared
-        if declared:  # from the file's other values, which it must hold too
-            needed = widen_feature(declared, needed) if needed.description != INFERRED else declared
-        add_feature(self.system, type_name, name, needed)
-        self._declared(type_name)[name] = needed
-        return needed
-
-    def _cells(
-        self, column: AnyColumn, feature: Feature, part: TypePart, rows: Array | slice
-    ) -> Cells:
-        """Converts a column to cells: scalars, ids or inline arrays.
-
-        A shared array becomes a new block, and its cell holds its id.
-        """
-        if isinstance(column, Column):
-            return column
-        element = element_range(feature)
-        if element is None and self.system.kind(feature.range):
-            return Column.of(column.values())
-        if element is None:
-            return self._target_ids(column)
-        lists = Lists(feature.range, self._array_items(column))
-        if not feature.shared:
-            return lists
-        numbers, edges = np.arange(part.rows.size)[rows], part.rows.edges
-
-        def new_ids(owners: Array) -> Array:
-            return self._new_ids(np.diff(np.searchsorted(numbers[owners], edges)))
-
-        ids, blocks = as_separate_structures(lists, new_ids)
-        for block, owners in blocks:
-            block.edges = np.searchsorted(numbers[owners], edges).tolist()
-            self.blocks.append(block)
-        return ids
-
-    def _array_items(self, column: AnyColumn) -> list[list[str] | None] | NumberLists:
-        """Returns each row's array items as XMI spells them, without any that were removed."""
-        if not isinstance(column, ReferenceArrays):
-            arrays = column.values()
-            return [None if array is None else list(map(as_text, array)) for array in arrays]
-        is_present = ~column.items.is_dangling()
-        ids = np.maximum(self._target_ids(column.items)[is_present], 0)  # 0 is UIMA's null
-        return NumberLists(ids, np.append(starts_of(is_present), -1)[column.bounds])
-
-    def _target_ids(self, column: AnyColumn) -> Array:
-        """Returns the XMI id that each row refers to, or -1 if there is none to write."""
-        if not isinstance(column, References):
-            return np.full(len(column), -1)
-        return column.look_up(self._ids_of, -1)
-
-    def _ids_of(self, table: Table) -> Array:
-        """Returns the XMI id of each row of a table, or -1 if it has none."""
-        if table in self._places:
-            part, rows = self._places[table]
-            return part.ids[rows]
-        ids, origins = np.full(len(table), -1), table.origins
-        if self.cas:
-            ids[: len(origins)] = np.where(origins < 0, -1, self.cas.structures.ids[origins])
-        return ids
-
-    def _record_unindexed(self, part: TypePart, block: StructureBlock) -> None:
-        """Records which of a block's new structures stay out of the view's index.
-
-        A relation to an unindexed token does too, or INCEpTION refuses it.
-        """
-        rows = part.rows
-        is_listed = rows.is_listed[part.new].copy()
-        for role in part.features.keys() & {"head", "governor", "dependent"}:
-            column = packed(rows.column(role).take(part.new))
-            if isinstance(column, References) and rows.name in self.types.layers:
-                is_listed &= column.look_up(self._is_indexed, True)
-        if not is_listed.all():
-            unlisted_rows = np.flatnonzero(~is_listed)
-            ids, edges = block.ids[unlisted_rows], unlisted_rows.searchsorted(block.edges).tolist()
-            for number, (start, stop) in enumerate(itertools.pairwise(edges)):
-                if start < stop:
-                    self.unlisted.setdefault(number, []).append(ids[start:stop])
-
-    def _is_indexed(self, table: Table) -> Array:
-        """Returns for each row of a table whether it is in the view's index, or is not written."""
-        if table not in self._places:
-            return np.ones(len(table), np.bool_)
-        part, rows = self._places[table]
-        return part.rows.is_listed[rows]
-
-    def new_members(self, batch: WriteBatch, number: int = 0) -> Array | range:
-        """Returns the ids of the new structures that the view of a batch's document `number`
-        indexes.
-        """
-        first, end = (int(ids[number]) for ids in self.members[batch])
-        if number not in self.unlisted:
-            return range(first, end)
-        is_listed = np.ones(self.next_ids[number] - first, np.bool_)
-        unlisted = np.concatenate(self.unlisted[number])
-        is_listed[unlisted[unlisted >= first] - first] = False  # earlier ones are other views'
-        return first + is_listed[: end - first].nonzero()[0]
-
-    def member_lists(self, separator: str) -> list[bytes | memoryview]:
-        """Returns, for each new document, the ids that its view indexes, joined by `separator`."""
-        [batch] = self.batches
-        ends = self.members[batch][1]
-        data, starts = render([(separator, np.arange(FIRST_ID, ends.max()))], "")
-        lists: list[bytes | memoryview] = [
-            data[len(separator) : stop] for stop in starts[ends - FIRST_ID].tolist()
-        ]
-        for number in self.unlisted:
-            lists[number] = b"".join(number_list(self.new_members(batch, number), separator))
-        return lists
 
     def changed_members(self) -> dict[str, Array]:
         """Returns the new member ids of each view of the file whose index has changed."""
         assert self.cas and self.changes
         new = {
-            name: as_array(self.new_members(batch))
+            name: as_array(self.ids.new_members(batch))
             for name, batch in zip(self.cas.views, self.batches)
         }
         members_by_view = {

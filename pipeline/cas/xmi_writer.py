@@ -16,8 +16,9 @@ from .blocks import Cells, ItemColumn, Lists, NumberLists, Patch, StructureBlock
 from .changes import Changes
 from .elements import CLOSING, inline_value, opening
 from .grouping import write_planned
+from .ids import SOFA_ID
 from .output import Output, Piece, in_pieces
-from .plan import SOFA_ID, Plan
+from .plan import Plan
 from .render import Field, Markup, Renderer, RowLayout, markup_column, number_list, render
 from .scanner import START
 from .splices import Splices
@@ -54,7 +55,7 @@ def _write(plan: Plan) -> list[Output]:
         yield b'"/>\n'
         yield from _streamed(plan.blocks, namespaces)
         yield listing
-        yield from number_list(plan.new_members(batch), " ")
+        yield from number_list(plan.ids.new_members(batch), " ")
         yield end
 
     def stream_member(text: str, body: Iterable[Piece], members: Piece) -> Iterator[Piece]:
@@ -67,7 +68,9 @@ def _write(plan: Plan) -> list[Output]:
     if len(batch.texts) == 1:
         return [Output(stream_single(batch.texts[0]))]
     bodies = _bodies(plan.blocks, [block.edges for block in plan.blocks], namespaces)
-    return list(map(Output, map(stream_member, batch.texts, bodies, plan.member_lists(" "))))
+    return list(
+        map(Output, map(stream_member, batch.texts, bodies, plan.ids.member_lists(batch, " ")))
+    )
 
 
 def _escaped_utf8(text: str) -> bytes:
