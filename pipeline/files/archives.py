@@ -140,7 +140,12 @@ def archive_writer(stream: Any, kind: str) -> Iterator[Callable[[str, bytes], No
     """
 
     def add_to_zip(name: str, data: bytes) -> None:
-        zip_file.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
+        entry = zipfile.ZipInfo(name)
+        entry.compress_type, entry.file_size = zipfile.ZIP_DEFLATED, len(data)
+        with zip_file.open(entry, "w") as member:
+            # ISA-L is faster than zlib, and zipfile has no public way to choose a compressor.
+            vars(member)["_compressor"] = isal_zlib.compressobj(level=1, wbits=-zlib.MAX_WBITS)
+            member.write(data)
 
     def add_to_tar(name: str, data: bytes) -> None:
         stream.write(_tar_header(name, len(data)))
@@ -148,6 +153,8 @@ def archive_writer(stream: Any, kind: str) -> Iterator[Callable[[str, bytes], No
         stream.write(bytes(-len(data) % tarfile.BLOCKSIZE))
 
     if kind == "zip":
+        from isal import isal_zlib
+
         with zipfile.ZipFile(stream, "w") as zip_file:
             yield add_to_zip
     else:

@@ -1,5 +1,6 @@
 import io
 import tarfile
+import zipfile
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,3 +21,13 @@ def test_a_tar_shard_has_the_bytes_that_tarfile_writes(files):
             member.size = len(data)
             reference.addfile(member, io.BytesIO(data))
     assert ours.getvalue() == theirs.getvalue()
+
+
+@given(st.dictionaries(st.text("abé", min_size=1), CONTENTS | st.binary(), max_size=4))
+def test_zlib_unpacks_a_zip_shard(files):
+    packed = io.BytesIO()
+    with archive_writer(packed, "zip") as add:
+        for name, data in files.items():
+            add(name, data)
+    archive = zipfile.ZipFile(packed)
+    assert {name: archive.read(name) for name in archive.namelist()} == files
