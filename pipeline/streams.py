@@ -1,6 +1,5 @@
 """Annotating a stream of texts that are in memory, in batches, here or in worker processes."""
 
-import itertools
 import logging
 import math
 from collections import deque
@@ -136,7 +135,7 @@ def annotate_stream(
 
     results = map_batches(partial(annotate_batch, engine), texts(), workers)
     has_warned = False
-    for number, (document, error) in enumerate(itertools.chain.from_iterable(results), 1):
+    for number, (document, error) in enumerate(_handed_out(results), 1):
         context = contexts.popleft()
         if error is None:
             yield document, context
@@ -153,6 +152,18 @@ def annotate_stream(
             yield document, context
         else:
             raise CaslineError(f"{_numbered(error, number, document)} {_GO_ON_ADVICE}") from error
+
+
+def _handed_out(result_batches: Iterable[list[Result]]) -> Iterator[Result]:
+    """Yields the results in order, and takes each out of its batch.
+
+    A document that the caller drops is then collected young. If its batch kept it, it would reach
+    the garbage collector's oldest generation, and bring on the next slow, full collection.
+    """
+    for results in result_batches:
+        results.reverse()
+        while results:
+            yield results.pop()
 
 
 def _numbered(error: CaslineError, number: int, document: Document) -> CaslineError:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
 from ..errors import suggest
-from .column import Column
+from .column import Column, indexable
 from .roles import is_feature_of
 from .table import TYPE, Table
 
@@ -197,7 +197,7 @@ class Annotation(Structure):
         try:
             return self._document._text[begin[row] : end[row]]
         except IndexError:
-            self._table.offset_views = self._table.begin.data, self._table.end.data
+            self._table.offset_views = indexable(self._table.begin), indexable(self._table.end)
             return self._document._text[self.begin : self.end]
 
     @computed

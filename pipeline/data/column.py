@@ -17,6 +17,7 @@ from .references import ReferenceArrays, References
 Scalar = str | int | float | bool
 SCALARS = (str, int, float, np.number, np.bool_)
 _NO_STRINGS = Strings()
+_SHORT_ARRAY = 128
 _UNSET = np.broadcast_to(np.int64(-1), 1 << 40)
 """It takes no memory, and a slice of it is quicker to make than a new one."""
 
@@ -55,6 +56,15 @@ def _common_kind(kinds: set[type]) -> type:
     return float if kinds == {int, float} else str
 
 
+def indexable(numbers: Array) -> Sequence[int]:
+    """Returns integers in a form that Python indexes faster than an array. It may be a copy.
+
+    The garbage collector stops tracking a tuple of integers, but tracks a memoryview as two
+    objects, which adds up over many short documents.
+    """
+    return tuple(numbers.tolist()) if len(numbers) <= _SHORT_ARRAY else numbers.data
+
+
 class Column:
     """A string, number or boolean for each row, as a code into a table of strings.
 
@@ -68,7 +78,7 @@ class Column:
         self.codes = codes
         self.strings = strings
         self._buffer: GrowingArray | None = None
-        self.lookup: tuple[memoryview, list[str]] | None = None
+        self.lookup: tuple[Sequence[int], list[str]] | None = None
         """The codes and strings of a column of text, in the form that Python indexes fastest."""
 
     @classmethod
@@ -107,10 +117,10 @@ class Column:
             self.make_lookup()
         return None if code < 0 else from_text(strings.values[code], strings.kind)
 
-    def make_lookup(self) -> tuple[memoryview, list[str]] | None:
+    def make_lookup(self) -> tuple[Sequence[int], list[str]] | None:
         """Sets and returns `lookup`, which stays None for a column of numbers or booleans."""
         if self.strings.kind is str:
-            self.lookup = self.codes.data, self.strings.values
+            self.lookup = indexable(self.codes), self.strings.values
         return self.lookup
 
     def __setitem__(self, row: int, value: Scalar | None) -> None:

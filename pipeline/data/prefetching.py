@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .document import Document
 
 _SLOTS = {name: vars(RowFields)[f"_{name}"] for name in ("text", "pos", "lemma")}
-_Lookup = tuple[memoryview, list[str]]
+_Lookup = tuple[Sequence[int], list[str]]
 _valid_classes: list[type[Token]] = []
 """The subclass that still reads its slots, if any. Racing threads may each add one."""
 

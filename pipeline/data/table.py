@@ -65,7 +65,7 @@ class Table:
     """Is called once, when the text or the features `pos` or `lemma` next change."""
     removed_spans: dict[tuple[int, int, Any], int] | None = None
     offset_views: tuple[Sequence[int], Sequence[int]] = (), ()
-    """`begin` and `end` as memoryviews, which Python indexes faster. They may lack newer rows."""
+    """`begin` and `end` as `indexable` gives them. They may lack newer rows."""
     has_flags = False
     """Whether any row has ever had a flag."""
     _flags: Array = np.zeros(0, np.uint8)

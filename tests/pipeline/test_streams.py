@@ -1,6 +1,7 @@
 """`Pipeline.pipe` with contexts and workers, and `Pipeline.to_dataframe`."""
 
 import os
+import weakref
 
 import pytest
 
@@ -115,3 +116,9 @@ def test_a_list_is_indexed_by_position(english, pandas):
 def test_a_layer_that_no_step_adds_is_refused(english, pandas, layer, message):
     with pytest.raises(CaslineError, match=message):
         english.to_dataframe(["Hi"], layer)
+
+
+def test_a_batch_does_not_keep_the_documents_that_it_has_yielded(english):
+    documents = english.pipe(["Dogs bark.", "Cats purr.", "Birds sing."])
+    first = weakref.ref(next(documents))
+    assert next(documents).text == "Cats purr." and first() is None
