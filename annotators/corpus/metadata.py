@@ -164,7 +164,8 @@ def _fields_and_rows(cells: list[Row]) -> tuple[list[str], dict[str, Row]]:
     names = list(map(field_name, header))
     first_filled = min(next(n for n, cell in enumerate(row) if cell) for row in (header, *body))
     key = names.index(KEY_HEADING) if KEY_HEADING in names else first_filled
-    if DocumentName.of(header[key]).stem != DocumentName.of(header[key]).exact[-1]:
+    key_heading = DocumentName.of(header[key])
+    if key_heading.stem != key_heading.exact[-1]:  # it has a file's suffix
         raise CaslineError(
             f"starts with the document '{header[key]}'. Add a header that names the columns."
         )

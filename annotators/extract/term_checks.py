@@ -9,6 +9,7 @@ import regex
 
 from ...pipeline import Layer
 from ...pipeline.arrays.kernels import Array
+from ...pipeline.wording import listed
 from ..learning.words import dehyphenate, without_accents
 from .spelling import folded
 
@@ -84,9 +85,7 @@ class TermChecks:
     def summary(self) -> list[str]:
         """Returns a line for `casline check` that names the acronyms, if there are any."""
         acronyms = list(dict.fromkeys(word for check in self._checks for word in check.acronyms))
-        shown = ", ".join(acronyms[:_SHOWN])
-        if len(acronyms) > _SHOWN:
-            shown += f" and {len(acronyms) - _SHOWN:,} more"
+        shown = listed(acronyms[:_SHOWN], len(acronyms))
         return [f"  Acronyms, which match only in capitals: {shown}"] if acronyms else []
 
     def refine(self, groups: Array) -> Array:

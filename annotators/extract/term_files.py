@@ -20,6 +20,7 @@ from ...pipeline.files.rows import (
 from ...pipeline.files.workbooks import is_workbook
 from ...pipeline.files.xml import parse_tree
 from ...pipeline.formats.regions import feature_name
+from ...pipeline.wording import counted
 from .term_columns import find_layout, names_terms
 
 _SAMPLE_CHARACTERS = 20_000
@@ -40,7 +41,7 @@ class DictionaryEntries(NamedTuple):
             shown.append(f"'{term}' ({', '.join(pairs)})" if pairs else f"'{term}'")
         count = len(self.terms)
         more = ", ..." if count > _SHOWN_TERMS else ""
-        return f"{count:,} term{'' if count == 1 else 's'}: {', '.join(shown)}{more}"
+        return f"{counted(count, 'term')}: {', '.join(shown)}{more}"
 
 
 def read_entries(

@@ -6,9 +6,7 @@ from ..arrays.kernels import Array, starts_of
 from ..data.column import AnyColumn, Column, as_text, packed
 from ..data.references import ReferenceArrays
 from ..data.table import TYPE, subtypes_of
-from ..typesystem.maps import (
-    OWNER_FEATURE,
-)
+from ..typesystem.maps import OWNER_FEATURE
 from ..typesystem.schema import add_feature, add_type
 from ..typesystem.types import (
     ANNOTATION,

@@ -9,10 +9,7 @@ from ..arrays.kernels import Array, ranges
 from ..data.column import AnyColumn, packed
 from ..data.references import References
 from ..data.table import Table
-from ..typesystem.maps import (
-    TypeMap,
-    TypeMapping,
-)
+from ..typesystem.maps import TypeMap, TypeMapping
 from .blocks import StructureBlock
 from .cas import Cas
 from .render import number_list, render
@@ -58,9 +55,7 @@ class StructureIds:
         if not len(origins) and is_needed.all():
             ids = self.new_ids(rows.counts)
         else:
-            ids = np.full(rows.size, -1)
-            if self._cas and len(origins):
-                ids[: len(origins)] = np.where(origins >= 0, self._cas.structures.ids[origins], -1)
+            ids = self._ids_in_file(origins, rows.size)
             is_new = is_needed.copy()
             is_new[: len(origins)] &= origins < 0
             new = np.flatnonzero(is_new)
@@ -97,7 +92,11 @@ class StructureIds:
         if table in self._places:
             part, rows = self._places[table]
             return part.ids[rows]
-        ids, origins = np.full(len(table), -1), table.origins
+        return self._ids_in_file(table.origins, len(table))
+
+    def _ids_in_file(self, origins: Array, size: int) -> Array:
+        """Returns for `size` rows the id of the structure that each was read from, or else -1."""
+        ids = np.full(size, -1)
         if self._cas:
             ids[: len(origins)] = np.where(origins < 0, -1, self._cas.structures.ids[origins])
         return ids

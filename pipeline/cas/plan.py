@@ -17,10 +17,7 @@ from ..typesystem.maps import (
     fallback_mapping,
     keyword_features,
 )
-from ..typesystem.types import (
-    ANNOTATION_BASE,
-    TypeSystem,
-)
+from ..typesystem.types import ANNOTATION_BASE, TypeSystem
 from .blocks import Patch, StructureBlock
 from .cas import Cas
 from .cells import CellBuilder

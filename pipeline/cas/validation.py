@@ -8,13 +8,7 @@ from ..errors import CaslineError
 from ..files.xml import is_type_name
 from ..typesystem.schema import Schema
 from ..typesystem.types import SOFA
-from .scanner import (
-    IS_ATTRIBUTE,
-    IS_CHILD,
-    MISSING,
-    SLOT,
-    read_number_lists,
-)
+from .scanner import IS_ATTRIBUTE, IS_CHILD, MISSING, SLOT, read_number_lists
 from .structures import PLAIN_ID, REMEDY, VIEW, Structures
 
 
